@@ -1,0 +1,1 @@
+"""Errors, validation, seeds, and the adapters for models, labels and groups."""

@@ -1,0 +1,76 @@
+"""Cuts a numeric attribute, such as age, into bands."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats
+from trustmo.core.errors import InputError, LimitError
+from trustmo.core.labels import MOST_CODES, holds_fractions
+from trustmo.core.rows import as_numbers
+from trustmo.core.text import listing
+
+# 25 is the usual cut in credit studies; US law protects workers from 40 and borrowers from 62.
+AGE_EDGES = (25.0, 40.0, 62.0)
+
+
+def banded(name: str, column: pd.Series, edges: Sequence[float] | None) -> tuple[pd.Series, str]:
+    """The column in bands where it is a quantity, and a note that says how it was cut."""
+    numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+    if edges is None and not (numeric and column.nunique() > MOST_CODES):
+        return column, ""
+    values = as_numbers(column, f"The column {name!r}", allow_missing=True)
+    whole = not holds_fractions(pd.Series(values))
+    if edges is None:
+        cuts, origin = _default_edges(name, values[~np.isnan(values)], whole)
+    else:
+        cuts, origin = _checked(name, edges), "as given"
+    codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values, side="right"))
+    names = _band_names(cuts, whole and not np.any(cuts % 1))
+    bands = pd.Series(pd.Categorical.from_codes(codes, names, ordered=True))
+    return bands, f"{name} was cut into bands at {listing(map(_shown, cuts))} ({origin})."
+
+
+def _default_edges(name: str, values: Floats, whole: bool) -> tuple[Floats, str]:
+    advice = "set bands to choose others, or make the column text if its numbers are codes"
+    in_years = values.min() >= 0 and AGE_EDGES[0] < values.max() < 130
+    if "age" in re.split(r"[^a-z]+", name.lower()) and in_years:
+        return np.array(AGE_EDGES), "the default for ages; set bands to choose others"
+    if whole and len(values) > 50 and pd.Index(values).is_unique:
+        raise LimitError(
+            f"The column {name!r} has a different whole number in every row, so it looks like an "
+            "identifier, not like groups. If it is a quantity, say where to cut it with bands."
+        )
+    cuts = np.unique(np.quantile(values, [0.25, 0.5, 0.75], method="higher"))
+    cuts = cuts[cuts > values.min()]
+    if not len(cuts):
+        cuts = np.array([values[values > values.min()].min()])
+    return cuts, f"its quartiles; {advice}"
+
+
+def _checked(name: str, edges: Sequence[float]) -> Floats:
+    problem = InputError(
+        f"The bands of {name!r} must be rising numbers, such as [25, 40, 62], but got {edges!r}."
+    )
+    try:
+        cuts = np.asarray(edges, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise problem from error
+    if cuts.ndim != 1 or not len(cuts) or not np.isfinite(cuts).all() or any(np.diff(cuts) <= 0):
+        raise problem
+    return cuts
+
+
+def _band_names(cuts: Floats, whole: bool) -> list[str]:
+    inner = [
+        f"{_shown(low)} to {_shown(high - 1) if whole else 'under ' + _shown(high)}"
+        for low, high in pairwise(cuts)
+    ]
+    return [f"under {_shown(cuts[0])}", *inner, f"{_shown(cuts[-1])} and over"]
+
+
+def _shown(value: float) -> str:
+    return f"{value:.12g}"

@@ -1,0 +1,128 @@
+"""One interface to any fitted estimator or prediction function."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import ModelError
+from trustmo.core.labels import MAX_CLASSES, Coded, Label
+from trustmo.core.text import counted, quoted
+
+OutputKind = Literal["probability", "score", "decision", "value"]
+
+_BATCH_ROWS = 25_000
+_BATCH_CELLS = 1_000_000
+
+
+@dataclass
+class Caller:
+    """Calls a model's functions with its own columns and input type, in bounded batches."""
+
+    columns: tuple[Hashable, ...]
+    array_dtype: np.dtype[Any] | None
+    rows_predicted: int = 0
+
+    def model_input(self, table: pd.DataFrame) -> Any:
+        """A copy of the table in the form that the model takes; a model may write to it."""
+        own = table if tuple(table.columns) == self.columns else table[list(self.columns)]
+        if self.array_dtype is None:
+            return own.copy()
+        array = own.to_numpy(copy=True)
+        # Whole numbers give way to fractions, which a cast would silently cut off.
+        if self.array_dtype.kind in "iub" and array.dtype.kind == "f":
+            return array
+        return array.astype(self.array_dtype, copy=False)
+
+    def __call__(self, function: Callable[[Any], Any], table: pd.DataFrame) -> np.ndarray:
+        step = max(1, min(_BATCH_ROWS, _BATCH_CELLS // len(self.columns)))
+        batches = (table.iloc[start : start + step] for start in range(0, len(table), step))
+        return np.concatenate([self._call_once(function, batch) for batch in batches])
+
+    def _call_once(self, function: Callable[[Any], Any], table: pd.DataFrame) -> np.ndarray:
+        try:
+            returned = function(self.model_input(table))
+        except Exception as error:
+            if type(error).__name__ == "NotFittedError":
+                raise ModelError("The model is not fitted. Call its fit method first.") from error
+            raise ModelError(
+                f"The model failed on the data: {type(error).__name__}: {error}"
+            ) from error
+        self.rows_predicted += len(table)
+        result = np.asarray(returned)
+        if result.ndim not in (1, 2) or len(result) != len(table):
+            raise ModelError(
+                f"The model must return one prediction for each row, but for "
+                f"{counted(len(table), 'row')} it returned shape {result.shape}."
+            )
+        bad = ~np.isfinite(result) if result.dtype.kind == "f" else pd.isna(result)
+        if bad.any():
+            rows = bad.reshape(len(table), -1).any(axis=1)
+            raise ModelError(
+                f"The model returned NaN or an infinite value for {int(rows.sum()):,} of "
+                f"{counted(len(table), 'row')}. The first is {table[rows].iloc[0].to_dict()!r:.300}."
+            )
+        return result[:, 0] if result.ndim == 2 and result.shape[1] == 1 else result
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model's outputs and decisions. Build one with `trustmo.core.wrapping.wrap_model`.
+
+    `scored_class` is the class to which an output of one number for each row refers.
+    """
+
+    source: Any
+    name: str
+    call: Caller
+    kind: OutputKind
+    classes: tuple[Label, ...] | None
+    output_function: Callable[[Any], Any]
+    label_function: Callable[[Any], Any] | None = None
+    scored_class: int = 1
+    threshold: float | None = None
+    note: str = ""
+
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        return self.call.columns
+
+    def outputs(self, table: pd.DataFrame) -> Floats:
+        """One column for each class, rising with it, or one column for a regression."""
+        returned = self.call(self.output_function, table)
+        if self.kind == "decision":
+            return np.eye(len(self.classes or ()))[self._class_codes(returned)]
+        values = returned.astype(float)
+        if self.kind == "probability" and (values.min() < -1e-6 or values.max() > 1 + 1e-6):
+            raise ModelError(
+                "The model's outputs were read as probabilities, but they range from "
+                f"{values.min():.4g} to {values.max():.4g}."
+            )
+        if values.ndim == 2 or self.classes is None:
+            return values.reshape(len(table), -1)
+        both = [1 - values if self.kind == "probability" else -values, values]
+        return np.column_stack(both if self.scored_class else both[::-1])
+
+    def decisions(self, table: pd.DataFrame, outputs: Floats | None = None) -> Ints:
+        """The position of each row's predicted class; 0 for a regression."""
+        if self.classes is None:
+            return np.zeros(len(table), dtype=np.int16)
+        if self.label_function is not None:
+            return self._class_codes(self.call(self.label_function, table))
+        outputs = self.outputs(table) if outputs is None else outputs
+        if self.threshold is None:
+            return outputs.argmax(axis=1)
+        reached = outputs[:, self.scored_class] >= self.threshold
+        return np.where(reached, self.scored_class, 1 - self.scored_class)
+
+    def _class_codes(self, labels: np.ndarray) -> Ints:
+        coded = Coded.of(pd.Series(labels), "The model's prediction", MAX_CLASSES)
+        classes = self.classes or ()
+        if strays := [label for label in coded.values if label not in classes]:
+            raise ModelError(
+                f"The model predicted {quoted(strays)}, but the classes are {quoted(classes)}."
+            )
+        return coded.recoded(classes)

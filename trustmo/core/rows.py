@@ -1,0 +1,190 @@
+"""Turns users' tables and columns into pandas objects whose rows match."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from trustmo.core.arrays import Floats
+from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.text import counted, quoted
+from trustmo.core.validation import unknown_name
+
+
+def is_frame(data: object) -> bool:
+    """True for a pandas DataFrame, and for other libraries' tables that can become one."""
+    return hasattr(data, "columns") and (
+        isinstance(data, pd.DataFrame) or hasattr(data, "to_pandas")
+    )
+
+
+def as_table(data: Any, name: str = "X") -> pd.DataFrame:
+    """A non-empty DataFrame with distinct column names; an array's columns are x0, x1, …"""
+    if sparse.issparse(data):
+        raise InputTypeError(f"{name} is a sparse matrix. Pass a DataFrame or {name}.toarray().")
+    if is_frame(data):
+        table = data if isinstance(data, pd.DataFrame) else data.to_pandas()
+    else:
+        array = data if isinstance(data, np.ndarray) else np.asarray(data, dtype=object)
+        if array.ndim != 2 and array.size:
+            raise InputTypeError(
+                f"{name} must be a DataFrame or an array of rows and columns, "
+                f"but got {type(data).__name__} with shape {array.shape}."
+            )
+        table = pd.DataFrame(array if array.size else None).infer_objects().add_prefix("x")
+    if table.empty:
+        raise InputError(f"{name} is empty: it has {len(table)} rows and {table.shape[1]} columns.")
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].unique()
+        raise InputError(f"{name} has more than one column named {quoted(repeated)}.")
+    return table
+
+
+def as_column(values: Any, name: str) -> pd.Series:
+    if isinstance(values, pd.Series):
+        return values
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        return values.iloc[:, 0]
+    if isinstance(values, str | bytes | Mapping | set) or not hasattr(values, "__len__"):
+        raise InputTypeError(f"{name} must hold one value for each row, but got {values!r:.60}.")
+    if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
+        return pd.Series(values)
+    # Through objects, because NumPy would turn a list's NaN into the text "nan".
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must hold one value for each row, but has shape {array.shape}.")
+    return pd.Series(array, copy=False).infer_objects()
+
+
+def as_numbers(column: pd.Series, name: str, *, allow_missing: bool = False) -> Floats:
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    bad = ~np.isfinite(numbers)
+    if allow_missing:
+        bad &= column.notna().to_numpy()
+    if bad.any():
+        first = column[bad].head(1)
+        raise InputError(
+            f"{name} must hold finite numbers, but has something else in "
+            f"{counted(int(bad.sum()), 'row')}; row {first.index[0]} holds {first.tolist()[0]!r}."
+        )
+    return numbers
+
+
+class Rows:
+    """The rows of an audit. pandas objects join them by index, and the rest by position."""
+
+    def __init__(self, first: Any, name: str, table: pd.DataFrame | None = None) -> None:
+        self.name = name
+        self.count = len(first)
+        self.table = table
+        self._index = first.index if isinstance(first, pd.Series | pd.DataFrame) else None
+        self._index_owner = name
+        if not self.count:
+            raise InputError(f"{name} is empty: there are no rows to audit.")
+
+    def column(self, values: Any, name: str) -> pd.Series:
+        """The values in row order."""
+        column = as_column(values, name)
+        if len(column) != self.count:
+            raise InputError(
+                f"{name} has {counted(len(column), 'row')}, but {self.name} has {self.count:,}: "
+                "their lengths must be the same."
+            )
+        if not isinstance(values, pd.Series | pd.DataFrame):
+            return column
+        if self._index is None:
+            self._adopt(column.index, name)
+            return column
+        return column if column.index.equals(self._index) else self._reordered(column, name)
+
+    def columns(self, given: Any, name: str) -> dict[str, pd.Series]:
+        """One or more named columns, given as names in the table or as values."""
+        names = self._names_in_table(given, name)
+        if names is not None and self.table is not None:
+            parts = [(column, self.table[column]) for column in names]
+            return _by_distinct_name(parts, name)
+        if is_frame(given):
+            parts = list(as_table(given, name).items())
+            if not isinstance(given, pd.DataFrame):
+                parts = [(key, values.array) for key, values in parts]
+        elif isinstance(given, Mapping):
+            parts = list(given.items())
+        elif isinstance(given, list | tuple) and given and isinstance(given[0], pd.Series):
+            parts = [(_own_name(part, f"group_{i}"), part) for i, part in enumerate(given)]
+        elif _has_several_columns(given):
+            array = np.asarray(given, dtype=object)
+            parts = [(f"group_{i}", array[:, i]) for i in range(array.shape[1])]
+        else:
+            parts = [(_own_name(given, "group"), given)]
+        return _by_distinct_name([(key, self.column(part, name)) for key, part in parts], name)
+
+    def _names_in_table(self, given: Any, name: str) -> list[Any] | None:
+        if isinstance(given, str | int):
+            given = [given]
+        elif not isinstance(given, list | tuple | pd.Index):
+            return None
+        if self.table is None:
+            if len(given) == 1 < self.count and isinstance(given[0], str):
+                raise InputTypeError(
+                    f"{name} must hold a value for each row, such as df[{given[0]!r}]: "
+                    "there is no table here in which to look up a name."
+                )
+            return None
+        looks_like_names = all(isinstance(item, str | int) for item in given)
+        if not looks_like_names or len(set(given)) < len(given):
+            return None
+        unknown = [item for item in given if item not in self.table.columns]
+        if unknown and len(given) != self.count:
+            raise unknown_name(f"{name} column", unknown[0], self.table.columns)
+        return None if unknown else list(given)
+
+    def _adopt(self, index: pd.Index, name: str) -> None:
+        positions = pd.RangeIndex(self.count)
+        shuffled = pd.api.types.is_integer_dtype(index) and not index.is_monotonic_increasing
+        if shuffled and index.sort_values().equals(positions):
+            raise InputError(
+                f"{name} has a shuffled index and {self.name} has none, so their rows could be "
+                f"matched by index or by position. Pass {name}.sort_index() for the first, "
+                f"or {name}.to_numpy() for the second."
+            )
+        self._index, self._index_owner = index, name
+
+    def _reordered(self, column: pd.Series, name: str) -> pd.Series:
+        index, owner = self._index, self._index_owner
+        advice = f"Give both the same index, or pass {name}.to_numpy() to match by position."
+        if column.index.has_duplicates or index is None or index.has_duplicates:
+            raise InputError(
+                f"The indexes of {name} and {owner} differ and repeat labels, "
+                f"so their rows cannot be matched. {advice}"
+            )
+        positions = column.index.get_indexer(index)
+        if (positions < 0).any():
+            raise InputError(
+                f"The index of {name} lacks the labels {quoted(index[positions < 0].tolist(), 3)} "
+                f"of {owner}, so their rows cannot be matched. {advice}"
+            )
+        return column.iloc[positions]
+
+
+def _own_name(values: Any, default: str) -> str:
+    name = getattr(values, "name", None)
+    return default if name is None or name == "" else str(name)
+
+
+def _has_several_columns(given: Any) -> bool:
+    if isinstance(given, list | tuple):
+        return bool(given) and np.ndim(given[0]) == 1 and len(given[0]) > 1
+    return isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[1] > 1
+
+
+def _by_distinct_name(parts: list[tuple[Any, pd.Series]], name: str) -> dict[str, pd.Series]:
+    columns = {str(key): column for key, column in parts}
+    if not columns:
+        raise InputError(f"{name} is empty: name at least one column.")
+    if len(columns) < len(parts):
+        raise InputError(f"{name} repeats a name: {quoted(key for key, _ in parts)}.")
+    return columns

@@ -1,0 +1,42 @@
+"""Independent random streams from one seed, and a guard for the process's global state."""
+
+import random
+import secrets
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from trustmo.core.validation import check_count
+
+
+def resolve_seed(random_state: int | None) -> int:
+    """Return the seed to use and to record; None draws a fresh one."""
+    if random_state is None:
+        return secrets.randbits(32)
+    return check_count("random_state", random_state, minimum=0)
+
+
+def stream(seed: int, *purpose: str | int) -> np.random.Generator:
+    """A generator that depends on the seed and its purpose alone, never on call order."""
+    keys = [zlib.crc32(part.encode()) if isinstance(part, str) else part for part in purpose]
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=keys))
+
+
+def child_seed(seed: int, *purpose: str | int) -> int:
+    """The same as `stream`, for libraries that take a plain integer."""
+    return int(stream(seed, *purpose).integers(2**31))
+
+
+@contextmanager
+def preserved_global_state() -> Iterator[None]:
+    """Undo what libraries do to the global generators and the warning filters."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    try:
+        with warnings.catch_warnings():
+            yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)

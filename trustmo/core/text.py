@@ -1,0 +1,55 @@
+"""Wording shared by error messages, findings and reports."""
+
+import math
+from collections.abc import Iterable
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Join items as prose, naming only the first few."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def quoted(items: Iterable[object], most: int = 8) -> str:
+    """Like `listing`, but shows each item as Python would, so that 1 differs from '1'."""
+    return listing(map(repr, items), most)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def folded(text: str) -> str:
+    """The form in which spellings that differ only in letter case or spacing are equal."""
+    return " ".join(text.split()).casefold()
+
+
+def percent(share: float, digits: int = 1) -> str:
+    if math.isnan(share):
+        return "undefined"
+    shown = f"{share:.{digits}%}"
+    # Rounding must not turn "a few" into "none", or "nearly all" into "all".
+    if share > 0 and float(shown[:-1]) == 0:
+        return f"<{10**-digits:.{digits}f}%"
+    if share < 1 and float(shown[:-1]) == 100:
+        return f">{100 - 10**-digits:.{digits}f}%"
+    return shown.replace("-", "−")
+
+
+def number(value: float, digits: int = 2) -> str:
+    if math.isnan(value):
+        return "undefined"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    return f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def quantity(value: float) -> str:
+    """Show a number of unknown scale to about four significant digits."""
+    if not math.isfinite(value) or value == 0:
+        return number(value, 0)
+    return number(value, min(10, max(0, 3 - math.floor(math.log10(abs(value))))))

@@ -1,0 +1,52 @@
+"""Checks of single arguments, with errors that say what is allowed and what came."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.text import folded, quoted
+
+
+def unknown_name(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """Build the error for a name that does not exist, suggesting the nearest that does."""
+    names = list(known)
+    by_spelling = {folded(str(option)): option for option in names}
+    nearest = get_close_matches(folded(str(name)), by_spelling, n=1)
+    hint = f" Did you mean {by_spelling[nearest[0]]!r}?" if nearest else ""
+    return InputError(f"Unknown {kind} {name!r}.{hint} The choices are {quoted(names, 20)}.")
+
+
+def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
+    options = list(choices)
+    if value not in options:
+        raise unknown_name(name, value, options)
+
+
+def check_count(name: str, value: object, minimum: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise InputTypeError(f"{name} must be a whole number, but got {value!r}.")
+    if int(value) < minimum:
+        raise InputError(f"{name} must be at least {minimum}, but got {value}.")
+    return int(value)
+
+
+def check_number(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or value != value:
+        raise InputTypeError(f"{name} must be a number, but got {value!r}.")
+    return float(value)
+
+
+def check_fraction(name: str, value: object) -> float:
+    fraction = check_number(name, value)
+    if not 0 < fraction < 1:
+        raise InputError(f"{name} must lie between 0 and 1, but got {value}.")
+    return fraction
+
+
+def check_jobs(n_jobs: object) -> int:
+    if n_jobs is None:
+        return 1
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a number of processes or -1 for all, but got {n_jobs!r}.")
+    return int(n_jobs)

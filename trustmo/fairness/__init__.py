@@ -1,0 +1,1 @@
+"""Group counts, the measures built on them, and their statistics."""

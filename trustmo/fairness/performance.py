@@ -1,0 +1,38 @@
+"""Performance figures that combine several rates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.fairness.contrasts import Bounded, bounded
+from trustmo.fairness.counts import Cells
+
+
+def f1(cells: Cells, alpha: float) -> tuple[Bounded, Ints]:
+    """F1 is a rising function of a plain rate, TP / (TP + FP + FN), and so is its interval."""
+    overlap = cells.rate(["tp"], ["tp", "fp", "fn"])
+    return Bounded(*(2 * end / (1 + end) for end in bounded(overlap, alpha))), overlap.n
+
+
+def mean_recalls(classes: Sequence[Cells], alpha: float) -> dict[str, tuple[Bounded, Ints]]:
+    """The arithmetic and geometric means of the recalls; undefined if a class has no rows."""
+    recalls = [cells.rate(["tp"], ["tp", "fn"]) for cells in classes]
+    value, low, high = np.array([bounded(recall, alpha) for recall in recalls]).swapaxes(0, 1)
+    n = np.sum([recall.n for recall in recalls], axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        geometric = np.exp(_mean(np.log(value), np.log(low), np.log(high)))
+    # A recall of 0 has no logarithm, so there the classes' own upper ends give the bound.
+    never_found = geometric[0] == 0
+    geometric[1, never_found] = 0
+    geometric[2, never_found] = np.exp(np.log(high).mean(axis=0))[never_found]
+    return {
+        "balanced_accuracy": (_mean(value, low, high), n),
+        "g_mean": (Bounded(*geometric), n),
+    }
+
+
+def _mean(value: Floats, low: Floats, high: Floats) -> Bounded:
+    mean = value.mean(axis=0)
+    below, above = (np.linalg.norm(value - end, axis=0) / len(value) for end in (low, high))
+    return Bounded(mean, mean - below, mean + above)

@@ -1,0 +1,45 @@
+"""A metric across groups, in the one form from which all the result's tables are filled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from trustmo.core.arrays import Ints
+from trustmo.core.labels import Classes, Label
+from trustmo.fairness.contrasts import Bounded, bounded
+from trustmo.fairness.counts import Cells, Counts
+from trustmo.fairness.performance import f1, mean_recalls
+from trustmo.fairness.samples import Sample
+from trustmo.results.metrics import METRICS
+
+
+@dataclass(frozen=True)
+class Series:
+    """`lacking` is why a group that has rows may have no value. Only a `sample` can be tested."""
+
+    metric: str
+    label: Label | None
+    estimates: Bounded
+    n: Ints
+    lacking: str
+    sample: Sample | None = None
+
+    @classmethod
+    def of(cls, metric: str, sample: Sample, alpha: float, label: Label | None = None) -> "Series":
+        return cls(metric, label, bounded(sample, alpha), sample.n, METRICS[metric].lacking, sample)
+
+
+def counted_series(counts: Counts, classes: Classes, alpha: float) -> Iterator[Series]:
+    """Everything that follows from the confusion matrix, class by class beyond two."""
+    each_class = [counts.cells(k, k) for k in range(len(classes.labels))]
+    views: list[tuple[Label | None, Cells]] = list(zip(classes.labels, each_class, strict=True))
+    if len(views) == 2 and classes.positive is not None and classes.favorable is not None:
+        views = [(None, counts.cells(classes.positive, classes.favorable))]
+
+    for metric in METRICS.values():
+        if metric.above:
+            for label, cells in views if metric.for_each_class else [(None, each_class[0])]:
+                yield Series.of(metric.name, cells.rate(metric.above, metric.below), alpha, label)
+    for label, cells in views:
+        yield Series("f1", label, *f1(cells, alpha), "no true or predicted positives")
+    for name, (estimates, n) in mean_recalls(each_class, alpha).items():
+        yield Series(name, None, estimates, n, "no rows of one of the classes")

@@ -1,0 +1,43 @@
+"""Writes that leave either the old file or the whole new one."""
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+from trustmo.core.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+
+def check_writable(path: FilePath) -> Path:
+    """Refuse, before any long work, a place where no file can be written."""
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise InputError(f"Cannot write {target}: it is a folder. Give a file name.")
+    folder = next(parent for parent in target.resolve().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {target}: {folder} is not a writable folder.")
+    return target
+
+
+def write_text(path: FilePath, text: str) -> Path:
+    given = check_writable(path)
+    target = given.resolve()
+    draft = target.with_name(f".trustmo-{secrets.token_hex(6)}.tmp")
+    try:
+        if given.exists() and not given.is_file():
+            # A device or pipe must be written to, not replaced.
+            given.write_text(text, encoding="utf-8")
+            return given
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_text(text, encoding="utf-8", newline="")
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {given}: {error.strerror}.") from error
+    return given

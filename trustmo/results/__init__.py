@@ -1,0 +1,1 @@
+"""Frozen plain records: all that a report or a gate needs, without the model."""

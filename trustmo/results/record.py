@@ -1,0 +1,55 @@
+"""The base of every result record."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+import pandas as pd
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
+
+NAN = math.nan
+_INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
+
+
+def _read_number(value: Any) -> Any:
+    if value is None:
+        return NAN
+    return _INFINITIES.get(value, value) if isinstance(value, str) else value
+
+
+def _write_number(value: float) -> float | str | None:
+    if math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    return None if math.isnan(value) else value
+
+
+# Strict JSON has no NaN or infinity, so they are stored as null and as text.
+Number = Annotated[
+    float, BeforeValidator(_read_number), PlainSerializer(_write_number, when_used="json")
+]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Estimate(Record):
+    """A value with its interval. Where it is NaN, the note gives the reason."""
+
+    value: Number = NAN
+    low: Number = NAN
+    high: Number = NAN
+    note: str = ""
+
+    @property
+    def defined(self) -> bool:
+        return not math.isnan(self.value)
+
+
+def as_frame(records: Iterable[Record], columns: Sequence[str]) -> pd.DataFrame:
+    rows = [[getattr(record, column) for column in columns] for record in records]
+    table = pd.DataFrame(rows, columns=list(columns), dtype=object)
+    # Labels stay as they are: beside a gap, pandas would turn the label 1 into 1.0.
+    plain = [column for column in columns if column not in ("label", "group", "reference")]
+    table[plain] = table[plain].infer_objects()
+    return table
