@@ -1,0 +1,1 @@
+"""Runs the sections of an audit and words its findings."""

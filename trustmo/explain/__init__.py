@@ -1,0 +1,1 @@
+"""Feature attributions, and one protocol that scores them all."""

@@ -1,0 +1,33 @@
+"""A whole audit as plain data."""
+
+from trustmo.results.explanations import ExplanationResult
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.findings import Finding
+from trustmo.results.record import Record
+
+
+class Provenance(Record):
+    """What was audited and with what, so that the audit can be run again.
+
+    `model` and `seed` are None for stored predictions. `created` is an ISO date. `data_hash` is a
+    SHA-256 of the values that were audited. `data_note` is the user's word on where they are from.
+    """
+
+    title: str
+    created: str
+    model: str | None
+    n_rows: int
+    n_features: int | None
+    data_hash: str
+    data_note: str = ""
+    seed: int | None
+    versions: dict[str, str]
+
+
+class AuditRecord(Record):
+    """`findings` come worst first. A part that was not run is None."""
+
+    provenance: Provenance
+    findings: tuple[Finding, ...]
+    fairness: FairnessResult | None
+    explanations: ExplanationResult | None

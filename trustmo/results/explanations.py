@@ -1,0 +1,151 @@
+"""The explanation part of an audit. Every figure here was scored on held-out probes."""
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import defined_mean
+from trustmo.results.methods import OBJECTIVES, QUALITIES
+from trustmo.results.record import NAN, Estimate, Number, Record, as_frame
+
+# Faithfulness, sensitivity and complexity.
+Point = tuple[Number, Number, Number]
+
+
+class MethodScore(Record):
+    """A method's mean of each of `QUALITIES`, and its values on each explained row.
+
+    A method that was asked for but does not apply has NaN throughout, and the reason in `note`.
+    """
+
+    method: str
+    means: dict[str, Estimate]
+    by_row: dict[str, tuple[Number, ...]]
+    note: str = ""
+
+
+class Dominance(Record):
+    """Shares of all pairs of a MOFAE solution and the baseline's explanation of the same row."""
+
+    baseline: str
+    dominates: Number = NAN
+    non_dominated: Number = NAN
+    dominated: Number = NAN
+    rows_with_dominating: Number = NAN
+    pairs: int = 0
+
+
+class Diversity(Record):
+    """Maximum spread and pure diversity of a method's objective vectors, averaged over rows."""
+
+    method: str
+    ms: Number = NAN
+    pd: Number = NAN
+
+
+class RowFront(Record):
+    """MOFAE's solutions for the row at position `row` of the data, beside the other methods.
+
+    `extremes` are the solutions that were best on each objective in the search. `hypervolumes`
+    follows the search, one value a generation; searches stop at different times.
+    """
+
+    row: int
+    solutions: tuple[Point, ...]
+    extremes: tuple[Point, Point, Point]
+    baselines: dict[str, Point]
+    hypervolumes: tuple[float, ...]
+
+
+class Explanation(Record):
+    """One attribution for each feature. `name` is a method, or a choice from MOFAE's front."""
+
+    name: str
+    title: str
+    values: tuple[Number, ...]
+    quality: Point
+
+
+class Example(Record):
+    """One row explained in several ways. Its own values are kept only if the user asked."""
+
+    row: int
+    explained: str
+    output: Number
+    values: tuple[str, ...] | None
+    explanations: tuple[Explanation, ...]
+
+
+class ExplanationResult(Record):
+    """Scores of explanation methods. The properties give them as DataFrames.
+
+    `rows` are positions in the data. `skipped` gives the reason for each default method that
+    does not apply. `recipe` says in words which MOFAE recipe was scored.
+    """
+
+    features: tuple[str, ...]
+    explained: str
+    rows: tuple[int, ...]
+    n_background: int
+    n_subsets: int
+    exact_subsets: bool
+    n_neighbours: int
+    diversity_rows: int
+    diversity_runs: int
+    method_scores: tuple[MethodScore, ...]
+    skipped: dict[str, str]
+    dominances: tuple[Dominance, ...]
+    diversities: tuple[Diversity, ...]
+    fronts: tuple[RowFront, ...]
+    example: Example | None
+    recipe: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each method's mean scores over the rows, then their 95% intervals."""
+        rows = {
+            score.method: {name: score.means[name].value for name in QUALITIES}
+            | {
+                f"{name}_{end}": getattr(score.means[name], end)
+                for name in QUALITIES
+                for end in ("low", "high")
+            }
+            | {"note": score.note}
+            for score in self.method_scores
+        }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+
+    @property
+    def row_scores(self) -> pd.DataFrame:
+        """Each method's scores on each explained row."""
+        tables = [
+            pd.DataFrame({"method": score.method, "row": self.rows, **score.by_row})
+            for score in self.method_scores
+        ]
+        return pd.concat(tables, ignore_index=True)
+
+    @property
+    def dominance(self) -> pd.DataFrame:
+        """How often MOFAE's solutions dominate each baseline, or are dominated by it."""
+        return as_frame(self.dominances, list(Dominance.model_fields)).set_index("baseline")
+
+    @property
+    def diversity(self) -> pd.DataFrame:
+        """Maximum spread (`ms`) and pure diversity (`pd`) of each method."""
+        return as_frame(self.diversities, list(Diversity.model_fields)).set_index("method")
+
+    @property
+    def front_extremes(self) -> pd.DataFrame:
+        """The front's most faithful, steadiest and simplest solution, averaged over rows.
+
+        Each is chosen on the search's probes, as a user would get it, and scored held-out.
+        """
+        picks = ["most_faithful", "most_stable", "simplest"]
+        points = np.array([front.extremes for front in self.fronts]).reshape(-1, 3, 3)
+        return pd.DataFrame(defined_mean(points), index=picks, columns=list(OBJECTIVES))
+
+    def __repr__(self) -> str:
+        methods = [score.method for score in self.method_scores]
+        return f"<ExplanationResult for {methods}: see .scores, .dominance and .diversity>"
+
+    __str__ = __repr__
