@@ -1,0 +1,82 @@
+"""The object that an audit returns."""
+
+import html
+import textwrap
+from pathlib import Path
+
+from trustmo.core.seeds import preserved_global_state
+from trustmo.core.text import counted
+from trustmo.io.atomic import FilePath, write_text
+from trustmo.results.audit import AuditRecord, Provenance
+from trustmo.results.explanations import ExplanationResult
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.findings import Finding
+
+_FINDINGS_PRINTED = 8
+
+
+class Reportable:
+    """Shows a record as text, in a notebook and as a file."""
+
+    def __init__(self, record: AuditRecord) -> None:
+        self.record = record
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What was found, in plain words, worst first."""
+        return self.record.findings
+
+    @property
+    def provenance(self) -> Provenance:
+        """What was audited: the data's hash, the seed and the versions."""
+        return self.record.provenance
+
+    def to_html(self, path: FilePath | None = None) -> str | Path:
+        """Write the report and return its path; with no path, return the page as text."""
+        page = self._page()
+        return page if path is None else write_text(path, page)
+
+    def _page(self) -> str:
+        with preserved_global_state():
+            from trustmo.report.html import render
+
+            return render(self.record)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's styles and the notebook's apart.
+        return (
+            f'<iframe sandbox srcdoc="{html.escape(self._page())}" title="Audit report" '
+            'style="width:100%;height:720px;border:1px solid #ddd"></iframe>'
+        )
+
+    def __repr__(self) -> str:
+        facts = self.provenance
+        subject = facts.model or "stored predictions"
+        lines = [f"{facts.title}: {subject}, {counted(facts.n_rows, 'row')}", ""]
+        for finding in self.findings[:_FINDINGS_PRINTED]:
+            lead = f"  {finding.severity:<8} "
+            lines.append(
+                textwrap.fill(finding.title, 100, initial_indent=lead, subsequent_indent=" " * 11)
+            )
+        if (more := len(self.findings) - _FINDINGS_PRINTED) > 0:
+            lines.append(f"  … and {counted(more, 'more finding')}")
+        if explanations := self.record.explanations:
+            columns = ["faithfulness", "sensitivity", "complexity", "effective_features"]
+            table = explanations.scores[columns].rename_axis(None)
+            lines += ["", textwrap.indent(table.to_string(float_format="{:.3f}".format), "  ")]
+        return "\n".join(lines)
+
+
+class Audit(Reportable):
+    """The result of `audit` or `audit_predictions`. It holds no model and none of the rows."""
+
+    @property
+    def fairness(self) -> FairnessResult:
+        """Group rates and the gaps between them: `.by_group`, `.disparities` and `.summary`."""
+        assert self.record.fairness is not None
+        return self.record.fairness
+
+    @property
+    def explanations(self) -> ExplanationResult | None:
+        """`.scores`, `.dominance` and `.diversity`, or None where no explainer was run."""
+        return self.record.explanations

@@ -1,0 +1,174 @@
+"""Words the gaps between groups."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from trustmo.core.labels import Label
+from trustmo.core.text import counted, listing, number, percent, quantity
+from trustmo.results.fairness import Attribute, Disparity, FairnessResult
+from trustmo.results.findings import Finding, Severity
+from trustmo.results.metrics import METRICS
+
+_HEADLINES = {
+    "selection_rate": "{group} is given {favorable} {more} often than {reference}",
+    "true_positive_rate": "True cases of {positive} are found {more} often for {group} "
+    "than for {reference}",
+    "false_positive_rate": "{group} is wrongly given {positive} {more} often than {reference}",
+    "precision": "A prediction of {positive} is right {more} often for {group} "
+    "than for {reference}",
+}
+# The same gap seen from the other side, which needs no finding of its own.
+_MIRRORS = {
+    "false_negative_rate": "true_positive_rate",
+    "true_negative_rate": "false_positive_rate",
+    "false_discovery_rate": "precision",
+}
+
+
+def gap_findings(result: FairnessResult) -> Iterator[Finding]:
+    rows: dict[str, list[Disparity]] = {attribute.name: [] for attribute in result.attributes}
+    for row in result.comparisons:
+        rows[row.attribute].append(row)
+    for attribute in result.attributes:
+        found = [
+            *_failures(result, attribute, rows[attribute.name]),
+            *_doubts(result, attribute, rows[attribute.name]),
+        ]
+        yield from found or _all_clear(result, attribute, rows[attribute.name])
+
+
+def _failures(
+    result: FairnessResult, attribute: Attribute, rows: Sequence[Disparity]
+) -> Iterator[Finding]:
+    failing: dict[str, list[Disparity]] = {}
+    for row in sorted(rows, key=_sure_gap, reverse=True):
+        if row.status == "fail":
+            failing.setdefault(row.metric, []).append(row)
+    # An intersection mostly repeats its parts, so its other rates share one finding.
+    own = [name for name in _HEADLINES if len(attribute.parts) == 1 or name == "selection_rate"]
+    for metric in own:
+        if metric in failing:
+            worst, *rest = failing[metric]
+            also = dict.fromkeys(_name(row, row.group) for row in rest if row.group != worst.group)
+            yield Finding(
+                code=f"gap.{metric}",
+                severity="serious",
+                title=_headline(result, worst),
+                detail=_figures(result, worst)
+                + (f" Also beyond the limit: {listing(also, 5)}." if also else ""),
+                attribute=attribute.name,
+                size=_sure_gap(worst),
+            )
+    others = [name for name in failing if name not in own and _MIRRORS.get(name) not in failing]
+    if others:
+        worst = failing[others[0]][0]
+        severity: Severity = "serious" if set(others) & set(_HEADLINES) else "warning"
+        yield Finding(
+            code="gap.other_rates",
+            severity=severity,
+            title=f"By {attribute.name}, the model's errors also fall unevenly"
+            if len(others) < len(failing)
+            else f"By {attribute.name}, the model's errors fall unevenly",
+            detail=f"Beyond the limit: {listing(_title(name) for name in others)}. "
+            + _figures(result, worst),
+            attribute=attribute.name,
+        )
+
+
+def _doubts(
+    result: FairnessResult, attribute: Attribute, rows: Sequence[Disparity]
+) -> Iterator[Finding]:
+    headline = [row for row in rows if row.metric in _HEADLINES]
+    open_ = [row for row in headline if row.status == "inconclusive"]
+    if not open_:
+        return
+    beyond = [row for row in open_ if _balance(row) < result.limit]
+    worst = min(beyond or open_, key=lambda row: (row.metric != "selection_rate", _balance(row)))
+    needed = ""
+    if not math.isnan(worst.rows_needed):
+        needed = f" About {worst.rows_needed:,.0f} rows like these would settle it."
+    lead = f"{len(open_)} of {counted(len(headline), 'comparison')} neither pass nor fail"
+    yield Finding(
+        code="gap.inconclusive",
+        severity="warning" if beyond else "note",
+        title=f"By {attribute.name}, some gaps look large but rest on too few rows"
+        if beyond
+        else f"By {attribute.name}, there are too few rows to rule out a gap",
+        detail=f"{lead}. {_figures(result, worst)}{needed}",
+        attribute=attribute.name,
+        size=0.0 if math.isnan(worst.difference) else abs(worst.difference),
+    )
+
+
+def _all_clear(
+    result: FairnessResult, attribute: Attribute, rows: Sequence[Disparity]
+) -> list[Finding]:
+    passed = dict.fromkeys(r.metric for r in rows if r.metric in _HEADLINES and r.status == "pass")
+    gaps = [row for row in rows if row.metric in _HEADLINES and row.status == "undefined"]
+    unchecked = dict.fromkeys(f"{_title(row.metric)} ({row.note})" for row in gaps)
+    if not passed:
+        return [
+            Finding(
+                code="gap.undefined",
+                severity="warning",
+                title=f"By {attribute.name}, nothing could be compared",
+                detail=f"Undefined: {listing(unchecked, 4)}.",
+                attribute=attribute.name,
+            )
+        ]
+    return [
+        Finding(
+            code="gap.none",
+            severity="clear",
+            title=f"By {attribute.name}, every gap that could be measured is within the limit",
+            detail=f"Checked: {listing(map(_title, passed))}."
+            + (f" Not checked in every group: {listing(unchecked, 4)}." if unchecked else ""),
+            attribute=attribute.name,
+        )
+    ]
+
+
+def _headline(result: FairnessResult, row: Disparity) -> str:
+    favorable, positive = result.favorable_label, result.pos_label
+    if row.label is not None:
+        favorable = positive = row.label
+    return _HEADLINES[row.metric].format(
+        group=_name(row, row.group),
+        reference=_name(row, row.reference),
+        favorable=f"“{favorable}”",
+        positive=f"“{positive}”",
+        more="more" if row.difference > 0 else "less",
+    )
+
+
+def _figures(result: FairnessResult, row: Disparity) -> str:
+    shown = percent if METRICS[row.metric].is_share else quantity
+    of_class = "" if row.label is None else f" for “{row.label}”"
+    return (
+        f"The {_title(row.metric)}{of_class} is {shown(row.value)} for {_name(row, row.group)} and "
+        f"{shown(row.reference_value)} for {_name(row, row.reference)}: a ratio of "
+        f"{number(row.ratio)} (interval {number(row.ratio_low)} to {number(row.ratio_high)}), "
+        f"where the limit allows {number(result.limit)} to {number(1 / result.limit)}."
+    )
+
+
+def _name(row: Disparity, group: Label | None) -> str:
+    """A code such as 0 or F means nothing without its attribute."""
+    text = str(group)
+    speaks = isinstance(group, str) and len(text) > 3 and text[0].isalpha()
+    return text if speaks and not text.startswith("under ") else f"{row.attribute} {text}"
+
+
+def _title(metric: str) -> str:
+    return METRICS[metric].title.lower()
+
+
+def _balance(row: Disparity) -> float:
+    return row.ratio if row.ratio <= 1 else 1 / row.ratio
+
+
+def _sure_gap(row: Disparity) -> float:
+    """The end of the interval nearest to no gap, so that a tiny group does not lead by luck."""
+    if math.isnan(row.difference):
+        return 0.0
+    return max(row.difference_low, -row.difference_high, 0.0)
