@@ -2,6 +2,7 @@
 
 import random
 import secrets
+import threading
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -40,3 +41,15 @@ def preserved_global_state() -> Iterator[None]:
     finally:
         np.random.set_state(numpy_state)
         random.setstate(python_state)
+
+
+_GLOBAL_GENERATORS = threading.RLock()
+
+
+@contextmanager
+def seeded_global_state(seed: int) -> Iterator[None]:
+    """For code that draws from the global generators: seed them, and put them back after."""
+    with _GLOBAL_GENERATORS, preserved_global_state():
+        np.random.seed(seed)
+        random.seed(seed)
+        yield
