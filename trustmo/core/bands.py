@@ -19,6 +19,7 @@ AGE_EDGES = (25.0, 40.0, 62.0)
 
 def banded(name: str, column: pd.Series, edges: Sequence[float] | None) -> tuple[pd.Series, str]:
     """The column in bands where it is a quantity, and a note that says how it was cut."""
+    column = column.infer_objects()
     numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
     if edges is None and not (numeric and column.nunique() > MOST_CODES):
         return column, ""

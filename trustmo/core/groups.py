@@ -10,7 +10,7 @@ import pandas as pd
 
 from trustmo.core.arrays import Ints
 from trustmo.core.bands import banded
-from trustmo.core.errors import InputError, LimitError
+from trustmo.core.errors import InputError, InputTypeError, LimitError
 from trustmo.core.labels import Coded, Label, in_order
 from trustmo.core.text import counted, folded, quoted
 from trustmo.core.validation import check_choice
@@ -43,17 +43,18 @@ class Groups:
     @classmethod
     def of(cls, name: str, column: pd.Series, edges: Sequence[float] | None = None) -> "Groups":
         column, note = banded(name, column, edges)
-        coded = Coded.of(column, f"The column {name!r}", MAX_GROUPS)
+        coded = Coded.of(column, f"The column {name!r}", MAX_GROUPS).without_blanks()
         if len(coded.values) > max(50, len(column) / 2):
             raise LimitError(
                 f"The column {name!r} has {len(coded.values):,} distinct values in "
                 f"{counted(len(column), 'row')}, so it looks like an identifier, not like groups."
             )
         if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-            labels = tuple(Coded.of(pd.Series(column.cat.categories), name, MAX_GROUPS).values)
+            categories = Coded.of(pd.Series(column.cat.categories), name, MAX_GROUPS)
+            labels = tuple(categories.without_blanks().values)
         else:
-            labels = in_order(value for value in coded.values if str(value).strip())
-        if not labels:
+            labels = in_order(coded.values)
+        if not coded.values:
             raise InputError(f"The column {name!r} is missing in every row.")
         codes = coded.recoded(labels)
         codes[codes < 0] = len(labels)
@@ -84,7 +85,14 @@ def build_groups(
         raise LimitError(
             f"sensitive_features has {len(columns)} columns, and the limit is {MAX_ATTRIBUTES}."
         )
-    single = {name: Groups.of(name, column, bands.get(name)) for name, column in columns.items()}
+    if not isinstance(bands, Mapping):
+        raise InputTypeError(
+            f"bands must map attributes to edges, such as {{'age': [25, 40]}}, but got {bands!r}."
+        )
+    edges = {str(name): cuts for name, cuts in bands.items()}
+    for name in edges:
+        check_choice("attribute in bands", name, columns)
+    single = {name: Groups.of(name, column, edges.get(name)) for name, column in columns.items()}
     crossed = [[single[name] for name in names] for names in _crossed(list(single), intersections)]
     cells = sum(math.prod(len(part.labels) for part in parts) for parts in crossed)
     if cells > MAX_INTERSECTION_GROUPS:
@@ -97,18 +105,21 @@ def build_groups(
 
 
 def _crossed(names: list[str], wanted: bool | Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
-    if isinstance(wanted, bool):
+    if isinstance(wanted, bool | np.bool_):
         sizes = range(2, len(names) + 1) if wanted else ()
         return [parts for size in sizes for parts in combinations(names, size)]
-    for parts in wanted:
-        if isinstance(parts, str) or len(parts) < 2 or len(set(parts)) < len(parts):
+    crossed: dict[frozenset[str], tuple[str, ...]] = {}
+    for parts in wanted if isinstance(wanted, list | tuple) else [wanted]:
+        listed = tuple(map(str, parts)) if isinstance(parts, list | tuple) else ()
+        if len(listed) < 2 or len(set(listed)) < len(listed):
             raise InputError(
                 "intersections must be True, False or a list such as [('sex', 'race')], "
                 f"but holds {parts!r}."
             )
-        for name in parts:
+        for name in listed:
             check_choice("attribute in intersections", name, names)
-    return list(dict.fromkeys(map(tuple, wanted)))
+        crossed.setdefault(frozenset(listed), listed)
+    return list(crossed.values())
 
 
 def _lookalike_note(name: str, labels: Sequence[Label]) -> str:

@@ -55,6 +55,11 @@ class Coded:
             )
         return cls(codes, [plain_label(value) for value in distinct])
 
+    def without_blanks(self) -> "Coded":
+        """Empty text, which is how many files spell a gap, as missing."""
+        kept = [value for value in self.values if str(value).strip()]
+        return self if len(kept) == len(self.values) else Coded(self.recoded(kept), kept)
+
     def recoded(self, order: Sequence[Label]) -> Ints:
         """Positions in `order` instead; values that it lacks become missing."""
         position = {label: index for index, label in enumerate(order)}
@@ -68,7 +73,7 @@ def holds_fractions(column: pd.Series) -> bool:
     if not pd.api.types.is_float_dtype(column):
         return False
     values = column.to_numpy(dtype=float, na_value=np.nan)
-    return bool(np.any(np.abs(values - np.round(values)) > 0))
+    return bool(np.any(np.floor(values) < values))
 
 
 def holds_amounts(column: pd.Series) -> bool:
@@ -83,12 +88,25 @@ def find_label(label: Any, classes: Sequence[Label], name: str) -> int:
     return classes.index(plain_label(label))
 
 
+def _off_by_one(true: Sequence[Label], predicted: Sequence[Label]) -> bool:
+    """Whether one side counts its classes from 0 and the other from 1, as after an argmax."""
+    sides = [[label for label in side if isinstance(label, int)] for side in (true, predicted)]
+    if min(map(len, sides)) < 2:
+        return False
+    (low, high), (other_low, other_high) = sorted((min(side), max(side)) for side in sides)
+    return (low, other_low) == (0, 1) and other_high == high + 1
+
+
 def classes_of(true: Sequence[Label], predicted: Sequence[Label]) -> tuple[Label, ...]:
     """All classes, refusing truths and predictions that spell them differently."""
     classes = in_order([*true, *predicted])
     strays = set(predicted) - set(true)
     mostly_shared = len(true) > 2 and len(strays) < len(predicted) / 2
-    if true and strays and len(classes) > 2 and not mostly_shared:
+    other_type = {isinstance(label, str) for label in true}.isdisjoint(
+        isinstance(label, str) for label in strays
+    )
+    suspect = (len(classes) > 2 and not mostly_shared) or _off_by_one(true, predicted)
+    if true and strays and (suspect or other_type):
         raise InputError(
             f"The true labels are {quoted(in_order(true))}, but the predictions are "
             f"{quoted(in_order(predicted))}. Both must use the same labels."
@@ -115,7 +133,9 @@ class Classes:
     @classmethod
     def resolve(cls, labels: tuple[Label, ...], pos_label: Any, favorable_label: Any) -> "Classes":
         if len(labels) < 2:
-            raise InputError(f"Only one class occurs, {quoted(labels)}, so nothing can be compared.")
+            raise InputError(
+                f"Only one class occurs, {quoted(labels)}, so nothing can be compared."
+            )
         if pos_label is None and favorable_label is None:
             if len(labels) > 2:
                 return cls(labels, None, None)

@@ -52,7 +52,7 @@ class Caller:
                 f"The model failed on the data: {type(error).__name__}: {error}"
             ) from error
         self.rows_predicted += len(table)
-        result = np.asarray(returned)
+        result = _in_row_order(returned, table.index)
         if result.ndim not in (1, 2) or len(result) != len(table):
             raise ModelError(
                 f"The model must return one prediction for each row, but for "
@@ -61,18 +61,45 @@ class Caller:
         bad = ~np.isfinite(result) if result.dtype.kind == "f" else pd.isna(result)
         if bad.any():
             rows = bad.reshape(len(table), -1).any(axis=1)
+            first = table[rows].iloc[0].to_dict()
             raise ModelError(
                 f"The model returned NaN or an infinite value for {int(rows.sum()):,} of "
-                f"{counted(len(table), 'row')}. The first is {table[rows].iloc[0].to_dict()!r:.300}."
+                f"{counted(len(table), 'row')}. The first is {first!r:.300}."
             )
         return result[:, 0] if result.ndim == 2 and result.shape[1] == 1 else result
+
+
+def _in_row_order(returned: Any, index: pd.Index) -> np.ndarray:
+    """A model's result as an array; rows that it sorted go back to their places."""
+    if isinstance(returned, pd.Series | pd.DataFrame) and len(returned) == len(index):
+        own = returned.index
+        # An index of 0, 1, 2, … is what a new Series gets, so it says nothing about the order.
+        moved = not own.equals(index) and not own.equals(pd.RangeIndex(len(own)))
+        if moved and own.isin(index).all():
+            if own.has_duplicates:
+                raise ModelError(
+                    "The model returns its rows in another order, and their index repeats labels, "
+                    "so they cannot be matched. Make it keep the order of its input."
+                )
+            returned = returned.reindex(index)
+    try:
+        # Through objects, because NumPy would turn a list's NaN into the text "nan".
+        texts = isinstance(returned, list) and any(isinstance(item, str) for item in returned)
+        array = np.asarray(returned, dtype=object if texts else None)
+    except ValueError as error:
+        raise ModelError(f"The model must return one prediction for each row: {error}") from error
+    if array.dtype == object and array.ndim in (1, 2):
+        # Numbers held as objects, as a row of mixed types gives, are still numbers.
+        return pd.DataFrame(array).infer_objects().to_numpy()
+    return array
 
 
 @dataclass(frozen=True)
 class Model:
     """A model's outputs and decisions. Build one with `trustmo.core.wrapping.wrap_model`.
 
-    `scored_class` is the class to which an output of one number for each row refers.
+    `scored_class` is the class to which an output of one number for each row refers, and
+    `cut_class` the one that is predicted where its output reaches `threshold`.
     """
 
     source: Any
@@ -85,6 +112,7 @@ class Model:
     scored_class: int = 1
     threshold: float | None = None
     note: str = ""
+    cut_class: int = 1
 
     @property
     def columns(self) -> tuple[Hashable, ...]:
@@ -115,8 +143,8 @@ class Model:
         outputs = self.outputs(table) if outputs is None else outputs
         if self.threshold is None:
             return outputs.argmax(axis=1)
-        reached = outputs[:, self.scored_class] >= self.threshold
-        return np.where(reached, self.scored_class, 1 - self.scored_class)
+        reached = outputs[:, self.cut_class] >= self.threshold
+        return np.where(reached, self.cut_class, 1 - self.cut_class)
 
     def _class_codes(self, labels: np.ndarray) -> Ints:
         coded = Coded.of(pd.Series(labels), "The model's prediction", MAX_CLASSES)

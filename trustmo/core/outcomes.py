@@ -52,7 +52,9 @@ def stored_decisions(
             "y_pred holds fractions, which look like probabilities, not predicted labels. "
             "Pass them as y_score."
         )
-    predicted = Coded.of(y_pred, "y_pred", MAX_CLASSES)
+    if y_true is not None and holds_fractions(y_true):
+        raise InputError("y_true holds fractions, but it must hold each row's true class.")
+    predicted = Coded.of(y_pred, "y_pred", MAX_CLASSES).without_blanks()
     if (missing := predicted.codes < 0).any():
         raise InputError(
             f"y_pred is missing (NaN) in {counted(int(missing.sum()), 'row')}; the first is row "
@@ -90,7 +92,7 @@ def model_decisions(
 def _coded_truth(y: pd.Series | None, n_rows: int, name: str) -> Coded:
     if y is None:
         return Coded(np.full(n_rows, -1, dtype=np.int8), [])
-    return Coded.of(y, name, MAX_CLASSES)
+    return Coded.of(y, name, MAX_CLASSES).without_blanks()
 
 
 def _checked_score(y_score: pd.Series, predicted: Ints, classes: Classes) -> Floats:

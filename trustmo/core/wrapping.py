@@ -61,19 +61,24 @@ def wrap_model(
         )
     table = table_for(model, X)
     call = _caller(model, X, table)
-    sample = table.iloc[:: -(-len(table) // _PROBE_ROWS)]
+    probed = slice(None, None, -(-len(table) // _PROBE_ROWS))
+    sample = table.iloc[probed]
     returned = call(function, sample)
     base = Model(model, _describe(model), call, "value", None, function)
 
     if task is None and (pos_label is not None or favorable_label is not None):
         task = "classification"
-    if getattr(model, "classes_", None) is not None and returned.ndim == 1:
+    if getattr(model, "classes_", None) is not None:
+        if returned.ndim == 2:
+            raise _several_outputs(returned)
         wrapped = _classifier(base)
     elif _is_regression(model, returned, y, task, threshold):
         wrapped = base
     else:
-        true = Coded.of(y, "y", MAX_CLASSES).values if y is not None else []
+        true = Coded.of(y, "y", MAX_CLASSES).without_blanks().values if y is not None else []
         wrapped = _function(base, returned, true, pos_label, favorable_label, threshold)
+        if y is not None and wrapped.threshold is not None:
+            _check_direction(wrapped, returned, y.iloc[probed], pos_label)
     if task == "regression" and wrapped.classes is not None:
         raise ModelError("task is 'regression', but the model does not return one number a row.")
     if threshold is not None:
@@ -140,17 +145,22 @@ def _classifier(base: Model) -> Model:
     )
 
 
+def _several_outputs(returned: np.ndarray) -> ModelError:
+    return ModelError(
+        f"The model returns {returned.shape[1]} outputs for each row. "
+        "Audit one at a time, with a function such as lambda X: model.predict(X)[:, 0]."
+    )
+
+
 def _is_regression(
     model: Any, returned: np.ndarray, y: pd.Series | None, task: Task | None, threshold: Any
 ) -> bool:
     from sklearn.base import is_regressor
 
     declared = hasattr(model, "__sklearn_tags__") and is_regressor(model)
-    if returned.ndim == 2 and (declared or (y is not None and holds_fractions(y))):
-        raise ModelError(
-            f"The model returns {returned.shape[1]} outputs for each row. "
-            "Audit one at a time, with a function such as lambda X: model.predict(X)[:, 0]."
-        )
+    amounts = declared or (y is not None and holds_fractions(y))
+    if returned.ndim == 2 and (amounts or returned.dtype.kind not in "fiub"):
+        raise _several_outputs(returned)
     if returned.ndim == 2 or returned.dtype.kind not in "fiu":
         return False
     if task is not None or threshold is not None:
@@ -160,7 +170,9 @@ def _is_regression(
     if y is None:
         return holds_amounts(pd.Series(returned))
     numeric = pd.api.types.is_numeric_dtype(y)
-    return holds_amounts(y) or (numeric and y.nunique() > 2 and holds_fractions(pd.Series(returned)))
+    return holds_amounts(y) or (
+        numeric and y.nunique() > 2 and holds_fractions(pd.Series(returned))
+    )
 
 
 def _function(
@@ -187,6 +199,8 @@ def _function(
     if threshold is None and not holds_amounts(pd.Series(returned)):
         predicted = Coded.of(pd.Series(returned), "The model's prediction", MAX_CLASSES).values
         return replace(base, kind="decision", classes=classes_of(known, predicted))
+    if returned.dtype.kind not in "fiu":
+        raise InputError("threshold needs a model that scores two classes, not one that labels.")
     classes = _column_classes(known, 2)
     if threshold is None and not in_unit_range:
         raise ModelError(
@@ -197,7 +211,26 @@ def _function(
     cut = 0.5 if threshold is None else threshold
     kind: OutputKind = "probability" if in_unit_range else "score"
     note = f"The model's output was read as the {kind} of {classes[scored]!r}, cut at {cut}."
-    return replace(base, kind=kind, classes=classes, scored_class=scored, threshold=cut, note=note)
+    scoring = replace(base, kind=kind, classes=classes, scored_class=scored)
+    return replace(scoring, cut_class=scored, threshold=cut, note=note)
+
+
+def _check_direction(model: Model, scores: np.ndarray, y: pd.Series, pos_label: Any) -> None:
+    """Refuse a guess at the class of a lone score where the outcomes plainly contradict it."""
+    from scipy.stats import mannwhitneyu
+
+    classes = model.classes or ()
+    scored = classes[model.scored_class]
+    if pos_label is not None and plain_label(pos_label) == scored:
+        return
+    true = Coded.of(y, "y", MAX_CLASSES).recoded(classes)
+    own, other = scores[true == model.scored_class], scores[true == 1 - model.scored_class]
+    if len(own) and len(other) and mannwhitneyu(own, other, alternative="less").pvalue < 1e-4:
+        raise InputError(
+            f"The model's score was read as rising with {scored!r}, but it is lower where y is "
+            f"{scored!r}. Make the function return labels, or one column for each class. "
+            f"If it does score {scored!r}, say so with pos_label={scored!r}."
+        )
 
 
 def _column_classes(known: tuple[Label, ...], count: int) -> tuple[Label, ...]:
@@ -234,4 +267,4 @@ def _with_threshold(model: Model, threshold: float, pos_label: Any, favorable_la
         raise InputError(f"threshold must lie between 0 and 1 for probabilities, but got {cut}.")
     scored = _scored_class(model.classes, pos_label, favorable_label)
     note = f"{model.classes[scored]!r} was predicted where its {model.kind} is at least {cut}."
-    return replace(model, label_function=None, scored_class=scored, threshold=cut, note=note)
+    return replace(model, label_function=None, cut_class=scored, threshold=cut, note=note)

@@ -44,7 +44,7 @@ class FairnessOptions:
 
     def references(self, attributes: Sequence[Groups]) -> dict[str, int]:
         """The position of each named reference; an intersection follows its parts."""
-        named = {name: plain_label(group) for name, group in self.reference.items()}
+        named = {str(name): plain_label(group) for name, group in self.reference.items()}
         for name in named:
             check_choice("attribute in reference", name, [groups.name for groups in attributes])
         positions = {}
@@ -54,6 +54,8 @@ class FairnessOptions:
             if groups.name in named:
                 check_choice(f"reference group of {groups.name}", named[groups.name], groups.labels)
                 positions[groups.name] = groups.labels.index(named[groups.name])
+                # In the group's own spelling, so that 1 for True also finds the intersections.
+                named[groups.name] = groups.labels[positions[groups.name]]
         return positions
 
 

@@ -79,8 +79,10 @@ class Cells:
         return self.totals[name][0].astype(np.int64)
 
     def rate(self, above: Sequence[str], below: Sequence[str]) -> Rates:
-        _, hits, hit_squares = np.sum([self.totals[name] for name in above], axis=0)
+        hit_rows, hits, hit_squares = np.sum([self.totals[name] for name in above], axis=0)
         rows, weight, squares = np.sum([self.totals[name] for name in below], axis=0)
+        # Weights summed in another order differ in their last digits, but all must be exactly 1.
+        hits = np.where(hit_rows == rows, weight, hits)
         value = np.clip(divide(hits, weight), 0, 1)
         # Unequal weights carry less information than their rows. Take the smaller of Kish's
         # effective size and the size implied by the rate's own linearised variance.

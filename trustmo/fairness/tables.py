@@ -42,7 +42,9 @@ class AttributeTables:
         return found
 
     def comparisons(self, standard: Standard, reference: int | None) -> list[Disparity]:
-        return [row for subject in self._subjects() for row in compare(subject, standard, reference)]
+        return [
+            row for subject in self._subjects() for row in compare(subject, standard, reference)
+        ]
 
     def summaries(self, alpha: float) -> list[Summary]:
         subjects = {(subject.metric, subject.label): subject for subject in self._subjects()}
@@ -78,9 +80,13 @@ class AttributeTables:
 
 def reasons(series: Series, rows: Ints, labelled: Ints) -> list[str]:
     """Why each group has no value, or nothing where it has one."""
-    conditions = [~np.isnan(series.estimates.value), rows == 0, (labelled == 0) & (series.n == 0)]
-    texts = ["", "no rows", "no rows with a known outcome"]
-    return np.select(conditions, texts, series.lacking).tolist()
+    conditions = {
+        "": ~np.isnan(series.estimates.value),
+        "no rows": rows == 0,
+        "no rows with a known outcome": (labelled == 0) & (series.n == 0),
+        "only rows of weight 0": (series.n > 0) & (series.sample is not None),
+    }
+    return np.select(list(conditions.values()), list(conditions), series.lacking).tolist()
 
 
 def overall_measures(series: Sequence[Series], rows: int, labelled: int) -> list[Measure]:

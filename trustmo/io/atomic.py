@@ -13,9 +13,15 @@ FilePath = str | os.PathLike[str]
 def check_writable(path: FilePath) -> Path:
     """Refuse, before any long work, a place where no file can be written."""
     target = Path(path).expanduser()
-    if target.is_dir():
-        raise InputError(f"Cannot write {target}: it is a folder. Give a file name.")
-    folder = next(parent for parent in target.resolve().parents if parent.exists())
+    try:
+        if target.is_dir():
+            raise InputError(f"Cannot write {target}: it is a folder. Give a file name.")
+        if target.exists() and not target.is_file():
+            # A device or pipe needs nothing of its folder.
+            return target
+        folder = next(parent for parent in target.resolve().parents if parent.exists())
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {target}: {folder} is not a writable folder.")
     return target
@@ -32,7 +38,10 @@ def write_text(path: FilePath, text: str) -> Path:
             return given
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_text(text, encoding="utf-8", newline="")
+            with draft.open("x", encoding="utf-8", newline="") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)

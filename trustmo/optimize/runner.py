@@ -101,13 +101,16 @@ class _ArchivingProblem(Problem):
             n_var=len(search.lower), n_obj=len(search.worst), xl=search.lower, xu=search.upper
         )
         self.search = search
+        # Rises with the values seen, or undefined solutions would beat real ones past `worst`.
+        self.penalty = search.worst
         self.genes: Floats = np.empty((0, len(search.lower)))
         self.objectives: Floats = np.empty((0, len(search.worst)))
 
     def _evaluate(self, x: Floats, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         values = self.search.evaluate(x)
         valid = np.isfinite(values).all(axis=1)
-        out["F"] = np.where(valid[:, None], values, self.search.worst)
+        self.penalty = np.vstack([self.penalty, values[valid]]).max(axis=0)
+        out["F"] = np.where(valid[:, None], values, self.penalty)
         genes = np.vstack([self.genes, x[valid]])
         objectives = np.vstack([self.objectives, values[valid]])
         if len(objectives):

@@ -1,0 +1,156 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import trustmo as tm
+from trustmo.core.wrapping import wrap_model
+
+N = 200
+RNG = np.random.default_rng(0)
+NUMBERS = pd.DataFrame(RNG.normal(size=(N, 2)), RNG.permutation(N) + 1_000, ["u", "v"])
+X = NUMBERS.assign(v=NUMBERS["v"].where(NUMBERS["v"] < 1), job=RNG.choice(["p", "q"], N))
+SEX = pd.Series(RNG.choice(["f", "m"], N), X.index, name="sex")
+Y = (X["u"] + (X["job"] == "p") + RNG.normal(size=N) > 0.8).map({False: "no", True: "yes"})
+PIPELINE = make_pipeline(
+    make_column_transformer((SimpleImputer(), ["u", "v"]), (OneHotEncoder(), ["job"])),
+    LogisticRegression(),
+).fit(X, Y)
+RIDGE = RidgeClassifier().fit(NUMBERS, Y)
+
+
+def audited(model=PIPELINE, X=X, y=Y, **options):
+    options = {"sensitive_features": SEX, "favorable_label": "yes"} | options
+    return tm.audit(model, X, y, explainers=[], **options).fairness.by_group
+
+
+def stored(predicted, y=Y, **options):
+    options = {"sensitive_features": SEX, "favorable_label": "yes"} | options
+    return tm.audit_predictions(y, predicted, **options).fairness.by_group
+
+
+def chance(rows):
+    return PIPELINE.predict_proba(rows)[:, 1]
+
+
+def labelled(rows):
+    return pd.Series(PIPELINE.predict(rows), rows.index)
+
+
+def careless(rows):
+    predicted = PIPELINE.predict(rows)
+    rows["u"] = 0.0
+    return predicted
+
+
+MODELS = {
+    "pipeline": PIPELINE,
+    "labels": PIPELINE.predict,
+    "list of labels": lambda rows: PIPELINE.predict(rows).tolist(),
+    "probabilities": PIPELINE.predict_proba,
+    "one probability": chance,
+    "one probability as objects": lambda rows: chance(rows).astype(object),
+    "one column": lambda rows: chance(rows)[:, None],
+    "new index": lambda rows: pd.Series(PIPELINE.predict(rows)),
+    "sorted rows": lambda rows: labelled(rows.sort_values("job")),
+    "writes to its input": careless,
+}
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_every_form_of_a_model_gives_its_own_predictions(model):
+    assert audited(model).equals(stored(PIPELINE.predict(X)))
+
+
+def test_extra_and_reordered_columns():
+    table = NUMBERS.assign(sex=SEX)[["sex", "v", "u"]]
+    found = audited(RIDGE, table, Y.sort_index(), sensitive_features="sex")
+    assert found.equals(stored(RIDGE.predict(NUMBERS)))
+
+
+@pytest.mark.parametrize("fitted_on", [NUMBERS, NUMBERS.to_numpy()], ids=["frame", "array"])
+@pytest.mark.parametrize("given", [NUMBERS, NUMBERS.to_numpy(), NUMBERS.to_numpy().tolist()])
+def test_arrays_and_frames_mix(fitted_on, given):
+    model = RidgeClassifier().fit(fitted_on, Y)
+    assert audited(model, given, Y.to_numpy()).equals(stored(model.predict(fitted_on)))
+
+
+@pytest.mark.parametrize(("positive", "other", "sign"), [("yes", "no", 1), ("no", "yes", -1)])
+def test_a_threshold_applies_to_the_positive_class(positive, other, sign):
+    cases = [
+        (RIDGE, NUMBERS, sign * RIDGE.decision_function(NUMBERS)),
+        (PIPELINE, X, PIPELINE.predict_proba(X)[:, int(sign > 0)]),
+        (lambda rows: sign * rows["u"], X, sign * X["u"]),
+    ]
+    for model, table, score in cases:
+        expected = stored(np.where(score >= 0.3, positive, other), pos_label=positive)
+        assert audited(model, table, threshold=0.3, pos_label=positive).equals(expected)
+
+
+def test_a_score_of_the_other_class_is_not_read_upside_down():
+    def risk(rows):
+        return 1 - chance(rows)
+
+    with pytest.raises(tm.InputError, match="lower where y is 'yes'"):
+        audited(risk)
+    with pytest.raises(tm.InputError, match="lower where y is 1"):
+        audited(risk, y=(Y == "yes").astype(int), favorable_label=1, pos_label=0)
+    assert audited(risk, pos_label="no").equals(stored(PIPELINE.predict(X), pos_label="no"))
+    assert audited(risk, pos_label="yes").equals(stored(np.where(risk(X) >= 0.5, "yes", "no")))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"model": clone(PIPELINE)}, "not fitted"),
+        ({"model": LogisticRegression(), "X": NUMBERS}, "not fitted"),
+        ({"model": LogisticRegression}, "must be a fitted estimator"),
+        ({"model": "model.pkl"}, "must be a fitted estimator"),
+        ({"model": lambda rows: chance(rows) + 0 * rows["v"]}, "returned NaN"),
+        ({"model": lambda rows: [np.nan, *PIPELINE.predict(rows)[1:]]}, "returned NaN"),
+        ({"model": lambda rows: chance(rows)[1:]}, "one prediction for each row"),
+        ({"model": lambda rows: [[0] * i for i in range(N)]}, "one prediction for each row"),
+        ({"model": lambda rows: rows["salary"]}, "failed on the data: KeyError"),
+        ({"model": lambda rows: rows["u"]}, "neither labels nor probabilities"),
+        ({"model": lambda rows: rows["u"] > 0}, "same labels"),
+        ({"model": lambda rows: rows[["job", "job"]]}, "2 outputs for each row"),
+        ({"model": PIPELINE.predict, "threshold": 0.5}, "threshold needs a model that scores"),
+        ({"threshold": 50}, "between 0 and 1"),
+        ({"X": X.drop(columns="job")}, "lacks the columns 'job'"),
+        ({"X": X.head(0)}, "X is empty"),
+        ({"X": X[["u", "u", "job"]]}, "more than one column named 'u'"),
+        ({"X": NUMBERS.to_numpy()}, "fitted on 3 columns, but X has 2"),
+        ({"y": Y[1:]}, "y has 199 rows, but X has 200"),
+        ({"y": Y.str.upper()}, "the model's classes are 'no' and 'yes'"),
+        ({"sensitive_features": ["Job"]}, "Unknown sensitive_features column 'Job'.*'job'"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    with pytest.raises(tm.TrustmoError, match=message):
+        audited(**change)
+
+
+@pytest.mark.parametrize("estimator", [KNeighborsClassifier(), LinearRegression()])
+def test_several_targets_are_not_read_as_class_scores(estimator):
+    model = estimator.fit(NUMBERS, (NUMBERS > 0).astype(int))
+    with pytest.raises(tm.ModelError, match="2 outputs for each row"):
+        audited(model, NUMBERS)
+
+
+def test_large_tables_go_in_batches_and_keep_their_order():
+    sizes = []
+
+    def doubled(rows):
+        sizes.append(len(rows))
+        return 2 * rows[:, 0]
+
+    values = np.linspace(0, 9, 60_000)[:, None]
+    model = wrap_model(doubled, values)
+    np.testing.assert_array_equal(model.outputs(pd.DataFrame(values, columns=["x0"])), 2 * values)
+    assert max(sizes) <= 25_000

@@ -1,0 +1,94 @@
+import random
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from trustmo.optimize.indicators import dominates
+from trustmo.optimize.runner import Budget, Search, evolve, nsga3
+
+SHORT = Budget(generations=5)
+
+
+def dtlz2(genes):
+    """Three objectives whose front is an eighth of the unit sphere."""
+    radius = 1 + ((genes[:, 2:] - 0.5) ** 2).sum(axis=1)
+    up, around = genes[:, :2].T * np.pi / 2
+    directions = [np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)]
+    return radius[:, None] * np.column_stack(directions)
+
+
+SPHERE = Search(dtlz2, np.zeros(6), np.ones(6), np.empty((0, 6)), np.full(3, 1.1))
+
+
+def test_converges_on_a_known_front():
+    archive = evolve(SPHERE, 0, Budget(generations=40))
+    front = archive.objectives
+    best_volume = 1.1**3 - np.pi / 6
+    assert 0.95 * best_volume < archive.hypervolumes[-1] < best_volume
+    assert np.median(np.linalg.norm(front, axis=1)) < 1.01
+    assert np.diff(archive.hypervolumes).min() > -1e-9
+    assert not dominates(front[:, None], front).any()
+    np.testing.assert_allclose(dtlz2(archive.genes), front)
+
+
+def test_a_seed_repeats_even_with_a_reused_algorithm():
+    algorithm = nsga3(3, 6)
+    first, again, other = (evolve(SPHERE, seed, SHORT, algorithm) for seed in (0, 0, 1))
+    np.testing.assert_array_equal(first.genes, again.genes)
+    assert first.hypervolumes == again.hypervolumes != other.hypervolumes
+
+
+def test_global_state_is_untouched():
+    def state():
+        _, keys, position, *_ = np.random.get_state()
+        return keys.tolist(), position, random.getstate(), list(warnings.filters), np.geterr()
+
+    before = state()
+    evolve(SPHERE, 0, SHORT)
+    assert state() == before
+
+
+@pytest.mark.parametrize("worst", [1.1, 0.1])
+def test_undefined_objectives_neither_enter_nor_attract_the_front(worst):
+    shares = []
+
+    def partly_undefined(genes):
+        undefined = genes[:, 2] > 0.7
+        shares.append(undefined.mean())
+        return np.where(undefined[:, None] & [True, False, False], np.nan, dtlz2(genes))
+
+    search = replace(SPHERE, evaluate=partly_undefined, worst=np.full(3, worst))
+    archive = evolve(search, 0, Budget(generations=8))
+    assert len(archive.genes) > 50
+    assert archive.genes[:, 2].max() <= 0.7
+    assert shares[-1] < 0.2
+
+
+def test_nothing_defined_gives_an_empty_archive():
+    archive = evolve(replace(SPHERE, evaluate=lambda genes: dtlz2(genes) * np.nan), 0, SHORT)
+    assert archive.objectives.shape == (0, 3)
+    assert set(archive.hypervolumes) == {0}
+
+
+def test_a_seed_solution_is_kept_and_a_stalled_search_stops():
+    needle = np.full((1, 6), 0.123)
+
+    def flat(genes):
+        return np.ones((len(genes), 3)) * (genes != needle).any(axis=1, keepdims=True)
+
+    archive = evolve(replace(SPHERE, evaluate=flat, seeds=needle), 0, Budget(patience=3))
+    np.testing.assert_array_equal(archive.genes, needle)
+    assert len(archive.hypervolumes) == 4
+
+
+def test_a_fixed_gene_stays_fixed():
+    lower, upper = np.array([0, 0, 0.5, 0, 0, 0]), np.array([1, 1, 0.5, 1, 1, 1])
+    archive = evolve(replace(SPHERE, lower=lower, upper=upper), 0, SHORT)
+    assert set(archive.genes[:, 2]) == {0.5}
+
+
+@pytest.mark.parametrize(("objectives", "population"), [(2, 100), (3, 91), (5, 70)])
+def test_population_size(objectives, population):
+    assert nsga3(objectives, 4).pop_size == population

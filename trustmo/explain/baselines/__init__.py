@@ -1,0 +1,1 @@
+"""The explanation methods that MOFAE is set against."""

@@ -1,0 +1,64 @@
+"""Rows to explain, with their neighbours and the probes that they are scored on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.seeds import stream
+from trustmo.explain.coding import Codebook
+from trustmo.explain.least_squares import LeastSquares
+from trustmo.explain.neighbours import N_NEIGHBOURS, nearest
+from trustmo.explain.quality import Probes
+from trustmo.explain.setting import Setting
+from trustmo.explain.subsets import probe_subsets
+
+PLACES = 1 + N_NEIGHBOURS
+# Each starts with the row itself. Alternate neighbours keep the two halves equally near.
+SEARCHED = np.array([0, *range(1, PLACES, 2)])
+HELD_OUT = np.array([0, *range(2, PLACES, 2)])
+
+
+@dataclass(frozen=True)
+class Cases:
+    """`table` holds each row followed by its neighbours, `PLACES` rows for each case."""
+
+    table: pd.DataFrame
+    targets: Ints
+    search: Probes
+    held_out: Probes
+
+    @classmethod
+    def of(cls, setting: Setting, rows: pd.DataFrame) -> "Cases":
+        classes = setting.model.decisions(rows)
+        targets = setting.targets(classes)
+        positions, distances = nearest(setting.data, setting.classes, rows, classes)
+        book, (others, own) = Codebook.of(setting.data.iloc[positions.ravel()], rows)
+        codes = np.concatenate([own[:, None], others.reshape(len(rows), N_NEIGHBOURS, -1)], axis=1)
+        removal = setting.removal(rows, targets)
+        search, held_out = (
+            Probes.measure(
+                removal,
+                probe_subsets(setting.n_features, stream(setting.seed, purpose)),
+                distances[:, places[1:] - 1],
+            )
+            for purpose, places in (("search subsets", SEARCHED), ("fresh subsets", HELD_OUT))
+        )
+        return cls(book.decode(codes.reshape(-1, setting.n_features)), targets, search, held_out)
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def rows(self, case: int, places: Ints | None = None) -> pd.DataFrame:
+        return self.table.iloc[case * PLACES + (np.arange(PLACES) if places is None else places)]
+
+    @property
+    def own_rows(self) -> pd.DataFrame:
+        return self.table.iloc[::PLACES]
+
+    def least_squares(self, setting: Setting) -> Floats:
+        """The least-squares attributions, as `[case, place, feature]`."""
+        plan = LeastSquares.plan(setting.n_features, len(setting.background), setting.seed)
+        fitted = plan(setting.removal(self.table, np.repeat(self.targets, PLACES)))
+        return fitted.reshape(len(self), PLACES, -1)

@@ -1,0 +1,80 @@
+"""Splits a model into preprocessing and a head, and proves that the two reproduce it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats
+from trustmo.core.errors import InputError
+from trustmo.core.model import Model
+from trustmo.explain.gradients.columns import Columns
+from trustmo.explain.gradients.encoding import Encoder
+from trustmo.explain.gradients.errors import NotApplicable
+from trustmo.explain.gradients.estimators import flatten, possible_networks
+from trustmo.explain.gradients.folding import as_affine
+from trustmo.explain.gradients.heads import Affine, Network
+from trustmo.explain.gradients.methods import Gradients
+from trustmo.explain.gradients.ownership import Entangled, probe_owners, survey
+
+_CHECK_ROWS = 500
+
+
+def differentiate(model: Model, data: pd.DataFrame) -> Gradients:
+    """The model's gradients, given reference rows; raises NotApplicable with the reason."""
+    *steps, estimator = flatten(model.source)
+    networks = possible_networks(estimator, model.kind)
+    if not len(data):
+        raise InputError("Gradients need at least one row of reference data.")
+    columns, folded = _split(model, tuple(steps), data[list(model.columns)])
+    if folded is not None:
+        networks = [n.after(folded) for n in networks if _takes(n, folded.weights)]
+
+    sample = columns.seen.probes.head(_CHECK_ROWS)
+    z, outputs = columns.encoder(sample), model.outputs(sample)
+    spread = np.ptp(outputs, axis=0)
+    misfits = [_misfit(network, z, outputs) for network in networks]
+    # Loose enough for a model that computes in single precision.
+    if min(misfits, default=np.inf) > 1e-4 * spread.max() + 1e-6 * np.abs(outputs).max():
+        raise NotApplicable(
+            f"the outputs of {type(estimator).__name__} could not be reproduced from its weights, "
+            "so a gradient from them would be wrong"
+        )
+    return Gradients(columns, networks[int(np.argmin(misfits))], spread)
+
+
+def _split(
+    model: Model, steps: tuple[Any, ...], data: pd.DataFrame
+) -> tuple[Columns, Affine | None]:
+    """The most steps that keep the columns apart, and the steps after them as an affine map."""
+    entangled = None
+    for cut in range(len(steps), -1, -1):
+        encode = Encoder(model.call, steps[:cut])
+        try:
+            seen = survey(encode, data)
+            columns = Columns(encode, seen, probe_owners(encode, seen))
+            return columns, as_affine(steps[cut:], encode, seen) if steps[cut:] else None
+        except Entangled as error:
+            entangled = error
+        except NotApplicable as error:
+            if entangled is None:
+                raise
+            raise NotApplicable(
+                f"{entangled} (only affine steps at the end of the preprocessing, such as PCA, "
+                "can be undone)"
+            ) from error
+    raise AssertionError("Columns cannot be entangled before the first step.")
+
+
+def _takes(network: Network, values: Floats) -> bool:
+    return len(network.layers[0].weights) == values.shape[1]
+
+
+def _misfit(network: Network, z: Floats, outputs: Floats) -> float:
+    if not _takes(network, z):
+        return np.inf
+    with np.errstate(all="ignore"):
+        own = network.forward(z)
+    if own.shape != outputs.shape or not np.isfinite(own).all():
+        return np.inf
+    return float(np.abs(own - outputs).max())

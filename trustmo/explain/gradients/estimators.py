@@ -1,0 +1,83 @@
+"""Takes a scikit-learn model apart into its preprocessing steps and its weights."""
+
+from typing import Any
+
+import numpy as np
+
+from trustmo.core.model import OutputKind
+from trustmo.explain.gradients.encoding import dense
+from trustmo.explain.gradients.errors import NotApplicable
+from trustmo.explain.gradients.heads import ACTIVATIONS, Affine, Network
+from trustmo.explain.gradients.links import possible_links
+
+_TREE_PACKAGES = {"catboost", "lightgbm", "xgboost"}
+_SUPPORTED = "gradients are computed for scikit-learn's linear models and neural networks only"
+
+
+def flatten(model: Any) -> list[Any]:
+    """The fitted steps in order, without wrappers; the last is the final estimator."""
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+    from sklearn.pipeline import Pipeline
+
+    if isinstance(model, FrozenEstimator):
+        return flatten(model.estimator)
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return flatten(getattr(model, "estimator_", model.estimator))
+    if isinstance(model, Pipeline):
+        return [part for _, step in model.steps for part in flatten(step)]
+    if hasattr(model, "best_estimator_"):
+        return flatten(model.best_estimator_)
+    # A resampler acts during fitting only.
+    resampler = hasattr(model, "fit_resample") and not hasattr(model, "transform")
+    return [] if model is None or isinstance(model, str) or resampler else [model]
+
+
+def possible_networks(estimator: Any, kind: OutputKind) -> list[Network]:
+    """The estimator's weights under each link that it might use; none is verified yet."""
+    name = type(estimator).__name__
+    layers = _layers(estimator)
+    if not layers:
+        raise NotApplicable(_why_no_weights(estimator))
+    if kind == "decision":
+        raise NotApplicable(f"{name} returns only labels, which have no gradient")
+    # Where they saturate, these would pass for a sigmoid.
+    if kind == "probability" and getattr(estimator, "loss", None) == "modified_huber":
+        raise NotApplicable(f"{name} clips its probabilities under the modified Huber loss")
+    activation = estimator.activation if len(layers) > 1 else "identity"
+    links = possible_links(kind, layers[-1].weights.shape[1])
+    return [Network(layers, activation, link) for link in links]
+
+
+def _layers(estimator: Any) -> tuple[Affine, ...]:
+    if hasattr(estimator, "coefs_") and getattr(estimator, "activation", None) in ACTIVATIONS:
+        pairs = zip(estimator.coefs_, estimator.intercepts_, strict=True)
+        return tuple(Affine(dense(weights), dense(bias)) for weights, bias in pairs)
+    if hasattr(estimator, "coef_"):
+        weights = np.atleast_2d(dense(estimator.coef_)).T
+        bias = dense(getattr(estimator, "intercept_", 0.0)).ravel()
+        if len(bias) in (1, weights.shape[1]):
+            return (Affine(weights, bias),)
+    return ()
+
+
+def _why_no_weights(estimator: Any) -> str:
+    name = type(estimator).__name__
+    if not hasattr(estimator, "predict"):
+        return (
+            "the model is a plain function, whose weights cannot be read; pass the fitted "
+            "estimator itself if it is a linear model or a neural network"
+        )
+    if _is_trees(estimator):
+        return f"{name} is made of trees, whose output has no gradient"
+    if hasattr(estimator, "kernel"):
+        return f"{name} uses a kernel, and {_SUPPORTED}"
+    return f"{name} has no weights that can be read: {_SUPPORTED}"
+
+
+def _is_trees(estimator: Any) -> bool:
+    kind = type(estimator)
+    if kind.__module__.partition(".")[0] in _TREE_PACKAGES or "GradientBoosting" in kind.__name__:
+        return True
+    members = getattr(estimator, "estimators_", [estimator])
+    return all(hasattr(member, "tree_") for member in members)

@@ -1,0 +1,103 @@
+"""Finds the original column behind each column of z, by swapping real values between rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.seeds import stream
+from trustmo.explain.gradients.encoding import Encoder, batches
+from trustmo.explain.gradients.errors import NotApplicable
+
+NO_OWNER = -1
+
+_MAX_WIDTH = 10_000
+_ORDINARY_ROWS = 200
+
+
+class Entangled(NotApplicable):
+    """A column of z depends on several original columns."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What z holds over the reference data. `probes` are rows on which all that can vary does."""
+
+    low: Floats
+    high: Floats
+    two_valued: Bools
+    probes: pd.DataFrame
+
+    def differs(self, z: Floats, other: Floats) -> Bools:
+        """Where two encodings differ by more than rounding."""
+        slack = 1e-6 * (self.high - self.low) + 1e-12 * np.abs(self.high)
+        return np.abs(z - other) > slack
+
+
+def survey(encode: Encoder, data: pd.DataFrame) -> Survey:
+    first = encode(data.head(1))
+    width = first.shape[1]
+    if width > _MAX_WIDTH:
+        raise NotApplicable(
+            f"the preprocessing makes {width:,} inputs, and gradients are limited to {_MAX_WIDTH:,}"
+        )
+    ends = np.vstack([first, first])
+    end_rows = np.zeros((2, width), dtype=int)
+    between = np.zeros(width, dtype=bool)
+    for part in batches(len(data), max(width, data.shape[1])):
+        z = np.vstack([ends, encode(data.iloc[part])])
+        at = np.vstack([z.argmin(axis=0), z.argmax(axis=0)])
+        ends = np.take_along_axis(z, at, axis=0)
+        earlier = np.take_along_axis(end_rows, np.minimum(at, 1), axis=0)
+        end_rows = np.where(at < 2, earlier, part.start + at - 2)
+        between |= ((z > ends[0]) & (z < ends[1])).any(axis=0)
+
+    random = stream(0, "gradient probes")
+    ordinary = random.permutation(len(data))[:_ORDINARY_ROWS]
+    # An imputer may consult the other columns, but only where there is a gap.
+    gaps = data.isna().to_numpy().argmax(axis=0)
+    chosen = random.permutation(np.unique(np.concatenate([end_rows.ravel(), ordinary, gaps])))
+    return Survey(ends[0], ends[1], ~between, data.iloc[chosen])
+
+
+def find_owners(encode: Encoder, seen: Survey, rows: pd.DataFrame, donors: pd.DataFrame) -> Ints:
+    """The owner of each z column that differs between a row and its donor; else NO_OWNER.
+
+    For each bit of a column's position, the columns with that bit set are swapped. A z column
+    with one owner either follows the swap in every pair or in none, which spells out the owner's
+    position in log2(columns) rounds. One with several owners does neither in some round.
+    """
+    count, width = rows.shape[1], len(seen.low)
+    bits = np.arange((count - 1).bit_length())
+    varies = np.zeros(width, dtype=bool)
+    moved = np.zeros((len(bits), width), dtype=bool)
+    stayed = np.zeros_like(moved)
+    for part in batches(len(rows), 2 * max(width, count)):
+        pair = [rows.iloc[part], donors.iloc[part]]
+        own = pd.concat(pair, ignore_index=True)
+        other = pd.concat(pair[::-1], ignore_index=True)
+        z_own, z_other = encode(own), encode(other)
+        varies |= seen.differs(z_own, z_other).any(axis=0)
+        for bit in bits:
+            swap = (np.arange(count) >> bit) % 2 == 1
+            z = encode(pd.concat([own.iloc[:, ~swap], other.iloc[:, swap]], axis=1))
+            moved[bit] |= seen.differs(z, z_own).any(axis=0)
+            stayed[bit] |= seen.differs(z, z_other).any(axis=0)
+    owners = (1 << bits) @ moved
+    if (moved & stayed).any() or (owners >= count).any():
+        raise Entangled(
+            f"{type(encode.steps[-1]).__name__} combines several columns into one input, so its "
+            "gradient cannot be given to any one of them"
+        )
+    return np.where(varies, owners, NO_OWNER)
+
+
+def probe_owners(encode: Encoder, seen: Survey) -> Ints:
+    """The owner of each z column that varies in the reference data."""
+    probes = seen.probes
+    if seen.differs(encode(probes.head(1)), encode(probes.head(20))[:1]).any():
+        raise NotApplicable("the preprocessing of a row depends on the other rows given with it")
+    at = np.arange(len(probes))
+    donors = np.concatenate([np.roll(at, 1), np.roll(at, 2)])
+    return find_owners(encode, seen, probes.iloc[np.tile(at, 2)], probes.iloc[donors])

@@ -1,0 +1,115 @@
+"""The attribution that best predicts the output's drops: the start of every MOFAE solution."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trustmo.core.arrays import Bools, Floats, Ints, divide
+from trustmo.core.seeds import stream
+from trustmo.explain.removal import Removal
+from trustmo.explain.subsets import draw_subsets, every_subset, is_exact, subset_covariance
+
+_MOST_DESIGNS = 16
+# Random subsets for each feature: over the whole background, and at least for each of its rows.
+_SUBSETS_IN_ALL, _SUBSETS_EACH = 40, 2
+_NUMBERS_AT_ONCE = 1_000_000
+# A change this small beside a row's largest, or beside its output, is rounding.
+_BESIDE_LARGEST, _BESIDE_OUTPUT = 1e-6, 1e-13
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    """Regresses drops on subset indicators, for each background row apart, and averages.
+
+    That estimates the same coefficients as one regression of the mean drops. But each background
+    row tries other subsets, so the same number of model calls covers many more of them.
+    `masks[design, subset, feature]` starts with the single features.
+    """
+
+    masks: Bools
+    weights: Floats
+
+    @classmethod
+    def plan(cls, n_features: int, n_background: int, seed: int) -> "LeastSquares":
+        singles = np.eye(n_features, dtype=bool)
+        if is_exact(n_features):
+            subsets = every_subset(n_features)
+            masks = np.vstack([singles, subsets[subsets.sum(axis=1) != 1]])
+            return cls(masks[None], np.full(len(masks), 1 / len(masks)))
+        count = n_features * max(_SUBSETS_EACH, _SUBSETS_IN_ALL // n_background)
+        rng = stream(seed, "least squares")
+        designs = [
+            np.vstack([singles, draw_subsets(n_features, count, rng, smallest=2)])
+            for _ in range(min(n_background, _MOST_DESIGNS))
+        ]
+        one_size = 1 / (n_features // 2)
+        weights = np.repeat([one_size / n_features, (1 - one_size) / count], [n_features, count])
+        return cls(np.array(designs), weights)
+
+    def __call__(self, removal: Removal) -> Floats:
+        step = max(1, _NUMBERS_AT_ONCE // (len(removal.background) * len(self.weights)))
+        rows = np.arange(len(removal.rows))
+        return np.vstack([self._fit(removal, rows[i : i + step]) for i in rows[::step]])
+
+    def _fit(self, removal: Removal, rows: Ints) -> Floats:
+        n_designs, n_subsets, n_features = self.masks.shape
+        donors = np.arange(len(removal.background))[:, None]
+        drops = removal.drops(
+            self.masks.reshape(-1, n_features),
+            rows[:, None, None],
+            donors,
+            donors % n_designs * n_subsets + np.arange(n_subsets),
+        )
+        differs = removal.rows[rows, None] != removal.background
+        free = differs & _used(removal, rows, drops, differs)[:, None]
+        total = np.zeros((len(rows), n_features))
+        for design, masks in enumerate(self.masks):
+            own = slice(design, None, n_designs)
+            total += self._regress(masks, drops[:, own], free[:, own]).sum(axis=1)
+        return total / len(donors)
+
+    def _regress(self, masks: Bools, drops: Floats, free: Bools) -> Floats:
+        """Weighted least squares with an intercept; coefficients that are not free are 0."""
+        centred = masks - self.weights @ masks
+        weighted = centred * self.weights[:, None]
+        gram, identity = weighted.T @ centred, np.eye(masks.shape[1])
+        moments = ((drops @ weighted) * free).reshape(-1, len(gram), 1)
+        open_ = free.reshape(-1, len(gram))
+        step = max(1, _NUMBERS_AT_ONCE // gram.size)
+        solved = []
+        for start in range(0, len(open_), step):
+            part = open_[start : start + step]
+            systems = np.where(part[:, :, None] & part[:, None], gram, identity)
+            solved.append(np.linalg.solve(systems, moments[start : start + step]))
+        return np.concatenate(solved).reshape(free.shape)
+
+
+def _used(removal: Removal, rows: Ints, drops: Floats, differs: Bools) -> Bools:
+    """The features whose change alone moves the output, at the row or at a background row.
+
+    The rest are fixed at 0, since interactions would leak credit to them.
+    """
+    n_features = differs.shape[-1]
+    noise = np.maximum(
+        _BESIDE_LARGEST * np.abs(drops).max(axis=(1, 2)),
+        _BESIDE_OUTPUT * np.abs(removal.outputs[rows]),
+    )
+    used = (np.abs(drops[..., :n_features]) > noise[:, None, None]).any(axis=1)
+    row, donor, feature = np.nonzero(differs & ~used[:, None])
+    if len(row):
+        # Where either of two features is enough, neither moves the output at the row itself.
+        all_but_one = ~np.eye(n_features + 1, n_features, dtype=bool)
+        pair = np.column_stack([feature, np.full(len(row), n_features)])
+        ends = removal.drops(all_but_one, rows[row, None], donor[:, None], pair)
+        moved = np.abs(ends[:, 0] - ends[:, 1]) > noise[row]
+        used[row[moved], feature[moved]] = True
+    return used
+
+
+def in_output_units(shaped: Floats, fitted: Floats) -> Floats:
+    """Scale attributions so that their subset sums predict the drops, which `fitted` sums up."""
+    spread = shaped @ subset_covariance(shaped.shape[-1])
+    scale = divide((spread * fitted).sum(axis=-1), (spread * shaped).sum(axis=-1))
+    # A negative slope would turn the signs round, so there the plain projection is used.
+    plain = divide(np.abs((shaped * fitted).sum(axis=-1)), (shaped**2).sum(axis=-1))
+    return shaped * np.nan_to_num(np.where(scale > 0, scale, plain))[..., None] + 0.0

@@ -1,0 +1,56 @@
+"""One rate across the groups of an attribute."""
+
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from trustmo.core.labels import Label
+from trustmo.core.text import percent
+from trustmo.plotting.intervals import Row, interval_chart
+from trustmo.plotting.style import BAND, FAINT, INK, MUTED, styled
+from trustmo.results.fairness import Disparity, GroupMeasure
+
+# Words, colour, marker, and whether it is hollow.
+_LOOKS = {
+    "fail": ("Fail", "#b3261e", "s", False),
+    "inconclusive": ("Inconclusive", "#8a5a00", "o", True),
+    "pass": ("Pass", "#17695c", "o", False),
+    "undefined": ("No verdict", MUTED, "o", True),
+    "reference": ("Reference", INK, "D", False),
+    "apart": ("Not compared", MUTED, "o", True),
+}
+
+
+@styled()
+def group_chart(
+    measures: Sequence[GroupMeasure],
+    comparisons: Sequence[Disparity],
+    reference: Label | None,
+    limit: float,
+) -> Figure:
+    """A band marks the rates within `limit` of the reference's. † marks another reference."""
+    compared = {comparison.group: comparison for comparison in comparisons}
+    rows = [_row(measure, compared.get(measure.group), reference) for measure in measures]
+    centre = next((m.value for m in measures if m.group == reference and m.defined), None)
+    band = [] if centre is None else [centre * limit, min(centre / limit, 1)]
+    figure, axes = interval_chart(rows, band)
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=_decimals(axes.get_xticks()[1])))
+    if centre is not None:
+        ys = [i for i, row in enumerate(rows) if row.estimate.defined]
+        axes.hlines(ys, band[0], band[1], color=BAND, linewidth=11, zorder=0)
+        tops, bottoms = [y - 0.16 for y in ys], [y + 0.16 for y in ys]
+        axes.vlines([centre] * len(ys), tops, bottoms, color=FAINT, linewidth=1, zorder=1)
+    return figure
+
+
+def _row(measure: GroupMeasure, comparison: Disparity | None, reference: Label | None) -> Row:
+    role = "reference" if measure.group == reference else "apart"
+    tag, colour, marker, hollow = _LOOKS[comparison.status if comparison else role]
+    if comparison and comparison.status != "undefined" and comparison.reference != reference:
+        tag += " †"
+    return Row(str(measure.group), measure, percent(measure.value), tag, colour, marker, hollow)
+
+
+def _decimals(step: float) -> int:
+    return len(f"{step * 100:.8f}".rstrip("0").partition(".")[2])

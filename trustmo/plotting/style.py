@@ -1,0 +1,89 @@
+"""The look that all charts share. Sizes are in points, which the page shows as about a pixel."""
+
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+INK = "#1d2430"
+MUTED = "#5d6675"
+FAINT = "#aab1bc"
+RULE = "#e3e5e9"
+BAND = "#e6f0ee"
+ACCENT = "#24548f"
+OPPOSED = "#b8651b"
+
+# Narrow enough for a phone; wider screens set charts side by side.
+WIDTH = 350
+FONT_SIZE = 11.5
+
+_SETTINGS: dict[str, Any] = {
+    "font.size": FONT_SIZE,
+    "text.color": INK,
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "trustmo",
+    "axes.facecolor": "none",
+    "axes.axisbelow": True,
+    "axes.labelcolor": MUTED,
+    "axes.formatter.useoffset": False,
+    "grid.color": RULE,
+    "legend.frameon": False,
+    **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
+    **{f"{axis}tick.major.size": 0 for axis in "xy"},
+    **{f"{axis}tick.major.pad": 5 for axis in "xy"},
+    **{f"{axis}tick.labelsize": 10.5 for axis in "xy"},
+    **{f"{axis}tick.color": MUTED for axis in "xy"},
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw from matplotlib's defaults, whatever the user has set, and restore theirs after."""
+    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        # The browser draws the text with its own fonts, so matplotlib's need not cover it.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def canvas(
+    width: float, height: float, *, left: float, right: float, top: float, bottom: float
+) -> tuple[Figure, Axes]:
+    """Margins are fixed: a layout engine is slow, and measures a font that is not shown."""
+    figure = Figure(figsize=(width / 72, height / 72))
+    box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (top + bottom) / height)
+    return figure, figure.add_axes(box)
+
+
+def text_width(text: str) -> float:
+    """About how wide the text is in a system font."""
+    return FONT_SIZE * sum(map(_ems, text))
+
+
+def fitted(text: object, width: float) -> str:
+    """One printable line. It is cut in the middle, as long names often differ only at the end."""
+    line = " ".join("".join(map(_printable, str(text))).split())
+    if text_width(line) <= width:
+        return line
+    keep = min(len(line) // 2, int(width / FONT_SIZE * 2))
+    while keep > 1 and text_width(f"{line[:keep]}…{line[-keep:]}") > width:
+        keep -= 1
+    return f"{line[:keep].rstrip()}…{line[-keep:].lstrip()}"
+
+
+def _ems(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF" or character in "MW@%…":
+        return 1.0
+    if character in " .,:;'|!()-fijlrtI":
+        return 0.36
+    return 0.72 if character.isupper() or character == "m" else 0.6
+
+
+def _printable(character: str) -> str:
+    barred = unicodedata.category(character) in ("Cc", "Cs") or character in "\ufffe\uffff"
+    return " " if barred else character

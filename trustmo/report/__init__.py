@@ -1,0 +1,1 @@
+"""Reports, drawn from an audit's record alone."""

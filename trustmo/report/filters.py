@@ -1,0 +1,84 @@
+"""How values are written in the templates."""
+
+import math
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+from trustmo.core import text
+from trustmo.core.labels import Label
+from trustmo.plotting.scores import score_text
+from trustmo.report import limits
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.methods import method_title
+from trustmo.results.metrics import METRICS
+
+
+def short(label: object) -> str:
+    """A name that tables repeat many times. Both ends are kept, to tell long names apart."""
+    name, half = str(label), limits.LABEL_LENGTH // 2
+    return name if len(name) <= limits.LABEL_LENGTH else f"{name[:half]}…{name[-half:]}"
+
+
+def rate(value: float, metric: str) -> str:
+    return text.percent(value) if METRICS[metric].is_share else text.number(value, 3)
+
+
+def points(difference: float) -> str:
+    """A difference of two shares, in percentage points."""
+    return ("+" if difference >= 0.0005 else "") + text.number(100 * difference, 1)
+
+
+def ratio(value: float, limit: float) -> str:
+    """Two decimals, or as many as it takes not to round across the limit."""
+    for digits in range(2, 6):
+        shown = round(value, digits)
+        if (shown < limit, shown > 1 / limit) == (value < limit, value > 1 / limit):
+            return text.number(value, digits)
+    return text.number(value)
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else text.number(value, 3)
+
+
+def level(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def long_date(iso: str) -> str:
+    try:
+        day = date.fromisoformat(iso[:10])
+    except ValueError:
+        return iso
+    return f"{day.day} {day:%B %Y}"
+
+
+def sentence(note: str) -> str:
+    return note if not note or note.endswith((".", "?", "!")) else f"{note}."
+
+
+def meaning(metric: str, fairness: FairnessResult, label: Label | None = None) -> str:
+    def named(fallback: Label | None) -> str:
+        chosen = fallback if label is None else label
+        return "the class" if chosen is None else f"“{short(chosen)}”"
+
+    return METRICS[metric].meaning.format(
+        favorable=named(fairness.favorable_label), positive=named(fairness.pos_label)
+    )
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "counted": text.counted,
+    "listing": text.listing,
+    "number": text.number,
+    "percent": text.percent,
+    "quantity": text.quantity,
+    "whole": lambda value: text.number(value, 0),
+    "exp": math.exp,
+    "score": score_text,
+    "method": method_title,
+    **{f.__name__: f for f in (short, rate, points, ratio, p_value, level, long_date)},
+    "sentence": sentence,
+    "meaning": meaning,
+}

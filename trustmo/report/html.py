@@ -1,0 +1,75 @@
+"""The report as one HTML file that needs no scripts and no network."""
+
+import math
+from functools import cache
+from itertools import count
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from trustmo.plotting import front
+from trustmo.plotting.attributions import attribution_chart
+from trustmo.plotting.groups import group_chart
+from trustmo.plotting.scores import score_chart
+from trustmo.plotting.svg import inline_svg
+from trustmo.report import limits
+from trustmo.report.breakdowns import sections
+from trustmo.report.example import lined_up, shown_front
+from trustmo.report.filters import FILTERS
+from trustmo.report.verdicts import glance, measured
+from trustmo.results.audit import AuditRecord
+from trustmo.results.methods import METHODS, OBJECTIVES, QUALITIES
+from trustmo.results.metrics import CRITERIA, METRICS
+
+
+def render(record: AuditRecord) -> str:
+    """The same record always gives the same page."""
+    numbers = count(1)
+
+    def chart(figure: Figure, description: str) -> Markup:
+        return Markup(inline_svg(figure, f"chart{next(numbers)}", description))
+
+    page = _environment().get_template("full.html")
+    return page.render(
+        about=record.provenance,
+        findings=record.findings,
+        fairness=record.fairness,
+        explanations=record.explanations,
+        chart=chart,
+    )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("trustmo.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(FILTERS)
+    environment.tests["nan"] = math.isnan
+    # Panels call for what they show, so a template pays only for the panels that it includes.
+    environment.globals.update(
+        CRITERIA=CRITERIA,
+        METRICS=METRICS,
+        METHODS=METHODS,
+        OBJECTIVES=OBJECTIVES,
+        QUALITIES=QUALITIES,
+        MAX_SOLUTIONS=front.MAX_SOLUTIONS,
+        MAX_CURVES=front.MAX_CURVES,
+        limits=limits,
+        glance=glance,
+        measured=measured,
+        sections=sections,
+        lined_up=lined_up,
+        shown_front=shown_front,
+        group_chart=group_chart,
+        score_chart=score_chart,
+        front_chart=front.front_chart,
+        hypervolume_chart=front.hypervolume_chart,
+        attribution_chart=attribution_chart,
+    )
+    return environment
