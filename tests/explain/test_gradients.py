@@ -37,7 +37,7 @@ PEOPLE = pd.DataFrame(
 
 
 def network(kind=MLPClassifier, **options):
-    return kind((12, 8), max_iter=30, learning_rate_init=0.02, random_state=0, **options)
+    return kind(hidden_layer_sizes=(12, 8), max_iter=30, learning_rate_init=0.02, random_state=0, **options)
 
 
 def build(estimator, y="two", data=X):
@@ -138,7 +138,7 @@ def test_every_level_of_a_wide_category_is_found():
 def test_single_precision_arrays():
     array = X.to_numpy(np.float32)
     model = wrap_model(network().fit(array, Y["three"]), array)
-    table = pd.DataFrame(array)
+    table = pd.DataFrame(array).add_prefix("x")
     shares = differentiate(model, table).integrated_gradients(table[:5], 2, table[5:6])
     outputs = model.outputs(table)[:, 2]
     np.testing.assert_allclose(shares.sum(axis=1), outputs[:5] - outputs[5], atol=2e-3)

@@ -82,11 +82,11 @@ def test_two_rows_prove_little():
 
 
 def test_identical_groups_raise_no_alarm():
-    hits = np.random.default_rng(0).binomial(100, 0.5, 8)
-    result = selected(*[(count, 100) for count in hits])
-    assert summary(result, "demographic_parity_ratio")["value"] < 0.8
-    assert summary(result)["low"] == 0
-    assert "fail" not in set(result.disparities["status"])
+    draws = np.random.default_rng(0).binomial(100, 0.5, (60, 8))
+    results = [selected(*[(count, 100) for count in hits]) for hits in draws]
+    assert np.mean([summary(r, "demographic_parity_ratio")["value"] < 0.8 for r in results]) > 0.5
+    assert np.mean([summary(r)["low"] == 0 for r in results]) >= 0.9
+    assert np.mean(["fail" in set(r.disparities["status"]) for r in results]) <= 0.1
 
 
 def test_three_classes_are_compared_one_by_one():

@@ -66,7 +66,7 @@ def _ordered_pairs(groups: Bounded) -> Iterator[tuple[Bounded, Bounded]]:
 
 def _left_out(subject: Compared) -> str:
     by_reason: dict[str, list[object]] = {}
-    for group in np.flatnonzero(np.isnan(subject.sample.value)):
+    for group in np.flatnonzero(np.isnan(subject.sample.value)).tolist():
         by_reason.setdefault(subject.reasons[group], []).append(subject.groups[group])
     return "; ".join(
         f"{listing(groups, 4)} {'has' if len(groups) == 1 else 'have'} {reason}"

@@ -108,7 +108,7 @@ class _ArchivingProblem(Problem):
 
     def _evaluate(self, x: Floats, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         values = self.search.evaluate(x)
-        valid = np.isfinite(values).all(axis=1)
+        valid = np.asarray(np.isfinite(values).all(axis=1))
         self.penalty = np.vstack([self.penalty, values[valid]]).max(axis=0)
         out["F"] = np.where(valid[:, None], values, self.penalty)
         genes = np.vstack([self.genes, x[valid]])

@@ -21,7 +21,7 @@ def knee(points: Floats) -> int:
     """The point that bulges furthest from the plane through the front's extremes."""
     scaled = normalised(points)
     n_objectives = scaled.shape[1]
-    normal = np.ones(n_objectives)
+    normal: Floats = np.ones(n_objectives)
     extremes: list[int] = []
     for column in scaled.T:
         extremes += [i for i in np.argsort(-column)[:n_objectives] if i not in extremes][:1]

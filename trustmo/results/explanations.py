@@ -138,7 +138,7 @@ class ExplanationResult(Record):
     def front_extremes(self) -> pd.DataFrame:
         """The front's most faithful, steadiest and simplest solution, averaged over rows.
 
-        Each is chosen on the search's probes, as a user would get it, and scored held-out.
+        Each is chosen on the search's probes, and scored held-out.
         """
         picks = ["most_faithful", "most_stable", "simplest"]
         points = np.array([front.extremes for front in self.fronts]).reshape(-1, 3, 3)

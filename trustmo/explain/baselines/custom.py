@@ -36,8 +36,8 @@ class CustomExplainer:
             raise
         except Exception as error:
             raise InputError(
-                f"The explainer {self.name!r} failed: {type(error).__name__}: {error}. It is called "
-                "as explainer(predict, rows, background), and must return rows × features."
+                f"The explainer {self.name!r} failed: {type(error).__name__}: {error}. It is "
+                "called as explainer(predict, rows, background), and must return rows × features."
             ) from error
 
     def _checked(self, returned: Any, rows: pd.DataFrame) -> Floats:

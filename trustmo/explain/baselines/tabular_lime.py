@@ -39,12 +39,10 @@ class TabularLime:
             mixed = np.tile(row, (len(states), 1))
             # The first sample is the row itself.
             for j in range(n_features):
-                start, end = (
-                    np.searchsorted(ordered[:, j], states[1:, j], side) for side in _SIDES
-                )
-                mixed[1:, j] = data[
-                    by_state[start + (draws[1:, j] * (end - start)).astype(int), j], j
-                ]
+                start = np.searchsorted(ordered[:, j], states[1:, j], "left")
+                end = np.searchsorted(ordered[:, j], states[1:, j], "right")
+                drawn = start + (draws[1:, j] * (end - start)).astype(int)
+                mixed[1:, j] = data[by_state[drawn, j], j]
             return book.outputs(self.model, mixed)[:, target]
 
         found = np.zeros(own.shape)
@@ -72,9 +70,6 @@ class TabularLime:
                 for feature, weight in explanation.local_exp[1]:
                     found[i, feature] = weight
         return np.where((data_states[:, None] == row_states).all(axis=0), 0.0, found)
-
-
-_SIDES = ("left", "right")
 
 
 def _states(levels: pd.Series, codes: Ints) -> Ints:
