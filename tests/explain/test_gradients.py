@@ -37,7 +37,9 @@ PEOPLE = pd.DataFrame(
 
 
 def network(kind=MLPClassifier, **options):
-    return kind(hidden_layer_sizes=(12, 8), max_iter=30, learning_rate_init=0.02, random_state=0, **options)
+    return kind(
+        hidden_layer_sizes=(12, 8), max_iter=30, learning_rate_init=0.02, random_state=0, **options
+    )
 
 
 def build(estimator, y="two", data=X):

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from trustmo.api.result import Audit
+from trustmo.auditing.explanation_section import audit_explanations
 from trustmo.auditing.fairness_section import audit_fairness, audited_values
 from trustmo.auditing.provenance import provenance
 from trustmo.core.errors import InputError
@@ -16,6 +17,7 @@ from trustmo.core.rows import Rows, as_column
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.work import workers
 from trustmo.core.wrapping import table_for, wrap_model
+from trustmo.explain.comparison.plan import ComparisonOptions, Plan
 from trustmo.fairness.assess import FairnessOptions
 from trustmo.results.audit import AuditRecord
 from trustmo.results.findings import worst_first
@@ -92,7 +94,7 @@ def audit(
     >>> import trustmo as tm
     >>> X, y = tm.datasets.load_german(return_X_y=True)
     >>> def short_loans(rows):
-    ...     return (rows["duration"] <= 24).map({True: "good", False: "bad"})
+    ...     return (rows["duration_months"] <= 24).map({True: "good", False: "bad"})
     >>> result = tm.audit(
     ...     short_loans, X, y, sensitive_features="sex", favorable_label="good", explainers=[]
     ... )
@@ -102,6 +104,9 @@ def audit(
     1    male  690
     """
     options = FairnessOptions(limit, confidence, {} if reference is None else reference)
+    comparing = ComparisonOptions(
+        explainers, n_rows, background, None, diversity_rows, diversity_runs, include_row_values
+    )
     seed = resolve_seed(random_state)
     table = table_for(model, X)
     rows = Rows(X if isinstance(X, pd.DataFrame) else range(len(table)), "X", table)
@@ -128,13 +133,14 @@ def audit(
         classes = model_classes(wrapped, truth, pos_label, favorable_label)
         decisions = replace(model_decisions(wrapped, table, truth, classes), weight=weight)
         audited = [table[list(wrapped.columns)], *audited_values(decisions, attributes)]
-        facts = provenance(title, data_note, audited, len(table), wrapped, seed)
+        facts = provenance(title, data_note, audited, len(table), wrapped, seed, comparing.wanted)
+        plan = Plan.of(comparing, wrapped, table, seed) if comparing.wanted else None
         fairness, findings = audit_fairness(decisions, attributes, options)
-        explanations = None
+        explanations, more = (None, []) if plan is None else audit_explanations(plan, pool)
     return Audit(
         AuditRecord(
             provenance=facts,
-            findings=worst_first(findings),
+            findings=worst_first([*findings, *more]),
             fairness=fairness,
             explanations=explanations,
         )

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from pickle import PicklingError
 from typing import TYPE_CHECKING, TypeVar
 
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
+from trustmo.core.errors import InputError
 from trustmo.core.validation import check_jobs
 
 if TYPE_CHECKING:
@@ -27,10 +29,16 @@ class Workers:
         bar = self.bars.add_task(stage, total=len(steps)) if self.bars and steps else None
         n_jobs = self.n_jobs if len(steps) > 1 else 1
         results = []
-        for result in Parallel(n_jobs, return_as="generator")(map(delayed(_run_step), steps)):
-            results.append(result)
-            if self.bars and bar is not None:
-                self.bars.advance(bar)
+        try:
+            for result in Parallel(n_jobs, return_as="generator")(map(delayed(_run_step), steps)):
+                results.append(result)
+                if self.bars and bar is not None:
+                    self.bars.advance(bar)
+        except PicklingError as error:
+            raise InputError(
+                "The model, or a function of yours, cannot be sent to another process. "
+                "Leave n_jobs out to run in this one."
+            ) from error
         return results
 
 

@@ -1,5 +1,6 @@
 """Rows to explain, with their neighbours and the probes that they are scored on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,6 @@ import pandas as pd
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.seeds import stream
 from trustmo.explain.coding import Codebook
-from trustmo.explain.least_squares import LeastSquares
 from trustmo.explain.neighbours import N_NEIGHBOURS, nearest
 from trustmo.explain.quality import Probes
 from trustmo.explain.setting import Setting
@@ -47,8 +47,21 @@ class Cases:
         )
         return cls(book.decode(codes.reshape(-1, setting.n_features)), targets, search, held_out)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Cases"]) -> "Cases":
+        return cls(
+            pd.concat([part.table for part in parts]),
+            np.concatenate([part.targets for part in parts]),
+            Probes.joined([part.search for part in parts]),
+            Probes.joined([part.held_out for part in parts]),
+        )
+
     def __len__(self) -> int:
         return len(self.targets)
+
+    def one(self, case: int) -> "Cases":
+        only = slice(case, case + 1)
+        return Cases(self.rows(case), self.targets[only], self.search[only], self.held_out[only])
 
     def rows(self, case: int, places: Ints | None = None) -> pd.DataFrame:
         return self.table.iloc[case * PLACES + (np.arange(PLACES) if places is None else places)]
@@ -59,6 +72,5 @@ class Cases:
 
     def least_squares(self, setting: Setting) -> Floats:
         """The least-squares attributions, as `[case, place, feature]`."""
-        plan = LeastSquares.plan(setting.n_features, len(setting.background), setting.seed)
-        fitted = plan(setting.removal(self.table, np.repeat(self.targets, PLACES)))
+        fitted = setting.least_squares(self.table, np.repeat(self.targets, PLACES))
         return fitted.reshape(len(self), PLACES, -1)

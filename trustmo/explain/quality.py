@@ -3,6 +3,7 @@
 Features run along the last axis. An undefined value is NaN.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,6 +61,12 @@ class Probes:
         spread[spread <= _FLAT * np.abs(removal.outputs)] = np.nan
         alignment = (drops - drops.mean(axis=1, keepdims=True)) @ centred / spread[:, None]
         return cls(centred.T @ centred / len(subsets), alignment / len(subsets), distances)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Probes"]) -> "Probes":
+        """Probes of several batches of rows, all on the same subsets."""
+        alignments, distances = [p.alignment for p in parts], [p.distances for p in parts]
+        return cls(parts[0].covariance, np.vstack(alignments), np.vstack(distances))
 
     def __getitem__(self, rows: int | slice | np.ndarray) -> "Probes":
         return Probes(self.covariance, self.alignment[rows], self.distances[rows])

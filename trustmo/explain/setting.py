@@ -1,13 +1,13 @@
 """What every explanation method is given alike: the model, its output, data and background."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Ints
+from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError, LimitError
 from trustmo.core.labels import find_label
 from trustmo.core.model import Model
@@ -16,6 +16,7 @@ from trustmo.core.seeds import stream
 from trustmo.core.text import quoted
 from trustmo.core.validation import check_count
 from trustmo.explain.coding import Codebook
+from trustmo.explain.least_squares import LeastSquares
 from trustmo.explain.removal import Removal
 
 MAX_FEATURES = 500
@@ -80,6 +81,23 @@ class Setting:
 
     def removal(self, rows: pd.DataFrame, targets: Ints | int) -> Removal:
         return Removal(self.model, self.background, rows, targets)
+
+    def least_squares(self, rows: pd.DataFrame, targets: Ints) -> Floats:
+        plan = LeastSquares.plan(self.n_features, len(self.background), self.seed)
+        return plan(self.removal(rows, targets))
+
+    def sample(self, rows: pd.DataFrame, most: int) -> pd.DataFrame:
+        return rows.iloc[_sample(len(rows), most, stream(self.seed, "sample"))]
+
+    def without_data(self) -> "Setting":
+        """Small enough to send to another process with every step."""
+        first = slice(1)
+        return replace(
+            self,
+            data=self.data.iloc[first].copy(),
+            positions=self.positions[first],
+            classes=self.classes[first],
+        )
 
     def describe(self, target: int | None) -> str:
         """The explained output in words."""

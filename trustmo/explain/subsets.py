@@ -29,7 +29,11 @@ def probe_subsets(n_features: int, rng: np.random.Generator) -> Bools:
     """The subsets on which faithfulness is measured."""
     if is_exact(n_features):
         return every_subset(n_features)
-    return draw_subsets(n_features, max(_FEWEST_PROBES, 3 * n_features), rng)
+    return draw_subsets(n_features, count_probes(n_features), rng)
+
+
+def count_probes(n_features: int) -> int:
+    return 2**n_features if is_exact(n_features) else max(_FEWEST_PROBES, 3 * n_features)
 
 
 def subset_covariance(n_features: int) -> Floats:

@@ -52,7 +52,10 @@ class Rates(Sample):
         total = self.size + other.size
         pooled = (self.value * self.size + other.value * other.size) / total
         spread = np.sqrt(np.abs(pooled * (1 - pooled)) * (1 / self.size + 1 / other.size))
-        small = np.minimum(self.size, other.size) * np.minimum(pooled, 1 - pooled) < SMALL_EXPECTED_COUNT
+        small = (
+            np.minimum(self.size, other.size) * np.minimum(pooled, 1 - pooled)
+            < SMALL_EXPECTED_COUNT
+        )
         # Yates's correction stands in for Fisher's test where that is not run.
         gap = np.abs(self.value - other.value) - small * (1 / self.size + 1 / other.size) / 2
         p = 2 * special.ndtr(-np.nan_to_num(divide(np.maximum(gap, 0), spread)))

@@ -1,0 +1,117 @@
+"""Compares explanation methods, with no fairness audit."""
+
+from typing import Any
+
+import pandas as pd
+
+from trustmo.api.result import Reportable
+from trustmo.auditing.explanation_section import audit_explanations
+from trustmo.auditing.provenance import provenance
+from trustmo.core.errors import InputError
+from trustmo.core.seeds import preserved_global_state, resolve_seed
+from trustmo.core.work import workers
+from trustmo.core.wrapping import Task, table_for, wrap_model
+from trustmo.explain.comparison.plan import ComparisonOptions, Plan
+from trustmo.results.audit import AuditRecord
+from trustmo.results.explanations import ExplanationResult
+from trustmo.results.findings import worst_first
+
+
+class ExplainerComparison(Reportable):
+    """The result of `compare_explainers`."""
+
+    @property
+    def explanations(self) -> ExplanationResult:
+        """Every table, as in an audit."""
+        assert self.record.explanations is not None
+        return self.record.explanations
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each method's mean scores over the rows, then their 95% intervals."""
+        return self.explanations.scores
+
+    @property
+    def dominance(self) -> pd.DataFrame:
+        """How often MOFAE's solutions dominate each baseline, or are dominated by it."""
+        return self.explanations.dominance
+
+    @property
+    def diversity(self) -> pd.DataFrame:
+        """Maximum spread (`ms`) and pure diversity (`pd`) of each method."""
+        return self.explanations.diversity
+
+
+def compare_explainers(
+    model: Any,
+    X: Any,
+    *,
+    explainers: Any = None,
+    n_rows: int = 20,
+    background: Any = 10,
+    target: Any = None,
+    task: Task | None = None,
+    diversity_rows: int = 5,
+    diversity_runs: int = 5,
+    include_row_values: bool = False,
+    title: str = "Explainer comparison",
+    data_note: str = "",
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> ExplainerComparison:
+    """Score explanation methods on one model, by one protocol, on held-out probes.
+
+    Parameters
+    ----------
+    model : estimator or callable
+    X : DataFrame or array
+        Real rows. The explained rows, their neighbours and the background come from here.
+    explainers : list, optional
+        Of "mofae", "shap", "lime", "gradient", "gradient_x_input", "integrated_gradients" and
+        "smoothgrad"; by default, all that apply. "random" is always added. Your own is a function,
+        or ``{name: function}``, called as ``function(predict, rows, background)``. It returns one
+        value for each row and feature; ``predict`` gives the explained output for a DataFrame.
+    n_rows : int
+        How many rows to explain, drawn across the predicted classes.
+    background : int, DataFrame or array
+        The rows whose values stand in for removed features, or how many to draw.
+    target : label, optional
+        The class whose output is explained. By default, each row's predicted class.
+    task : {"classification", "regression"}, optional
+        For a function that returns one number a row, where that could mean either.
+    diversity_rows, diversity_runs : int
+        The rows, and the size of each method's set, in the diversity table. 0 rows skips it.
+    include_row_values : bool
+        Keep the example row's own values in the result and the report.
+    title, data_note, random_state, n_jobs, progress
+        As in `audit`.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X, _ = tm.datasets.load_iris(return_X_y=True)
+    >>> model = LinearRegression().fit(X, X @ [1, -2, 3, 0])
+    >>> def contributions(predict, rows, background):
+    ...     return (rows - background.mean()) * model.coef_
+    >>> comparison = tm.compare_explainers(model, X, explainers=[contributions], n_rows=5)
+    >>> round(float(comparison.scores.loc["contributions", "faithfulness"]), 6)
+    1.0
+    """
+    options = ComparisonOptions(
+        explainers, n_rows, background, target, diversity_rows, diversity_runs, include_row_values
+    )
+    if not options.wanted:
+        raise InputError("explainers is empty: name at least one, or leave it out for all.")
+    seed = resolve_seed(random_state)
+    with preserved_global_state(), workers(n_jobs, progress) as pool:
+        wrapped, table = wrap_model(model, X, task=task), table_for(model, X)
+        audited = [table[list(wrapped.columns)]]
+        facts = provenance(title, data_note, audited, len(table), wrapped, seed, explained=True)
+        result, findings = audit_explanations(Plan.of(options, wrapped, table, seed), pool)
+    return ExplainerComparison(
+        AuditRecord(
+            provenance=facts, findings=worst_first(findings), fairness=None, explanations=result
+        )
+    )

@@ -1,0 +1,16 @@
+"""The `trustmo` command. Each subcommand imports the heavy libraries only when it runs."""
+
+import click
+
+from trustmo.cli.demo import demo
+from trustmo.cli.exits import Commands
+from trustmo.core.version import __version__
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="trustmo")
+def main() -> None:
+    """Audit trained models for fairness and for the quality of their explanations."""
+
+
+main.add_command(demo)

@@ -1,0 +1,53 @@
+"""`trustmo demo`: a whole audit on bundled data."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trustmo.io.atomic import check_writable
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="trustmo-demo.html",
+    show_default=True,
+    help="Where to write the report.",
+)
+def demo(out: Path) -> None:
+    """Train a small neural network on census data, audit it and write the report."""
+    check_writable(out)
+    click.echo("Training a small neural network on the Adult census data…", err=True)
+    import trustmo as tm
+
+    train, test = (tm.datasets.load_adult(split=split) for split in ("train", "test"))
+    result = tm.audit(
+        demo_model().fit(train.data, train.target),
+        test.data,
+        test.target,
+        sensitive_features=list(test.sensitive_features),
+        favorable_label=test.favorable_label,
+        title="Income model, Adult census data",
+        data_note=f"The published test rows, which the model was not trained on. {test.credit}",
+        n_jobs=-1,
+        progress=True,
+    )
+    path = Path(result.to_html(out))
+    click.echo(f"\n{result}\n\nReport: {path.resolve()}")
+
+
+def demo_model() -> Any:
+    """An unfitted Pipeline that takes text and gaps as they come."""
+    from sklearn.compose import make_column_selector, make_column_transformer
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    encoder = make_column_transformer(
+        (StandardScaler(), make_column_selector(dtype_include="number")),
+        (one_hot, make_column_selector(dtype_exclude="number")),
+    )
+    return make_pipeline(encoder, MLPClassifier((32,), early_stopping=True, random_state=0))

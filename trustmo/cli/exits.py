@@ -1,0 +1,38 @@
+"""Exit codes, and the errors that lead to them."""
+
+import traceback
+from enum import IntEnum
+from typing import Any
+
+import click
+
+from trustmo.core.errors import TrustmoError
+
+
+class Exit(IntEnum):
+    DONE = 0
+    VIOLATED = 1
+    BAD_INPUT = 2
+    INCONCLUSIVE = 3
+    INTERNAL = 4
+    INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    """Keeps a crash or Ctrl-C from exiting with 1, which a pipeline would read as a verdict."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except TrustmoError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(Exit.BAD_INPUT)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(Exit.INTERRUPTED)
+        except Exception:
+            click.echo(traceback.format_exc(), err=True)
+            click.echo("Internal error: this is a fault in trustmo.", err=True)
+            ctx.exit(Exit.INTERNAL)

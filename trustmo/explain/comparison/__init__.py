@@ -1,0 +1,1 @@
+"""Runs explanation methods side by side, and sums up how they did."""

@@ -1,0 +1,58 @@
+"""What a comparison will run, checked before any long work."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from trustmo.core.errors import LimitError
+from trustmo.core.model import Model
+from trustmo.core.validation import check_count
+from trustmo.explain.baselines.custom import CustomExplainer
+from trustmo.explain.baselines.registry import Lineup, line_up, requested
+from trustmo.explain.setting import Setting
+
+MAX_ROWS = 2_000
+MAX_RUNS = 100
+
+
+@dataclass(frozen=True)
+class ComparisonOptions:
+    explainers: Any = None
+    n_rows: int = 20
+    background: Any = 10
+    target: Any = None
+    diversity_rows: int = 5
+    diversity_runs: int = 5
+    include_row_values: bool = False
+
+    def __post_init__(self) -> None:
+        requested(self.explainers)
+        check_count("diversity_rows", self.diversity_rows, minimum=0)
+        for name, least, most in (("n_rows", 1, MAX_ROWS), ("diversity_runs", 2, MAX_RUNS)):
+            if check_count(name, getattr(self, name), least) > most:
+                raise LimitError(f"{name} is {getattr(self, name):,}, and the limit is {most:,}.")
+
+    @property
+    def wanted(self) -> bool:
+        return requested(self.explainers) != {}
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: ComparisonOptions
+    setting: Setting
+    lineup: Lineup
+
+    @classmethod
+    def of(cls, options: ComparisonOptions, model: Model, table: pd.DataFrame, seed: int) -> "Plan":
+        setting = Setting.of(model, table, options.background, options.target, seed)
+        lineup = line_up(requested(options.explainers), setting)
+        for explain in lineup.baselines.values():
+            if isinstance(explain, CustomExplainer):
+                explain(setting.data.head(2), int(setting.targets(setting.classes)[0]), seed)
+        return cls(options, setting, lineup)
+
+    @property
+    def with_mofae(self) -> bool:
+        return "mofae" in self.lineup.names

@@ -1,0 +1,95 @@
+"""Runs a comparison from its plan to its result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.text import counted
+from trustmo.core.work import Workers
+from trustmo.explain.cases import HELD_OUT, Cases
+from trustmo.explain.comparison import showcase, tables
+from trustmo.explain.comparison.plan import Plan
+from trustmo.explain.comparison.scores import method_scores
+from trustmo.explain.comparison.trial import Trial, rerun, run_trial
+from trustmo.explain.mofae.engine import Engine
+from trustmo.explain.mofae.recipes import KEPT_FAITHFULNESS
+from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes
+from trustmo.explain.setting import Setting
+from trustmo.explain.subsets import count_probes, is_exact
+from trustmo.results.explanations import Diversity, ExplanationResult
+
+_FEWEST_FIT_ROWS = 10
+
+
+def compare(plan: Plan, workers: Workers) -> ExplanationResult:
+    setting, options, lineup = plan.setting, plan.options, plan.lineup
+    scored, others = np.split(setting.across_classes(), [options.n_rows])
+    rows = setting.positions[scored].tolist()
+    recipe, about_recipe = (
+        _recipe(setting, scored, others, workers) if plan.with_mofae else (None, "")
+    )
+    (cases,) = workers.run(
+        "Probing the rows", [partial(Cases.of, setting, setting.data.iloc[scored])]
+    )
+    light = replace(plan, setting=setting.without_data())
+    steps = [partial(run_trial, light, cases.one(i), recipe) for i in range(len(cases))]
+    trials = workers.run("Explaining the rows", steps)
+    failed = {method for trial in trials for method in trial.failures}
+    baselines = [method for method in lineup.baselines if method not in failed]
+    diverse = trials[: options.diversity_rows]
+    return ExplanationResult(
+        features=tuple(map(str, setting.model.columns)),
+        explained=setting.describe(setting.target),
+        rows=tuple(rows),
+        n_background=len(setting.background),
+        n_subsets=count_probes(setting.n_features),
+        exact_subsets=is_exact(setting.n_features),
+        n_neighbours=len(HELD_OUT) - 1,
+        diversity_rows=len(diverse),
+        diversity_runs=options.diversity_runs,
+        method_scores=workers.run("Scoring", [partial(method_scores, plan, cases, trials)])[0],
+        skipped={
+            name: why for name, why in lineup.inapplicable.items() if name not in lineup.names
+        },
+        dominances=tuple(tables.dominance(name, trials) for name in baselines if plan.with_mofae),
+        diversities=_diversities(light, baselines, cases, diverse, workers),
+        fronts=tuple(
+            showcase.row_front(row, trial, trial.search)
+            for row, trial in zip(rows, trials, strict=True)
+            if trial.search is not None
+        ),
+        example=showcase.example(plan, cases, rows, trials),
+        recipe=about_recipe,
+    )
+
+
+def _recipe(setting: Setting, scored: Ints, others: Ints, workers: Workers) -> tuple[Floats, str]:
+    apart = len(others) >= _FEWEST_FIT_ROWS
+    rows = (others if apart else np.append(scored, others))[:FIT_ROWS]
+    found = search_recipes(Engine(setting.model.columns), setting, setting.data.iloc[rows], workers)
+    source = (
+        counted(len(rows), "other row")
+        if apart
+        else "the scored rows themselves, for want of others, so its scores may flatter it"
+    )
+    words = (
+        f"The simplest that keeps {KEPT_FAITHFULNESS:.0%} of the best faithfulness, "
+        f"evolved on {source}."
+    )
+    return found.solutions.genes[found.default], words
+
+
+def _diversities(
+    plan: Plan, baselines: Sequence[str], cases: Cases, trials: Sequence[Trial], workers: Workers
+) -> tuple[Diversity, ...]:
+    if not trials:
+        return ()
+    methods = ["mofae"] * plan.with_mofae + [name for name in baselines if name != "random"]
+    varied = [name for name in methods if name != "mofae" and plan.lineup.varies(name)]
+    keys = [(name, row) for row in range(len(trials)) for name in varied]
+    steps = [partial(rerun, plan, name, cases.one(row)) for name, row in keys]
+    reruns = dict(zip(keys, workers.run("Rerunning with other seeds", steps), strict=True))
+    return tuple(tables.diversity(plan, name, trials, reruns) for name in methods)

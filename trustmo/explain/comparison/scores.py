@@ -1,0 +1,86 @@
+"""Each method's mean scores over the rows, with intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+from trustmo.core.arrays import Floats
+from trustmo.core.seeds import stream
+from trustmo.explain.cases import Cases
+from trustmo.explain.comparison.plan import Plan
+from trustmo.explain.comparison.trial import Trial
+from trustmo.explain.quality import deletion
+from trustmo.results.explanations import MethodScore
+from trustmo.results.methods import OBJECTIVES, QUALITIES
+from trustmo.results.record import Estimate
+
+CONFIDENCE = 0.95
+
+_RANGES = {
+    "faithfulness": (-1, 1),
+    "sensitivity": (0, np.inf),
+    "complexity": (0, np.inf),
+    "effective_features": (1, np.inf),
+}
+
+
+def method_scores(plan: Plan, cases: Cases, trials: Sequence[Trial]) -> list[MethodScore]:
+    setting = plan.setting
+    removal = setting.removal(cases.own_rows, cases.targets)
+    tie_order = stream(setting.seed, "deletion ties").random(setting.n_features)
+    scores = []
+    for method in plan.lineup.names:
+        failures = [trial.failures[method] for trial in trials if method in trial.failures]
+        if reason := plan.lineup.inapplicable.get(method) or next(iter(failures), ""):
+            scores.append(_not_applicable(method, reason, len(trials)))
+            continue
+        attributions = np.array([trial.attributions[method] for trial in trials])
+        points = np.array([trial.points[method] for trial in trials])
+        by_row = dict(zip(OBJECTIVES, points.T, strict=True))
+        by_row["effective_features"] = np.exp(by_row["complexity"])
+        by_row["deletion"] = deletion(removal, attributions, tie_order)
+        silent = ~attributions.any(axis=1)
+        means = {name: _mean(name, values, silent) for name, values in by_row.items()}
+        scores.append(
+            MethodScore(
+                method=method,
+                means=means,
+                by_row={name: tuple(values.tolist()) for name, values in by_row.items()},
+                note="" if means["faithfulness"].defined else means["faithfulness"].note,
+            )
+        )
+    return scores
+
+
+def _not_applicable(method: str, reason: str, n_rows: int) -> MethodScore:
+    note = f"not applicable: {reason}"
+    return MethodScore(
+        method=method,
+        means=dict.fromkeys(QUALITIES, Estimate(note=note)),
+        by_row=dict.fromkeys(QUALITIES, (np.nan,) * n_rows),
+        note=note,
+    )
+
+
+def _mean(quality: str, values: Floats, silent: np.ndarray) -> Estimate:
+    undefined = np.isnan(values)
+    note = ""
+    if undefined.any():
+        other = "no neighbours" if quality == "sensitivity" else "the model is flat"
+        causes = {"the attribution is all 0": undefined & silent, other: undefined & ~silent}
+        reasons = "; ".join(reason for reason, rows in causes.items() if rows.any())
+        note = f"undefined on {undefined.sum()} of {len(values)} rows: {reasons}"
+    if undefined.all():
+        return Estimate(note=note)
+    value, low, high = np.clip(mean_interval(values), *_RANGES.get(quality, (-np.inf, np.inf)))
+    return Estimate(value=value, low=low, high=high, note=note)
+
+
+def mean_interval(values: Floats) -> tuple[float, float, float]:
+    """The mean of the values that are defined, and Student's interval for it."""
+    known = values[~np.isnan(values)]
+    if len(known) < 2:
+        return (float(known[0]) if len(known) else np.nan), np.nan, np.nan
+    half = stats.t.ppf((1 + CONFIDENCE) / 2, len(known) - 1) * known.std(ddof=1) / len(known) ** 0.5
+    return float(known.mean()), float(known.mean() - half), float(known.mean() + half)

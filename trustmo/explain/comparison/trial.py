@@ -1,0 +1,64 @@
+"""Every method on one row."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from trustmo.core.arrays import Floats
+from trustmo.core.seeds import child_seed
+from trustmo.explain.cases import HELD_OUT, PLACES, Cases
+from trustmo.explain.comparison.plan import Plan
+from trustmo.explain.gradients import NotApplicable
+from trustmo.explain.least_squares import in_output_units
+from trustmo.explain.mofae.engine import Engine
+from trustmo.explain.mofae.recipes import shaped
+from trustmo.explain.mofae.searches import RowSearch, search_row
+
+
+@dataclass
+class Trial:
+    """Each method's attribution of the row, and its three held-out measures.
+
+    `failures` gives the reason for each method that had no answer here.
+    """
+
+    attributions: dict[str, Floats] = field(default_factory=dict)
+    points: dict[str, Floats] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    search: RowSearch | None = None
+
+    def enter(self, method: str, case: Cases, held_out: Floats) -> None:
+        self.attributions[method] = held_out[0]
+        self.points[method] = case.held_out.score(held_out[None])[0]
+
+
+def run_trial(plan: Plan, case: Cases, recipe: Floats | None) -> Trial:
+    setting, trial, rivals = plan.setting, Trial(), []
+    for method in plan.lineup.baselines:
+        # MOFAE's search mixes the rivals in, so it needs them at its own neighbours too.
+        mixed = recipe is not None and method in plan.lineup.rivals
+        try:
+            values = _explained(plan, method, case, 0, np.arange(PLACES) if mixed else HELD_OUT)
+        except NotApplicable as reason:
+            trial.failures[method] = str(reason)
+            continue
+        trial.enter(method, case, values[HELD_OUT] if mixed else values)
+        rivals += [values] * mixed
+    if recipe is not None:
+        fitted = case.least_squares(setting)
+        held_out = fitted[0, HELD_OUT]
+        trial.enter("mofae", case, in_output_units(shaped(held_out, recipe), held_out))
+        trial.search = search_row(Engine(setting.model.columns), case, fitted, setting.seed, rivals)
+    return trial
+
+
+def rerun(plan: Plan, method: str, case: Cases) -> Floats:
+    """A method's measures on this row under further seeds, one line for each."""
+    runs = range(1, plan.options.diversity_runs)
+    values = np.array([_explained(plan, method, case, run, HELD_OUT) for run in runs])
+    return case.held_out.score(values)
+
+
+def _explained(plan: Plan, method: str, case: Cases, run: int, places: np.ndarray) -> Floats:
+    seed = child_seed(plan.setting.seed, "baseline", run)
+    return plan.lineup.baselines[method](case.rows(0, places), int(case.targets[0]), seed)

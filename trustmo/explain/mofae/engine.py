@@ -1,0 +1,131 @@
+"""Evolves explainers of any encoding on the search's probes, and scores them on held-out ones."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats, Ints, defined_mean
+from trustmo.core.errors import InputError
+from trustmo.explain.cases import HELD_OUT, SEARCHED, Cases
+from trustmo.explain.least_squares import in_output_units
+from trustmo.explain.quality import MINIMISED, Probes
+from trustmo.optimize.runner import Budget, Search, evolve
+from trustmo.results.methods import OBJECTIVES
+
+_NUMBERS_AT_ONCE = 200_000
+
+
+class Encoding(Protocol):
+    """What genes mean. `fitted[case, place, feature]` are the least-squares attributions."""
+
+    @property
+    def fitted(self) -> Floats: ...
+
+    @property
+    def bounds(self) -> tuple[Floats, Floats]: ...
+
+    def seeds(self) -> Floats:
+        """Promising genes. The first leaves the least-squares attribution as it is."""
+
+    def attributions(self, genes: Floats, places: Ints) -> Floats:
+        """`[solution, case, place, feature]`, at any scale."""
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """Objectives as the search saw them, and held-out. Faithfulness is negated in both."""
+
+    genes: Floats
+    searched: Floats
+    held_out: Floats
+    hypervolumes: tuple[float, ...]
+
+    def __getitem__(self, kept: Ints) -> "Solutions":
+        return Solutions(
+            self.genes[kept], self.searched[kept], self.held_out[kept], self.hypervolumes
+        )
+
+
+@dataclass(frozen=True)
+class Engine:
+    """`extra` holds the user's own objectives, each from attributions to a cost for each row."""
+
+    features: tuple[Any, ...]
+    extra: Mapping[str, Callable[[pd.DataFrame], Any]] = field(default_factory=dict)
+    algorithm: Any = None
+
+    @property
+    def names(self) -> list[str]:
+        return [*OBJECTIVES, *self.extra]
+
+    def run(self, encoding: Encoding, cases: Cases, seed: int, budget: Budget) -> Solutions:
+        """Where the model is flat there is nothing to search, and the one solution is undefined."""
+        genes = encoding.seeds()[:1]
+        volumes: tuple[float, ...] = ()
+        if np.isfinite(self.score(encoding, genes, cases.search, SEARCHED)[0, 0]):
+            search = self.search(encoding, cases)
+            archive = evolve(search, seed, budget, self.algorithm)
+            if len(archive.genes):
+                genes = archive.genes[np.lexsort(archive.objectives.T[::-1])]
+                # As a share of the box, so that rows can be set side by side.
+                box = float(np.prod(search.worst[1:3]))
+                volumes = tuple(volume / box for volume in archive.hypervolumes)
+        return Solutions(
+            genes,
+            self.score(encoding, genes, cases.search, SEARCHED),
+            self.score(encoding, genes, cases.held_out, HELD_OUT),
+            volumes,
+        )
+
+    def search(self, encoding: Encoding, cases: Cases) -> Search:
+        lonely = not np.isfinite(cases.search.distances).any()
+
+        def evaluate(genes: Floats) -> Floats:
+            scores = self.score(encoding, genes, cases.search, SEARCHED)
+            if lonely:
+                scores[:, 1] = 0
+            # However short and steady, one that is no more faithful than noise explains nothing.
+            scores[scores[:, 0] >= 0] = np.nan
+            return scores
+
+        seeds = encoding.seeds()
+        start = evaluate(seeds)
+        own = np.nan_to_num(start[0])
+        low, high = (np.nan_to_num(end.reduce(start[:, 3:])) for end in (np.fmin, np.fmax))
+        worst = [0, 2 * own[1] or 1, np.log(len(self.features)) or 1]
+        beyond = high + np.where(high > low, high - low, 1)
+        return Search(evaluate, *encoding.bounds, seeds, np.array([*worst, *beyond]))
+
+    def score(self, encoding: Encoding, genes: Floats, probes: Probes, places: Ints) -> Floats:
+        """Each solution's objectives, minimised and averaged over the cases."""
+        step = max(1, _NUMBERS_AT_ONCE // encoding.fitted[:, places].size)
+        scores = []
+        for start in range(0, len(genes), step):
+            values = encoding.attributions(genes[start : start + step], places)
+            found = probes.score(values) * MINIMISED
+            # Saying nothing about a hard row must not take that row out of the mean.
+            silent = ~values[:, :, 0].any(axis=-1) & encoding.fitted[:, 0].any(axis=-1)
+            found = np.concatenate([found, self._extra(values[:, :, 0], encoding)], axis=-1)
+            scores.append(np.where(silent.any(axis=1)[:, None], np.nan, defined_mean(found, 1)))
+        return np.vstack(scores)
+
+    def _extra(self, own: Floats, encoding: Encoding) -> Floats:
+        costs = np.empty((*own.shape[:2], len(self.extra)))
+        if not self.extra:
+            return costs
+        values = in_output_units(own, encoding.fitted[:, 0]).reshape(-1, own.shape[-1])
+        for k, (name, function) in enumerate(self.extra.items()):
+            try:
+                cost = np.asarray(function(pd.DataFrame(values, columns=self.features)), float)
+                costs[..., k] = cost.reshape(own.shape[:2])
+            except Exception as error:
+                raise InputError(
+                    f"The objective {name!r} failed: {type(error).__name__}: {error}. It is given "
+                    "a DataFrame of attributions, and must return one cost for each of its rows."
+                ) from error
+        if not np.isfinite(costs[own.any(axis=-1)]).all():
+            raise InputError(f"One of the objectives {list(self.extra)} returned NaN or infinity.")
+        return costs

@@ -1,0 +1,86 @@
+"""The two searches: for one row's front, and for one recipe over many rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats
+from trustmo.core.seeds import child_seed
+from trustmo.core.work import Workers
+from trustmo.explain.cases import Cases
+from trustmo.explain.least_squares import in_output_units
+from trustmo.explain.mofae.engine import Engine, Solutions
+from trustmo.explain.mofae.gains import Gains
+from trustmo.explain.mofae.recipes import Recipes, default_recipe
+from trustmo.explain.setting import Setting
+from trustmo.optimize.runner import Budget
+from trustmo.optimize.selection import diverse_subset
+
+FIT_ROWS = 100
+
+ROW_BUDGET = Budget(generations=30, patience=5)
+RECIPE_BUDGET = Budget(generations=40, patience=10)
+# An archive holds many near-copies; this many cover it evenly.
+_MOST_SOLUTIONS = 100
+_ROWS_A_STEP = 25
+
+
+@dataclass(frozen=True)
+class RowSearch:
+    """`attributions[solution, feature]` are in the units of the model's output."""
+
+    solutions: Solutions
+    attributions: Floats
+
+
+def search_row(
+    engine: Engine, case: Cases, fitted: Floats, seed: int, rivals: Sequence[Floats] = ()
+) -> RowSearch:
+    encoding = Gains(fitted, rivals)
+    found = engine.run(encoding, case, child_seed(seed, "row search"), ROW_BUDGET)
+    solutions = found[_spread(found)]
+    own = encoding.attributions(solutions.genes, np.array([0]))[:, 0, 0]
+    return RowSearch(solutions, in_output_units(own, fitted[0, 0]))
+
+
+@dataclass(frozen=True)
+class RecipeSearch:
+    """`lengths` is the mean number of features that each recipe keeps."""
+
+    solutions: Solutions
+    lengths: Floats
+    default: int
+
+
+def search_recipes(
+    engine: Engine, setting: Setting, rows: pd.DataFrame, workers: Workers
+) -> RecipeSearch:
+    steps = [
+        partial(_tabulated, setting, rows.iloc[start : start + _ROWS_A_STEP])
+        for start in range(0, len(rows), _ROWS_A_STEP)
+    ]
+    cases, fitted = zip(*workers.run("Probing rows for MOFAE's recipe", steps), strict=True)
+    evolve = partial(_evolved, engine, Cases.joined(cases), np.vstack(fitted), setting.seed)
+    return replace(workers, n_jobs=1).run("Evolving MOFAE's recipe", [evolve])[0]
+
+
+def _tabulated(setting: Setting, rows: pd.DataFrame) -> tuple[Cases, Floats]:
+    cases = Cases.of(setting, rows)
+    return cases, cases.least_squares(setting)
+
+
+def _evolved(engine: Engine, cases: Cases, fitted: Floats, seed: int) -> RecipeSearch:
+    encoding = Recipes(fitted)
+    found = engine.run(encoding, cases, child_seed(seed, "recipe search"), RECIPE_BUDGET)
+    default = default_recipe(found)
+    kept = np.union1d(_spread(found), [default])
+    own = encoding.attributions(found.genes[kept], np.array([0]))[:, :, 0]
+    lengths = np.count_nonzero(own, axis=-1).mean(axis=1)
+    return RecipeSearch(found[kept], lengths, int(np.searchsorted(kept, default)))
+
+
+def _spread(solutions: Solutions) -> np.ndarray:
+    return np.sort(diverse_subset(np.nan_to_num(solutions.searched), _MOST_SOLUTIONS))

@@ -1,0 +1,80 @@
+"""A table of trade-offs, and the ways to choose one of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Bools, Floats
+from trustmo.core.errors import InputError
+from trustmo.core.text import listing, quantity
+from trustmo.core.validation import check_choice, check_number
+from trustmo.optimize.selection import best_on, knee, normalised
+
+# The knee, an objective's name, or a weight for each objective.
+Choice = str | Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class ParetoFront:
+    """One row for each solution. Objectives are minimised unless named in `maximised`.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"cost": [0, 0.2, 0.6, 1], "risk": [1, 0.3, 0.2, 0]})
+    >>> front = ParetoFront(table)
+    >>> front.choose("knee"), front.choose("risk"), front.choose("cost", {"risk": 0.25})
+    (1, 3, 2)
+    """
+
+    objectives: pd.DataFrame
+    maximised: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.objectives)
+
+    @property
+    def minimised(self) -> Floats:
+        """The objectives with less always better; an undefined one is worst, or else ignored."""
+        signs = np.where(self.objectives.columns.isin(self.maximised), -1.0, 1.0)
+        points = self.objectives * signs
+        return points.fillna(points.max()).fillna(0).to_numpy(dtype=float)
+
+    def choose(
+        self, by: Choice, limits: Mapping[str, float] | None = None, among: Bools | None = None
+    ) -> int:
+        """The position of the chosen solution, of those that are no worse than the `limits`."""
+        allowed = np.flatnonzero(self._within(limits or {}, among))
+        names, points = list(self.objectives.columns), self.minimised
+        if isinstance(by, Mapping):
+            # Scaled over the whole front, so that a limit does not change what a weight means.
+            return int(allowed[np.argmin(normalised(points)[allowed] @ self._weights(by))])
+        check_choice("choice", by, ["knee", *names])
+        points = points[allowed]
+        return int(allowed[knee(points) if by == "knee" else best_on(points, names.index(by))])
+
+    def _weights(self, given: Mapping[str, float]) -> Floats:
+        for name in given:
+            check_choice("objective", name, self.objectives.columns)
+        weights = np.array(
+            [check_number(f"The weight of {name}", given.get(name, 0)) for name in self.objectives]
+        )
+        if weights.min() < 0 or not 0 < weights.sum() < np.inf:
+            raise InputError(f"Weights must not be negative, or all 0, but got {dict(given)}.")
+        return weights
+
+    def _within(self, limits: Mapping[str, float], among: Bools | None) -> Bools:
+        among = np.ones(len(self), dtype=bool) if among is None else among
+        allowed, best = among.copy(), []
+        for name, limit in limits.items():
+            check_choice("objective", name, self.objectives.columns)
+            sign = -1 if name in self.maximised else 1
+            values = sign * self.objectives[name]
+            allowed &= (values <= sign * check_number(name, limit) + 1e-12).to_numpy()
+            best.append(f"the best {name} is {quantity(sign * values[among].min())}")
+        if not allowed.any():
+            raise InputError(
+                f"No solution meets the limits {dict(limits)}. Each on its own, {listing(best)}."
+            )
+        return allowed
