@@ -10,10 +10,10 @@ from trustmo.results.findings import Finding, Severity
 from trustmo.results.metrics import METRICS
 
 _HEADLINES = {
-    "selection_rate": "{group} is given {favorable} {more} often than {reference}",
+    "selection_rate": "{favorable} is given {more} often to {group} than to {reference}",
     "true_positive_rate": "True cases of {positive} are found {more} often for {group} "
     "than for {reference}",
-    "false_positive_rate": "{group} is wrongly given {positive} {more} often than {reference}",
+    "false_positive_rate": "{positive} is given by mistake {more} often to {group} than to {reference}",
     "precision": "A prediction of {positive} is right {more} often for {group} "
     "than for {reference}",
 }
@@ -23,6 +23,7 @@ _MIRRORS = {
     "true_negative_rate": "false_positive_rate",
     "false_discovery_rate": "precision",
 }
+_IN_FAVOUR = " These mistakes are in a person's favour, so fewer of them is a disadvantage."
 
 
 def gap_findings(result: FairnessResult) -> Iterator[Finding]:
@@ -55,6 +56,7 @@ def _failures(
                 severity="serious",
                 title=_headline(result, worst),
                 detail=_figures(result, worst)
+                + _IN_FAVOUR * (metric == "false_positive_rate" and _wanted(result, worst))
                 + (f" Also beyond the limit: {listing(also, 5)}." if also else ""),
                 attribute=attribute.name,
                 size=_sure_gap(worst),
@@ -126,6 +128,11 @@ def _all_clear(
             attribute=attribute.name,
         )
     ]
+
+
+def _wanted(result: FairnessResult, row: Disparity) -> bool:
+    positive = result.pos_label if row.label is None else row.label
+    return positive == result.favorable_label
 
 
 def _headline(result: FairnessResult, row: Disparity) -> str:

@@ -8,77 +8,77 @@ from trustmo.core.seeds import seeded_global_state, stream
 from trustmo.explain.coding import Codebook, as_quantities
 from trustmo.explain.setting import Setting
 
-_MOST_DATA_ROWS = 5_000
-
 
 class TabularLime:
     """LIME sees each value's state: its quartile, its category, or that it is missing.
 
     That is lime's default, but lime's own binning rejects text and puts gaps in the top quartile.
     A sampled state becomes a real value of that state, so the model gets only valid inputs.
+    Samples come from the background and the row: with the whole data, LIME scores far worse.
     """
 
     def __init__(self, setting: Setting) -> None:
-        self.model = setting.model
-        order = stream(setting.seed, "lime data").permutation(len(setting.data))
-        self.data = setting.data.iloc[order[:_MOST_DATA_ROWS]]
+        self.model, self.background = setting.model, setting.background
 
     def __call__(self, rows: pd.DataFrame, target: int, seed: int) -> Floats:
-        book, (data, own) = Codebook.of(self.data, rows)
-        to_state = [_states(levels, data[:, j]) for j, levels in enumerate(book.levels)]
-        data_states, row_states = (
-            np.column_stack([states[codes[:, j]] for j, states in enumerate(to_state)])
-            for codes in (data, own)
+        book, (background, own) = Codebook.of(self.background, rows)
+        amounts = [as_quantities(levels) for levels in book.levels]
+        return np.array(
+            [
+                self._explain(book, amounts, np.vstack([row, background]), target, seed)
+                for row in own
+            ]
         )
-        by_state = np.argsort(data_states, axis=0, kind="stable")
-        ordered = np.take_along_axis(data_states, by_state, axis=0)
-        n_features = data.shape[1]
 
-        def realised(states: Floats, row: Ints) -> Floats:
-            draws = stream(seed, "lime values").random(states.shape)
-            mixed = np.tile(row, (len(states), 1))
-            # The first sample is the row itself.
+    def _explain(
+        self, book: Codebook, amounts: list[Floats | None], pool: Ints, target: int, seed: int
+    ) -> Floats:
+        """The first row of `pool` is the one to explain."""
+        n_features = pool.shape[1]
+        states = np.column_stack([_states(amounts[j], pool[:, j]) for j in range(n_features)])
+        by_state = np.argsort(states, axis=0, kind="stable")
+        ordered = np.take_along_axis(states, by_state, axis=0)
+
+        def predict(sampled: Floats) -> Floats:
+            draws = stream(seed, "lime values").random(sampled.shape)
+            mixed = np.empty(sampled.shape, dtype=pool.dtype)
             for j in range(n_features):
-                start = np.searchsorted(ordered[:, j], states[1:, j], "left")
-                end = np.searchsorted(ordered[:, j], states[1:, j], "right")
-                drawn = start + (draws[1:, j] * (end - start)).astype(int)
-                mixed[1:, j] = data[by_state[drawn, j], j]
+                start = np.searchsorted(ordered[:, j], sampled[:, j], "left")
+                end = np.searchsorted(ordered[:, j], sampled[:, j], "right")
+                mixed[:, j] = pool[
+                    by_state[start + (draws[:, j] * (end - start)).astype(int), j], j
+                ]
+            # lime's first sample is the row itself.
+            mixed[0] = pool[0]
             return book.outputs(self.model, mixed)[:, target]
 
-        found = np.zeros(own.shape)
         with seeded_global_state(seed):
             from lime.lime_tabular import LimeTabularExplainer
 
-            generator = np.random.RandomState()
-            explainer = LimeTabularExplainer(
-                data_states.astype(float),
+            # A new one for each row, as its results otherwise depend on the order of the calls.
+            explanation = LimeTabularExplainer(
+                states.astype(float),
                 mode="regression",
                 categorical_features=range(n_features),
                 discretize_continuous=False,
                 feature_selection="none",
-                random_state=generator,
-            )
-            for i, row in enumerate(own):
-                # lime's results otherwise depend on the order of the calls.
-                generator.seed(seed)
-                explanation = explainer.explain_instance(
-                    row_states[i].astype(float),
-                    lambda states, row=row: realised(states, row),
-                    num_features=n_features,
-                )
-                # In regression mode, entry 0 has its signs flipped.
-                for feature, weight in explanation.local_exp[1]:
-                    found[i, feature] = weight
-        return np.where((data_states[:, None] == row_states).all(axis=0), 0.0, found)
+                random_state=seed,
+            ).explain_instance(states[0].astype(float), predict, num_features=n_features)
+        # In regression mode, entry 0 has its signs flipped.
+        weights = np.array([weight for _, weight in sorted(explanation.local_exp[1])])
+        # For a constant column or a flat model, lime returns rounding noise.
+        noise = np.abs(weights) <= 1e-12 * abs(explanation.predicted_value)
+        return np.where((states == states[0]).all(axis=0) | noise, 0.0, weights)
 
 
-def _states(levels: pd.Series, codes: Ints) -> Ints:
-    values = as_quantities(levels)
-    if values is None or np.isnan(values[codes]).all():
-        return np.arange(len(levels))
-    present = values[codes][~np.isnan(values[codes])]
-    if len(np.unique(present)) <= 4:
-        # Quartiles would merge the two values of a flag that is mostly set.
-        return np.arange(len(levels))
-    edges = np.unique(np.percentile(present, [25, 50, 75]))
-    return np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
+def _states(amounts: Floats | None, codes: Ints) -> Ints:
+    """Numbered by first appearance, so that a row's samples owe nothing to the other rows."""
+    if amounts is not None:
+        values = amounts[codes]
+        present = values[~np.isnan(values)]
+        # With few values, quartiles would merge the two of a flag that is mostly set.
+        if len(np.unique(present)) > 4:
+            edges = np.unique(np.percentile(present, [25, 50, 75]))
+            codes = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
+    # The row comes last, so that the background's states get the same numbers for every row.
+    return np.roll(pd.factorize(np.roll(codes, -1))[0], 1)
