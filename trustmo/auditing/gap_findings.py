@@ -13,7 +13,8 @@ _HEADLINES = {
     "selection_rate": "{favorable} is given {more} often to {group} than to {reference}",
     "true_positive_rate": "True cases of {positive} are found {more} often for {group} "
     "than for {reference}",
-    "false_positive_rate": "{positive} is given by mistake {more} often to {group} than to {reference}",
+    "false_positive_rate": "{positive} is given by mistake {more} often to {group} "
+    "than to {reference}",
     "precision": "A prediction of {positive} is right {more} often for {group} "
     "than for {reference}",
 }

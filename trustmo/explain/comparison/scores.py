@@ -25,7 +25,7 @@ _RANGES = {
 }
 
 
-def method_scores(plan: Plan, cases: Cases, trials: Sequence[Trial]) -> list[MethodScore]:
+def method_scores(plan: Plan, cases: Cases, trials: Sequence[Trial]) -> tuple[MethodScore, ...]:
     setting = plan.setting
     removal = setting.removal(cases.own_rows, cases.targets)
     tie_order = stream(setting.seed, "deletion ties").random(setting.n_features)
@@ -40,7 +40,7 @@ def method_scores(plan: Plan, cases: Cases, trials: Sequence[Trial]) -> list[Met
         by_row = dict(zip(OBJECTIVES, points.T, strict=True))
         by_row["effective_features"] = np.exp(by_row["complexity"])
         by_row["deletion"] = deletion(removal, attributions, tie_order)
-        silent = ~attributions.any(axis=1)
+        silent = np.isnan(by_row["complexity"])
         means = {name: _mean(name, values, silent) for name, values in by_row.items()}
         scores.append(
             MethodScore(
@@ -50,7 +50,7 @@ def method_scores(plan: Plan, cases: Cases, trials: Sequence[Trial]) -> list[Met
                 note="" if means["faithfulness"].defined else means["faithfulness"].note,
             )
         )
-    return scores
+    return tuple(scores)
 
 
 def _not_applicable(method: str, reason: str, n_rows: int) -> MethodScore:

@@ -35,7 +35,7 @@ def dominance(baseline: str, trials: Sequence[Trial]) -> Dominance:
         dominates=wins.mean(),
         non_dominated=(~wins & ~losses).mean(),
         dominated=losses.mean(),
-        rows_with_dominating=np.mean([row.any() for row in won]),
+        rows_with_dominating=sum(bool(row.any()) for row in won) / len(won),
         pairs=len(wins),
     )
 

@@ -107,9 +107,10 @@ class Engine:
             values = encoding.attributions(genes[start : start + step], places)
             found = probes.score(values) * MINIMISED
             # Saying nothing about a hard row must not take that row out of the mean.
-            silent = ~values[:, :, 0].any(axis=-1) & encoding.fitted[:, 0].any(axis=-1)
+            silent = np.isnan(found[..., 2]) & encoding.fitted[:, 0].any(axis=-1)
             found = np.concatenate([found, self._extra(values[:, :, 0], encoding)], axis=-1)
-            scores.append(np.where(silent.any(axis=1)[:, None], np.nan, defined_mean(found, 1)))
+            scores.append(defined_mean(found, axis=1))
+            scores[-1][np.any(silent, axis=1)] = np.nan
         return np.vstack(scores)
 
     def _extra(self, own: Floats, encoding: Encoding) -> Floats:

@@ -1,0 +1,53 @@
+"""Inputs on which shap and lime are known to go wrong when they are called plainly."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from trustmo.core.wrapping import wrap_model
+from trustmo.explain.baselines.registry import line_up
+from trustmo.explain.setting import Setting
+
+ALL = ["shap", "lime", "gradient", "gradient_x_input", "integrated_gradients", "smoothgrad"]
+
+
+def explainer(name, model, table, background=10, task=None):
+    setting = Setting.of(wrap_model(model, table, task=task), table, background, None, 0)
+    return line_up({name: None}, setting).baselines[name]
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("shap", 1e-9), ("lime", 0.02)])
+def test_no_feature_is_cut_off(name, tolerance):
+    weights, table = np.arange(1.0, 16), pd.DataFrame(np.ones((3, 15)))
+    explain = explainer(name, lambda X: X @ weights, table, np.zeros((1, 15)), "regression")
+    np.testing.assert_allclose(explain(table.head(1), 0, 0)[0], weights, rtol=tolerance)
+
+
+@pytest.mark.parametrize("name", [*ALL, "random"])
+def test_a_row_is_explained_the_same_in_any_company(name, loans, lender):
+    X, _ = loans
+    explain = explainer(name, lender, X)
+    together, alone = explain(X.iloc[[5, 0, 7, 0]], 1, 3), explain(X.iloc[[0]], 1, 3)
+    assert together.shape == (4, X.shape[1])
+    np.testing.assert_allclose(together[[1, 3]], np.vstack([alone, alone]), atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_constant_column_gets_nothing(name, loans, lender):
+    X, _ = loans
+    values = explainer(name, lender, X)(X.head(3), 1, 0)
+    assert (values[:, X.columns.get_loc("branch")] == 0).all()
+    assert values.any(axis=1).all()
+
+
+@pytest.mark.parametrize("name", ["shap", "lime"])
+def test_missing_is_a_state_of_its_own(name):
+    table = pd.DataFrame({"x": np.arange(40.0), "z": np.arange(40.0) % 3})
+    explain = explainer(name, lambda X: X.x.fillna(-50), table, task="regression")
+    assert explain(pd.DataFrame({"x": [np.nan], "z": [1.0]}), 0, 0)[0, 0] < -50
+
+
+def test_values_that_are_merely_close_still_count():
+    table = pd.DataFrame({"time": 1.7e9 + np.arange(20.0), "z": np.arange(20.0)})
+    explain = explainer("shap", lambda X: X.time - 1.7e9, table, table.head(1), "regression")
+    np.testing.assert_allclose(explain(table.tail(1), 0, 0), [[19, 0]], atol=1e-9)

@@ -1,0 +1,44 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from trustmo.explain.comparison.scores import mean_interval
+from trustmo.explain.comparison.tables import diversity, dominance
+from trustmo.explain.comparison.trial import Trial
+from trustmo.explain.mofae.engine import Solutions
+from trustmo.explain.mofae.searches import RowSearch
+
+
+def trial(solutions, baseline):
+    points = np.array(solutions, dtype=float) * [-1, 1, 1]
+    search = RowSearch(Solutions(points, points, points, ()), points)
+    return Trial(points={"other": np.array(baseline, dtype=float)}, search=search)
+
+
+def test_dominance_counts_pairs_from_mofaes_side():
+    better, mixed, worse, tied = (0.9, 1, 1), (0.9, 3, 1), (0.1, 2, 2), (0.5 + 1e-13, 2, 2)
+    baseline = (0.5, 2, 2)
+    trials = [
+        trial([better, better, mixed], baseline),
+        trial([worse, tied], baseline),
+        trial([better], (np.nan, 2, 2)),
+    ]
+    row = dominance("other", trials)
+    assert (row.dominates, row.non_dominated, row.dominated) == (0.4, 0.4, 0.2)
+    assert (row.rows_with_dominating, row.pairs) == (0.5, 5)
+
+
+def test_diversity_keeps_the_extremes_and_ignores_rounding():
+    plan = SimpleNamespace(options=SimpleNamespace(diversity_runs=2))
+    trials = [trial([(0.5, 0.5, 0.5), (1, 1, 1), (0, 0, 0)], (0.5, 2, 2))]
+    row = diversity(plan, "mofae", trials, {})
+    assert (row.ms, row.pd) == pytest.approx((3**0.5, 3**10))
+    same = diversity(plan, "other", trials, {("other", 0): np.array([[0.5, 2, 2]]) + 1e-15})
+    assert (same.ms, same.pd) == (0, 0)
+
+
+def test_the_interval_is_students():
+    assert mean_interval(np.array([1, 2, 3, np.nan])) == pytest.approx(
+        (2, -0.4841, 4.4841), abs=1e-4
+    )
