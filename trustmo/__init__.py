@@ -9,18 +9,22 @@ from trustmo.core.version import __version__
 
 if TYPE_CHECKING:
     from trustmo import datasets
-    from trustmo.api.audit import audit, audit_predictions
-    from trustmo.api.comparison import ExplainerComparison, compare_explainers
-    from trustmo.api.result import Audit
+    from trustmo.api.audit import audit
+    from trustmo.api.comparison import compare_explainers
+    from trustmo.api.predictions import audit_predictions
+    from trustmo.api.result import Audit, ExplainerComparison, load_audit
     from trustmo.explain.mofae.explainer import MOFAE
+    from trustmo.fairness.causal import CausalGraph
 
 # Loaded on first use, so that importing trustmo does not pay for scikit-learn or pymoo.
 _HOMES = {
     "Audit": "trustmo.api.result",
-    "ExplainerComparison": "trustmo.api.comparison",
+    "ExplainerComparison": "trustmo.api.result",
     "MOFAE": "trustmo.explain.mofae.explainer",
     "audit": "trustmo.api.audit",
-    "audit_predictions": "trustmo.api.audit",
+    "audit_predictions": "trustmo.api.predictions",
+    "CausalGraph": "trustmo.fairness.causal",
+    "load_audit": "trustmo.api.result",
     "compare_explainers": "trustmo.api.comparison",
 }
 _SUBPACKAGES = ("datasets", "optimize")
@@ -28,6 +32,7 @@ _SUBPACKAGES = ("datasets", "optimize")
 __all__ = [
     "MOFAE",
     "Audit",
+    "CausalGraph",
     "ExplainerComparison",
     "InputError",
     "InputTypeError",
@@ -39,6 +44,7 @@ __all__ = [
     "audit_predictions",
     "compare_explainers",
     "datasets",
+    "load_audit",
 ]
 
 

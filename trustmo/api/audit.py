@@ -1,24 +1,22 @@
-"""The two ways to start an audit: from a model, and from stored predictions."""
+"""Audits a model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from trustmo.api.result import Audit
 from trustmo.auditing.explanation_section import audit_explanations
-from trustmo.auditing.fairness_section import audit_fairness, audited_values
+from trustmo.auditing.fairness_section import FairnessPlan
 from trustmo.auditing.provenance import provenance
-from trustmo.core.errors import InputError
-from trustmo.core.groups import build_groups
-from trustmo.core.outcomes import as_weights, model_classes, model_decisions, stored_decisions
-from trustmo.core.rows import Rows, as_column
+from trustmo.core.outcomes import model_outcomes, weighted
+from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.work import workers
-from trustmo.core.wrapping import table_for, wrap_model
+from trustmo.core.wrapping import Task, table_for, wrap_model
 from trustmo.explain.comparison.plan import ComparisonOptions, Plan
-from trustmo.fairness.assess import FairnessOptions
+from trustmo.fairness.options import FairnessOptions
 from trustmo.results.audit import AuditRecord
 from trustmo.results.findings import worst_first
 
@@ -32,7 +30,10 @@ def audit(
     favorable_label: Any = None,
     pos_label: Any = None,
     threshold: float | None = None,
+    task: Task | None = None,
     sample_weight: Any = None,
+    legitimate_features: Any = None,
+    causal_graph: Any = None,
     reference: Mapping[str, Any] | None = None,
     limit: float = 0.8,
     confidence: float = 0.95,
@@ -67,7 +68,13 @@ def audit(
         and FPR refer to. Each defaults to the other, and both to 1 for 0/1 labels.
     threshold : float, optional
         Predict the positive class from this score up, in place of the model's own rule.
+    task : {"classification", "regression"}, optional
+        For a function that returns one number a row, where that could mean either.
     sample_weight : array-like, optional
+    legitimate_features : column names, Series, DataFrame or array-like, optional
+        What may fairly explain a gap. Groups are also compared among rows alike on these.
+    causal_graph : CausalGraph or list of (cause, effect), optional
+        Without one, the causal tests are not run.
     reference : dict, optional
         The group to compare with, such as ``{"sex": "Male"}``. By default, the best treated.
     limit : float
@@ -110,109 +117,27 @@ def audit(
     seed = resolve_seed(random_state)
     table = table_for(model, X)
     rows = Rows(X if isinstance(X, pd.DataFrame) else range(len(table)), "X", table)
-    truth = None if y is None else rows.column(y, "y")
-    attributes = build_groups(
-        rows.columns(sensitive_features, "sensitive_features"), bands or {}, intersections
+    truth, weight = rows.optional(y, "y"), rows.optional(sample_weight, "sample_weight")
+    plan = FairnessPlan.of(
+        rows, options, sensitive_features, legitimate_features, bands, intersections, causal_graph
     )
-    options.references(attributes)
-    weight = None
-    if sample_weight is not None:
-        weight = as_weights(rows.column(sample_weight, "sample_weight"))
-
     with preserved_global_state(), workers(n_jobs, progress) as pool:
-        wrapped = wrap_model(
-            model,
-            X,
-            truth,
-            pos_label=pos_label,
-            favorable_label=favorable_label,
-            threshold=threshold,
-        )
-        if wrapped.classes is None:
-            raise InputError("The model predicts amounts. Pass threshold to audit its decisions.")
-        classes = model_classes(wrapped, truth, pos_label, favorable_label)
-        decisions = replace(model_decisions(wrapped, table, truth, classes), weight=weight)
-        audited = [table[list(wrapped.columns)], *audited_values(decisions, attributes)]
+        labels = {"pos_label": pos_label, "favorable_label": favorable_label}
+        wrapped = wrap_model(model, X, truth, task=task, threshold=threshold, **labels)
+        outcomes = weighted(model_outcomes(wrapped, table, truth, **labels), weight)
+        inputs = table[list(wrapped.columns)]
+        audited = [inputs, *plan.audited_values(outcomes)]
         facts = provenance(title, data_note, audited, len(table), wrapped, seed, comparing.wanted)
-        plan = Plan.of(comparing, wrapped, table, seed) if comparing.wanted else None
-        fairness, findings = audit_fairness(decisions, attributes, options)
-        explanations, more = (None, []) if plan is None else audit_explanations(plan, pool)
+        explaining = Plan.of(comparing, wrapped, table, seed) if comparing.wanted else None
+        fairness, findings = pool.run_here(
+            "Measuring fairness", partial(plan.run, outcomes, inputs, wrapped, seed)
+        )
+        explanations, more = audit_explanations(explaining, pool) if explaining else (None, [])
     return Audit(
         AuditRecord(
             provenance=facts,
             findings=worst_first([*findings, *more]),
             fairness=fairness,
             explanations=explanations,
-        )
-    )
-
-
-def audit_predictions(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    sensitive_features: Any,
-    y_score: Any = None,
-    favorable_label: Any = None,
-    pos_label: Any = None,
-    sample_weight: Any = None,
-    reference: Mapping[str, Any] | None = None,
-    limit: float = 0.8,
-    confidence: float = 0.95,
-    bands: Mapping[str, Sequence[float]] | None = None,
-    intersections: bool | Sequence[Sequence[str]] = True,
-    title: str = "Fairness audit",
-    data_note: str = "",
-) -> Audit:
-    """Audit stored predictions for fairness, with no model.
-
-    Parameters
-    ----------
-    y_true : array-like or None
-        True outcomes. Without them only selection rates are compared.
-    y_pred : array-like
-        Predicted labels.
-    y_score : array-like, optional
-        Scores that rise with the positive class.
-
-    The other parameters are those of `audit`.
-
-    Examples
-    --------
-    >>> result = audit_predictions(
-    ...     [1, 1, 0, 0, 1, 1, 0, 0], [1, 1, 1, 0, 1, 0, 0, 0], sensitive_features=list("aaaabbbb")
-    ... )
-    >>> result.fairness.by_group.query("metric == 'selection_rate'")[["group", "n", "value"]]
-      group  n  value
-    0     a  4   0.75
-    1     b  4   0.25
-    """
-    options = FairnessOptions(limit, confidence, {} if reference is None else reference)
-    first, name = (y_pred, "y_pred") if y_true is None else (y_true, "y_true")
-    as_column(first, name)
-    rows = Rows(first, name)
-    truth, predicted, score, weight = (
-        None if values is None else rows.column(values, name)
-        for name, values in (
-            ("y_true", y_true),
-            ("y_pred", y_pred),
-            ("y_score", y_score),
-            ("sample_weight", sample_weight),
-        )
-    )
-    if predicted is None:
-        raise InputError("y_pred is None: give the predicted label of each row.")
-    attributes = build_groups(
-        rows.columns(sensitive_features, "sensitive_features"), bands or {}, intersections
-    )
-    decisions = stored_decisions(truth, predicted, score, pos_label, favorable_label)
-    if weight is not None:
-        decisions = replace(decisions, weight=as_weights(weight))
-    audited = [decisions.predicted, decisions.score, *audited_values(decisions, attributes)]
-    facts = provenance(title, data_note, audited, rows.count)
-    fairness, findings = audit_fairness(decisions, attributes, options)
-    return Audit(
-        AuditRecord(
-            provenance=facts, findings=worst_first(findings), fairness=fairness, explanations=None
         )
     )

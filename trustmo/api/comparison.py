@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import pandas as pd
-
-from trustmo.api.result import Reportable
+from trustmo.api.result import ExplainerComparison
 from trustmo.auditing.explanation_section import audit_explanations
 from trustmo.auditing.provenance import provenance
 from trustmo.core.errors import InputError
@@ -13,33 +11,7 @@ from trustmo.core.work import workers
 from trustmo.core.wrapping import Task, table_for, wrap_model
 from trustmo.explain.comparison.plan import ComparisonOptions, Plan
 from trustmo.results.audit import AuditRecord
-from trustmo.results.explanations import ExplanationResult
 from trustmo.results.findings import worst_first
-
-
-class ExplainerComparison(Reportable):
-    """The result of `compare_explainers`."""
-
-    @property
-    def explanations(self) -> ExplanationResult:
-        """Every table, as in an audit."""
-        assert self.record.explanations is not None
-        return self.record.explanations
-
-    @property
-    def scores(self) -> pd.DataFrame:
-        """Each method's mean scores over the rows, then their 95% intervals."""
-        return self.explanations.scores
-
-    @property
-    def dominance(self) -> pd.DataFrame:
-        """How often MOFAE's solutions dominate each baseline, or are dominated by it."""
-        return self.explanations.dominance
-
-    @property
-    def diversity(self) -> pd.DataFrame:
-        """Maximum spread (`ms`) and pure diversity (`pd`) of each method."""
-        return self.explanations.diversity
 
 
 def compare_explainers(

@@ -3,6 +3,9 @@
 import html
 import textwrap
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from trustmo.core.seeds import preserved_global_state
 from trustmo.core.text import counted
@@ -11,6 +14,7 @@ from trustmo.results.audit import AuditRecord, Provenance
 from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
+from trustmo.results.saving import load_record, save_record
 
 _FINDINGS_PRINTED = 8
 
@@ -35,6 +39,10 @@ class Reportable:
         """Write the report and return its path; with no path, return the page as text."""
         page = self._page()
         return page if path is None else write_text(path, page)
+
+    def save(self, path: FilePath) -> Path:
+        """Write the result as JSON, which `load_audit` reads. It needs no model."""
+        return save_record(self.record, path)
 
     def _page(self) -> str:
         with preserved_global_state():
@@ -80,3 +88,34 @@ class Audit(Reportable):
     def explanations(self) -> ExplanationResult | None:
         """`.scores`, `.dominance` and `.diversity`, or None where no explainer was run."""
         return self.record.explanations
+
+
+class ExplainerComparison(Reportable):
+    """The result of `compare_explainers`."""
+
+    @property
+    def explanations(self) -> ExplanationResult:
+        """Every table, as in an audit."""
+        assert self.record.explanations is not None
+        return self.record.explanations
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each method's mean scores over the rows, then their 95% intervals."""
+        return self.explanations.scores
+
+    @property
+    def dominance(self) -> pd.DataFrame:
+        """How often MOFAE's solutions dominate each baseline, or are dominated by it."""
+        return self.explanations.dominance
+
+    @property
+    def diversity(self) -> pd.DataFrame:
+        """Maximum spread (`ms`) and pure diversity (`pd`) of each method."""
+        return self.explanations.diversity
+
+
+def load_audit(path: FilePath) -> Any:
+    """Read what `save` wrote: an `Audit`, or an `ExplainerComparison` if it has no fairness part."""
+    record = load_record(path)
+    return ExplainerComparison(record) if record.fairness is None else Audit(record)

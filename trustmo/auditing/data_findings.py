@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from trustmo.core.text import counted, listing, percent
+from trustmo.core.text import counted, listing, number, percent
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
 
@@ -27,6 +27,8 @@ def data_findings(result: FairnessResult, reading: str) -> Iterator[Finding]:
     yield from _unlabelled(result)
     yield from _groups(result)
     yield from _no_better_than_guessing(result)
+    yield from _neglected_classes(result)
+    yield from _unequal_base_rates(result)
 
 
 def _unlabelled(result: FairnessResult) -> Iterator[Finding]:
@@ -94,4 +96,35 @@ def _no_better_than_guessing(result: FairnessResult) -> Iterator[Finding]:
             title="The model is no more accurate than always predicting the commonest outcome",
             detail=f"It is right for {percent(accuracy)} of rows; a constant answer would be right "
             f"for {percent(commonest)}. That may be intended where a rare class matters most.",
+        )
+
+
+def _neglected_classes(result: FairnessResult) -> Iterator[Finding]:
+    rare = [row for row in result.class_recalls if row.share < 1 / len(result.classes)]
+    if neglected := sorted((row for row in rare if row.high < 0.5), key=lambda row: row.value):
+        g_mean = next(m.value for m in result.overall_measures if m.metric == "g_mean")
+        recalls = (
+            f"{percent(row.value)} of “{row.label}”, which is {percent(row.share)} of rows"
+            for row in neglected
+        )
+        yield Finding(
+            code="performance.neglected_class",
+            severity="warning",
+            title=f"The model misses most cases of {listing((f'“{r.label}”' for r in neglected), 4)}",
+            detail=f"It finds {'; '.join(list(recalls)[:4])}. Accuracy hides this; the G-mean of "
+            f"the classes' recalls is {number(g_mean)}.",
+        )
+
+
+def _unequal_base_rates(result: FairnessResult) -> Iterator[Finding]:
+    gaps = (row for row in result.summaries if row.metric == "base_rate_difference")
+    unequal = list(dict.fromkeys(row.attribute for row in gaps if row.low > 0))
+    if unequal and any(m.metric == "error_rate" and m.value > 0 for m in result.overall_measures):
+        yield Finding(
+            code="data.base_rates",
+            severity="note",
+            title="The true outcomes differ between groups, so the criteria cannot all be met",
+            detail=f"Base rates differ by {listing(unequal, 4)}. A model that makes mistakes then "
+            "cannot have both equalised odds and predictive parity, and a useful one cannot have "
+            "both equalised odds and demographic parity. Decide which matters for this use.",
         )

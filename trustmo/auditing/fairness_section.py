@@ -1,27 +1,80 @@
 """Runs the fairness part of an audit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from trustmo.auditing.data_findings import data_findings
+from trustmo.auditing.deeper_findings import deeper_findings
 from trustmo.auditing.gap_findings import gap_findings
-from trustmo.core.groups import Groups
-from trustmo.core.outcomes import Decisions
-from trustmo.fairness.assess import FairnessOptions, assess
+from trustmo.core.bands import checked_bands
+from trustmo.core.groups import Groups, build_groups
+from trustmo.core.model import Model
+from trustmo.core.outcomes import Decisions, Outcomes
+from trustmo.core.rows import Rows
+from trustmo.core.strata import build_strata
+from trustmo.fairness.assess import assess
+from trustmo.fairness.causal import CausalGraph
+from trustmo.fairness.features.people import People
+from trustmo.fairness.features.run import with_features
+from trustmo.fairness.options import FairnessOptions
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
 
 
-def audit_fairness(
-    decisions: Decisions, attributes: Sequence[Groups], options: FairnessOptions
-) -> tuple[FairnessResult, list[Finding]]:
-    result = assess(decisions, attributes, options)
-    return result, [*gap_findings(result), *data_findings(result, decisions.note)]
+@dataclass(frozen=True)
+class FairnessPlan:
+    """Who is compared with whom, checked before any long work."""
 
+    options: FairnessOptions
+    attributes: Sequence[Groups]
+    strata: Groups | None
+    graph: CausalGraph | None
 
-def audited_values(decisions: Decisions, attributes: Sequence[Groups]) -> Iterator[Any]:
-    """All that the fairness figures depend on, for the data hash."""
-    yield from (decisions.classes.labels, decisions.true, decisions.weight)
-    for groups in attributes:
-        if len(groups.parts) == 1:
-            yield from (groups.name, groups.labels, groups.codes)
+    @classmethod
+    def of(
+        cls,
+        rows: Rows,
+        options: FairnessOptions,
+        sensitive: Any,
+        legitimate: Any,
+        bands: Mapping[str, Sequence[float]] | None,
+        intersections: bool | Sequence[Sequence[str]],
+        graph: Any,
+    ) -> "FairnessPlan":
+        columns = rows.columns(sensitive, "sensitive_features")
+        alike = (
+            {} if legitimate is None else rows.columns(legitimate, "legitimate_features", "stratum")
+        )
+        edges = checked_bands(bands, [*columns, *alike])
+        attributes = build_groups(columns, edges, intersections)
+        options.references(attributes)
+        if graph is not None and not isinstance(graph, CausalGraph):
+            graph = CausalGraph(graph)
+        return cls(
+            options, attributes, build_strata(alike, edges, attributes) if alike else None, graph
+        )
+
+    def run(
+        self, outcomes: Outcomes, features: pd.DataFrame | None, model: Model | None, seed: int
+    ) -> tuple[FairnessResult, list[Finding]]:
+        names = [groups.name for groups in self.attributes if len(groups.parts) == 1]
+        inputs = None if model is None else list(map(str, model.columns))
+        checks = () if self.graph is None else tuple(self.graph.checks(names, inputs))
+        people = None if features is None else People.of(features, outcomes, self.attributes, seed)
+        result = assess(outcomes, self.attributes, self.options, self.strata)
+        result = result.model_copy(update={"checks": checks})
+        if people is not None:
+            result = with_features(result, people, model)
+        findings = [*gap_findings(result), *deeper_findings(result)]
+        return result, [*findings, *data_findings(result, outcomes.note)]
+
+    def audited_values(self, outcomes: Outcomes) -> Iterator[Any]:
+        """All that the figures depend on but the model and its inputs, for the data hash."""
+        yield outcomes.classes.labels if isinstance(outcomes, Decisions) else ()
+        yield from (outcomes.true, outcomes.weight)
+        for groups in [*self.attributes, *filter(None, [self.strata])]:
+            if len(groups.parts) == 1 or groups is self.strata:
+                yield from (groups.name, groups.labels, groups.codes)

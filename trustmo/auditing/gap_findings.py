@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from trustmo.core.labels import Label
-from trustmo.core.text import counted, listing, number, percent, quantity
+from trustmo.core.text import amount, counted, listing, number, percent
 from trustmo.results.fairness import Attribute, Disparity, FairnessResult
 from trustmo.results.findings import Finding, Severity
 from trustmo.results.metrics import METRICS
@@ -17,7 +17,12 @@ _HEADLINES = {
     "than to {reference}",
     "precision": "A prediction of {positive} is right {more} often for {group} "
     "than for {reference}",
+    "mean_prediction": "Predictions are {higher} for {group} than for {reference}",
+    "scoring_rate": "Predictions are above the median {more} often for {group} "
+    "than for {reference}",
+    "mean_absolute_error": "Errors are {larger} for {group} than for {reference}",
 }
+_SELECTION = ("selection_rate", "mean_prediction", "scoring_rate")
 # The same gap seen from the other side, which needs no finding of its own.
 _MIRRORS = {
     "false_negative_rate": "true_positive_rate",
@@ -30,7 +35,9 @@ _IN_FAVOUR = " These mistakes are in a person's favour, so fewer of them is a di
 def gap_findings(result: FairnessResult) -> Iterator[Finding]:
     rows: dict[str, list[Disparity]] = {attribute.name: [] for attribute in result.attributes}
     for row in result.comparisons:
-        rows[row.attribute].append(row)
+        # Beside a classifier's own decisions, the median is only one more threshold.
+        if row.metric != "scoring_rate" or not result.classes:
+            rows[row.attribute].append(row)
     for attribute in result.attributes:
         found = [
             *_failures(result, attribute, rows[attribute.name]),
@@ -47,7 +54,7 @@ def _failures(
         if row.status == "fail":
             failing.setdefault(row.metric, []).append(row)
     # An intersection mostly repeats its parts, so its other rates share one finding.
-    own = [name for name in _HEADLINES if len(attribute.parts) == 1 or name == "selection_rate"]
+    own = list(_HEADLINES) if len(attribute.parts) == 1 else list(_SELECTION)
     for metric in own:
         if metric in failing:
             worst, *rest = failing[metric]
@@ -56,7 +63,7 @@ def _failures(
                 code=f"gap.{metric}",
                 severity="serious",
                 title=_headline(result, worst),
-                detail=_figures(result, worst)
+                detail=figures(result, worst)
                 + _IN_FAVOUR * (metric == "false_positive_rate" and _wanted(result, worst))
                 + (f" Also beyond the limit: {listing(also, 5)}." if also else ""),
                 attribute=attribute.name,
@@ -64,6 +71,7 @@ def _failures(
             )
     others = [name for name in failing if name not in own and _MIRRORS.get(name) not in failing]
     if others:
+        others.sort(key=list(METRICS).index)
         worst = failing[others[0]][0]
         severity: Severity = "serious" if set(others) & set(_HEADLINES) else "warning"
         yield Finding(
@@ -73,7 +81,7 @@ def _failures(
             if len(others) < len(failing)
             else f"By {attribute.name}, the model's errors fall unevenly",
             detail=f"Beyond the limit: {listing(_title(name) for name in others)}. "
-            + _figures(result, worst),
+            + figures(result, worst),
             attribute=attribute.name,
         )
 
@@ -97,9 +105,9 @@ def _doubts(
         title=f"By {attribute.name}, some gaps look large but rest on too few rows"
         if beyond
         else f"By {attribute.name}, there are too few rows to rule out a gap",
-        detail=f"{lead}. {_figures(result, worst)}{needed}",
+        detail=f"{lead}. {figures(result, worst)}{needed}",
         attribute=attribute.name,
-        size=0.0 if math.isnan(worst.difference) else abs(worst.difference),
+        size=abs(worst.difference) if METRICS[worst.metric].is_share else 0.0,
     )
 
 
@@ -146,11 +154,13 @@ def _headline(result: FairnessResult, row: Disparity) -> str:
         favorable=f"“{favorable}”",
         positive=f"“{positive}”",
         more="more" if row.difference > 0 else "less",
+        higher="higher" if row.difference > 0 else "lower",
+        larger="larger" if row.difference > 0 else "smaller",
     )
 
 
-def _figures(result: FairnessResult, row: Disparity) -> str:
-    shown = percent if METRICS[row.metric].is_share else quantity
+def figures(result: FairnessResult, row: Disparity) -> str:
+    shown = percent if METRICS[row.metric].is_share else amount
     of_class = "" if row.label is None else f" for “{row.label}”"
     return (
         f"The {_title(row.metric)}{of_class} is {shown(row.value)} for {_name(row, row.group)} and "
@@ -168,7 +178,8 @@ def _name(row: Disparity, group: Label | None) -> str:
 
 
 def _title(metric: str) -> str:
-    return METRICS[metric].title.lower()
+    title = METRICS[metric].title
+    return title if title.isupper() else title.lower()
 
 
 def _balance(row: Disparity) -> float:
@@ -179,4 +190,6 @@ def _sure_gap(row: Disparity) -> float:
     """The end of the interval nearest to no gap, so that a tiny group does not lead by luck."""
     if math.isnan(row.difference):
         return 0.0
-    return max(row.difference_low, -row.difference_high, 0.0)
+    gap = max(row.difference_low, -row.difference_high, 0.0)
+    scale = max(abs(row.value), abs(row.reference_value))
+    return gap if METRICS[row.metric].is_share or not gap else gap / scale

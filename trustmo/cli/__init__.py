@@ -2,6 +2,7 @@
 
 import click
 
+from trustmo.cli.auditing import audit, run
 from trustmo.cli.demo import demo
 from trustmo.cli.exits import Commands
 from trustmo.core.version import __version__
@@ -13,4 +14,5 @@ def main() -> None:
     """Audit trained models for fairness and for the quality of their explanations."""
 
 
-main.add_command(demo)
+for command in (audit, demo, run):
+    main.add_command(command)

@@ -1,20 +1,33 @@
 """Cuts a numeric attribute, such as age, into bands."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
-from trustmo.core.errors import InputError, LimitError
+from trustmo.core.errors import InputError, InputTypeError, LimitError
 from trustmo.core.labels import MOST_CODES, holds_fractions
 from trustmo.core.rows import as_numbers
 from trustmo.core.text import listing
+from trustmo.core.validation import check_choice
 
 # 25 is the usual cut in credit studies; US law protects workers from 40 and borrowers from 62.
 AGE_EDGES = (25.0, 40.0, 62.0)
+
+
+def checked_bands(bands: Any, columns: Sequence[str]) -> dict[str, Sequence[float]]:
+    if not isinstance(bands, Mapping | None):
+        raise InputTypeError(
+            f"bands must map attributes to edges, such as {{'age': [25, 40]}}, but got {bands!r}."
+        )
+    edges = {str(name): cuts for name, cuts in (bands or {}).items()}
+    for name in edges:
+        check_choice("attribute in bands", name, columns)
+    return edges
 
 
 def banded(name: str, column: pd.Series, edges: Sequence[float] | None) -> tuple[pd.Series, str]:

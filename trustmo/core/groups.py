@@ -10,7 +10,7 @@ import pandas as pd
 
 from trustmo.core.arrays import Ints
 from trustmo.core.bands import banded
-from trustmo.core.errors import InputError, InputTypeError, LimitError
+from trustmo.core.errors import InputError, LimitError
 from trustmo.core.labels import Coded, Label, in_order
 from trustmo.core.text import counted, folded, quoted
 from trustmo.core.validation import check_choice
@@ -85,14 +85,7 @@ def build_groups(
         raise LimitError(
             f"sensitive_features has {len(columns)} columns, and the limit is {MAX_ATTRIBUTES}."
         )
-    if not isinstance(bands, Mapping):
-        raise InputTypeError(
-            f"bands must map attributes to edges, such as {{'age': [25, 40]}}, but got {bands!r}."
-        )
-    edges = {str(name): cuts for name, cuts in bands.items()}
-    for name in edges:
-        check_choice("attribute in bands", name, columns)
-    single = {name: Groups.of(name, column, edges.get(name)) for name, column in columns.items()}
+    single = {name: Groups.of(name, column, bands.get(name)) for name, column in columns.items()}
     crossed = [[single[name] for name in names] for names in _crossed(list(single), intersections)]
     cells = sum(math.prod(len(part.labels) for part in parts) for parts in crossed)
     if cells > MAX_INTERSECTION_GROUPS:

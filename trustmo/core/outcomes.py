@@ -1,24 +1,24 @@
 """What happened and what was predicted for each row, checked and coded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Floats, Ints
+from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
-from trustmo.core.labels import MAX_CLASSES, Classes, Coded, classes_of, holds_fractions
+from trustmo.core.labels import MAX_CLASSES, Classes, Coded
 from trustmo.core.model import Model
 from trustmo.core.rows import as_numbers
-from trustmo.core.text import counted, quoted
+from trustmo.core.text import quoted
 
 
 @dataclass(frozen=True)
 class Decisions:
     """Positions in `classes.labels`. A true class of -1 is not known.
 
-    `score` rises with the positive class.
+    `score` rises with the positive class; `probabilities` says whether it is that class's chance.
     """
 
     classes: Classes
@@ -27,82 +27,84 @@ class Decisions:
     score: Floats | None = None
     weight: Floats | None = None
     note: str = ""
+    probabilities: bool = False
 
     @property
-    def labelled(self) -> int:
-        return int(np.count_nonzero(self.true >= 0))
+    def known(self) -> Bools:
+        return self.true >= 0
+
+    @property
+    def errors(self) -> Floats:
+        """1 for each wrong prediction, and NaN where the outcome is not known."""
+        return np.where(self.known, self.true != self.predicted, np.nan)
 
 
-def as_weights(column: pd.Series) -> Floats:
+@dataclass(frozen=True)
+class Amounts:
+    """A regression's outcomes and predictions. An outcome that is not known is NaN."""
+
+    true: Floats
+    predicted: Floats
+    weight: Floats | None = None
+    note: str = ""
+
+    @classmethod
+    def of(cls, y: pd.Series | None, predicted: Floats, name: str) -> "Amounts":
+        unknown = np.full(len(predicted), np.nan)
+        return cls(unknown if y is None else as_numbers(y, name, allow_missing=True), predicted)
+
+    @property
+    def known(self) -> Bools:
+        return ~np.isnan(self.true)
+
+    @property
+    def errors(self) -> Floats:
+        return np.abs(self.predicted - self.true)
+
+
+Outcomes = Decisions | Amounts
+
+
+def weighted(outcomes: Outcomes, column: pd.Series | None) -> Outcomes:
+    if column is None:
+        return outcomes
     weight = as_numbers(column, "sample_weight")
     if weight.min() < 0 or weight.max() == 0:
         raise InputError("sample_weight must not be negative, or zero in every row.")
-    return weight
+    # Scaled by a power of two, which is exact, so that squares neither overflow nor vanish.
+    return replace(outcomes, weight=np.ldexp(weight, -np.frexp(weight.max())[1]))
 
 
-def stored_decisions(
-    y_true: pd.Series | None,
-    y_pred: pd.Series,
-    y_score: pd.Series | None,
-    pos_label: Any,
-    favorable_label: Any,
-) -> Decisions:
-    if holds_fractions(y_pred):
+def model_outcomes(
+    model: Model, table: pd.DataFrame, y: pd.Series | None, pos_label: Any, favorable_label: Any
+) -> Outcomes:
+    if model.classes is None:
+        refuse_labels_for_amounts(pos_label, favorable_label)
+        return Amounts.of(y, model.outputs(table)[:, 0], "y")
+    true = coded_truth(y, len(table), "y")
+    if strays := [label for label in true.values if label not in model.classes]:
         raise InputError(
-            "y_pred holds fractions, which look like probabilities, not predicted labels. "
-            "Pass them as y_score."
+            f"y holds {quoted(strays)}, but the model's classes are {quoted(model.classes)}."
         )
-    if y_true is not None and holds_fractions(y_true):
-        raise InputError("y_true holds fractions, but it must hold each row's true class.")
-    predicted = Coded.of(y_pred, "y_pred", MAX_CLASSES).without_blanks()
-    if (missing := predicted.codes < 0).any():
-        raise InputError(
-            f"y_pred is missing (NaN) in {counted(int(missing.sum()), 'row')}; the first is row "
-            f"{y_pred.index[missing][0]}. Remove those rows, or give them a label of their own."
-        )
-    true = _coded_truth(y_true, len(y_pred), "y_true")
-    classes = Classes.resolve(classes_of(true.values, predicted.values), pos_label, favorable_label)
-    codes = predicted.recoded(classes.labels)
-    score = None if y_score is None else _checked_score(y_score, codes, classes)
-    return Decisions(classes, true.recoded(classes.labels), codes, score)
-
-
-def model_classes(model: Model, y: pd.Series | None, pos_label: Any, favorable: Any) -> Classes:
-    labels = model.classes or ()
-    true = _coded_truth(y, 0, "y")
-    if strays := [label for label in true.values if label not in labels]:
-        raise InputError(f"y holds {quoted(strays)}, but the model's classes are {quoted(labels)}.")
-    return Classes.resolve(labels, pos_label, favorable)
-
-
-def model_decisions(
-    model: Model, table: pd.DataFrame, y: pd.Series | None, classes: Classes
-) -> Decisions:
+    classes = Classes.resolve(model.classes, pos_label, favorable_label)
     outputs = model.outputs(table)
     scored = model.kind != "decision" and classes.positive is not None
     return Decisions(
         classes,
-        _coded_truth(y, len(table), "y").recoded(classes.labels),
+        true.recoded(classes.labels),
         model.decisions(table, outputs),
-        outputs[:, classes.positive] if scored else None,
+        outputs[:, classes.positive].copy() if scored else None,
         note=model.note,
+        probabilities=model.kind == "probability",
     )
 
 
-def _coded_truth(y: pd.Series | None, n_rows: int, name: str) -> Coded:
+def refuse_labels_for_amounts(pos_label: Any, favorable_label: Any) -> None:
+    if pos_label is not None or favorable_label is not None:
+        raise InputError("Amounts have no classes: leave out favorable_label and pos_label.")
+
+
+def coded_truth(y: pd.Series | None, n_rows: int, name: str) -> Coded:
     if y is None:
         return Coded(np.full(n_rows, -1, dtype=np.int8), [])
     return Coded.of(y, name, MAX_CLASSES).without_blanks()
-
-
-def _checked_score(y_score: pd.Series, predicted: Ints, classes: Classes) -> Floats:
-    score = as_numbers(y_score, "y_score")
-    if classes.positive is None:
-        raise InputError("With more than two classes, name the one that y_score scores: pos_label.")
-    chosen = predicted == classes.positive
-    if chosen.any() and not chosen.all() and score[chosen].mean() < score[~chosen].mean():
-        raise InputError(
-            f"y_score must rise with the positive class, {classes.labels[classes.positive]!r}, but "
-            "it is lower where that class is predicted. Set pos_label to the class that it scores."
-        )
-    return score

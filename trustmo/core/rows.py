@@ -101,7 +101,19 @@ class Rows:
             return column
         return column if column.index.equals(self._index) else self._reordered(column, name)
 
-    def columns(self, given: Any, name: str) -> dict[str, pd.Series]:
+    def optional(self, values: Any, name: str) -> pd.Series | None:
+        return None if values is None else self.column(values, name)
+
+    def with_table(self, given: Any, name: str) -> pd.DataFrame:
+        """A table in row order, in which columns can then be looked up by name."""
+        table = as_table(given, name)
+        positions = np.arange(len(table))
+        marks = pd.Series(positions, table.index) if isinstance(given, pd.DataFrame) else positions
+        order = self.column(marks, name).to_numpy()
+        self.table = table if np.array_equal(order, positions) else table.iloc[order]
+        return self.table
+
+    def columns(self, given: Any, name: str, unnamed: str = "group") -> dict[str, pd.Series]:
         """One or more named columns, given as names in the table or as values."""
         names = self._names_in_table(given, name)
         if names is not None and self.table is not None:
@@ -114,12 +126,12 @@ class Rows:
         elif isinstance(given, Mapping):
             parts = list(given.items())
         elif isinstance(given, list | tuple) and given and isinstance(given[0], pd.Series):
-            parts = [(_own_name(part, f"group_{i}"), part) for i, part in enumerate(given)]
+            parts = [(_own_name(part, f"{unnamed}_{i}"), part) for i, part in enumerate(given)]
         elif _has_several_columns(given):
             array = np.asarray(given, dtype=object)
-            parts = [(f"group_{i}", array[:, i]) for i in range(array.shape[1])]
+            parts = [(f"{unnamed}_{i}", array[:, i]) for i in range(array.shape[1])]
         else:
-            parts = [(_own_name(given, "group"), given)]
+            parts = [(_own_name(given, unnamed), given)]
         return _by_distinct_name([(key, self.column(part, name)) for key, part in parts], name)
 
     def _names_in_table(self, given: Any, name: str) -> list[Any] | None:

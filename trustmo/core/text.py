@@ -53,3 +53,8 @@ def quantity(value: float) -> str:
     if not math.isfinite(value) or value == 0:
         return number(value, 0)
     return number(value, min(10, max(0, 3 - math.floor(math.log10(abs(value))))))
+
+
+def amount(value: float) -> str:
+    """Three decimals for numbers near 1, so that a column of them lines up."""
+    return number(value, 3) if 0.01 <= abs(value) < 10 else quantity(value)

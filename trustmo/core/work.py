@@ -41,6 +41,10 @@ class Workers:
             ) from error
         return results
 
+    def run_here(self, stage: str, step: Callable[[], T]) -> T:
+        """Run one step in this process."""
+        return self.run(stage, [step])[0]
+
 
 @contextmanager
 def workers(n_jobs: int | None = None, progress: bool = False) -> Iterator[Workers]:

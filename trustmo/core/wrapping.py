@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from trustmo.core.arrays import Ints
 from trustmo.core.errors import InputError, InputTypeError, ModelError
 from trustmo.core.labels import (
     MAX_CLASSES,
@@ -32,7 +33,7 @@ _PROBE_ROWS = 20_000
 def table_for(model: Any, X: Any, name: str = "X") -> pd.DataFrame:
     """X as a table; an array takes the column names that the model was fitted with."""
     table = as_table(X, name)
-    names = _fitted_names(model)
+    names = fitted_names(model)
     if names is not None and not is_frame(X) and len(names) == table.shape[1]:
         return table.set_axis(names, axis=1)
     return table
@@ -87,7 +88,7 @@ def wrap_model(
     return wrapped
 
 
-def _fitted_names(model: Any) -> list[Any] | None:
+def fitted_names(model: Any) -> list[Any] | None:
     names = getattr(model, "feature_names_in_", None)
     if names is None:
         return None
@@ -97,7 +98,7 @@ def _fitted_names(model: Any) -> list[Any] | None:
 
 
 def _caller(model: Any, X: Any, table: pd.DataFrame) -> Caller:
-    names = _fitted_names(model)
+    names = fitted_names(model)
     width = getattr(model, "n_features_in_", table.shape[1])
     if names is not None and (is_frame(X) or width == table.shape[1]):
         # LightGBM stores names with their spaces replaced.
@@ -215,17 +216,22 @@ def _function(
     return replace(scoring, cut_class=scored, threshold=cut, note=note)
 
 
-def _check_direction(model: Model, scores: np.ndarray, y: pd.Series, pos_label: Any) -> None:
-    """Refuse a guess at the class of a lone score where the outcomes plainly contradict it."""
+def falls_with(scores: np.ndarray, true: Ints, position: int) -> bool:
+    """Whether scores are plainly lower where the true class is at `position`."""
     from scipy.stats import mannwhitneyu
 
+    own, other = scores[true == position], scores[(true != position) & (true >= 0)]
+    own, other = (side[:: 1 + len(side) // _PROBE_ROWS] for side in (own, other))
+    return bool(len(own) and len(other) and mannwhitneyu(own, other, alternative="less")[1] < 1e-4)
+
+
+def _check_direction(model: Model, scores: np.ndarray, y: pd.Series, pos_label: Any) -> None:
+    """Refuse a guess at the class of a lone score where the outcomes plainly contradict it."""
     classes = model.classes or ()
     scored = classes[model.scored_class]
     if pos_label is not None and plain_label(pos_label) == scored:
         return
-    true = Coded.of(y, "y", MAX_CLASSES).recoded(classes)
-    own, other = scores[true == model.scored_class], scores[true == 1 - model.scored_class]
-    if len(own) and len(other) and mannwhitneyu(own, other, alternative="less").pvalue < 1e-4:
+    if falls_with(scores, Coded.of(y, "y", MAX_CLASSES).recoded(classes), model.scored_class):
         raise InputError(
             f"The model's score was read as rising with {scored!r}, but it is lower where y is "
             f"{scored!r}. Make the function return labels, or one column for each class. "

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
+from trustmo.core.coding import Codebook
 from trustmo.core.seeds import stream
-from trustmo.explain.coding import Codebook
 from trustmo.explain.neighbours import N_NEIGHBOURS, nearest
 from trustmo.explain.quality import Probes
 from trustmo.explain.setting import Setting

@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.coding import Codebook
 from trustmo.core.model import Model
-from trustmo.explain.coding import Codebook
 
 _CELLS_AT_ONCE = 2_000_000
 

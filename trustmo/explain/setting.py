@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
+from trustmo.core.coding import Codebook
 from trustmo.core.errors import InputError, LimitError
 from trustmo.core.labels import find_label
 from trustmo.core.model import Model
@@ -15,7 +16,6 @@ from trustmo.core.rows import as_table, is_frame
 from trustmo.core.seeds import stream
 from trustmo.core.text import quoted
 from trustmo.core.validation import check_count
-from trustmo.explain.coding import Codebook
 from trustmo.explain.least_squares import LeastSquares
 from trustmo.explain.removal import Removal
 

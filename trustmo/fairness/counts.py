@@ -1,13 +1,33 @@
 """Counts the rows once. Every rate is then arithmetic on these counts."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from trustmo.core.arrays import Floats, Ints, divide
+from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.outcomes import Decisions
 from trustmo.fairness.samples import Rates
+
+_CHUNK = 1 << 20
+
+
+def tally(codes: Sequence[Ints | Bools], shape: tuple[int, ...], weight: Floats | None) -> Floats:
+    """Rows, summed weights and summed squared weights in each cell. A code of -1 is the last."""
+    totals = np.zeros((1 if weight is None else 3, math.prod(shape)))
+    for start in range(0, len(codes[0]), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        cell = np.ravel_multi_index(tuple(column[part] for column in codes), shape, mode="wrap")
+        weights = [None] if weight is None else [None, weight[part], weight[part] ** 2]
+        totals += [np.bincount(cell, each, totals.shape[1]) for each in weights]
+    return np.broadcast_to(totals.reshape(-1, *shape), (3, *shape))
+
+
+def share_of(marked: Bools, codes: Ints, slots: int, weight: Floats | None) -> Rates:
+    """The share of each group's rows that are marked."""
+    totals = tally((codes, marked), (slots, 2), weight)
+    return Rates.of(totals[..., 1], totals.sum(axis=-1))
 
 
 @dataclass(frozen=True)
@@ -23,20 +43,8 @@ class Counts:
     @classmethod
     def of(cls, decisions: Decisions, group_codes: Ints, n_groups: int) -> "Counts":
         n_classes = len(decisions.classes.labels)
-        shape = (n_groups, n_classes + 1, n_classes)
-        cell = group_codes.astype(np.intp)
-        cell *= n_classes + 1
-        cell += decisions.true % (n_classes + 1)
-        cell *= n_classes
-        cell += decisions.predicted
-
-        def total(weights: Floats | None) -> Floats:
-            return np.bincount(cell, weights, np.prod(shape)).reshape(shape).astype(float)
-
-        if decisions.weight is None:
-            return cls(np.broadcast_to(total(None), (3, *shape)))
-        weight = decisions.weight / decisions.weight.max()
-        return cls(np.stack([total(None), total(weight), total(weight**2)]))
+        codes = (group_codes, decisions.true, decisions.predicted)
+        return cls(tally(codes, (n_groups, n_classes + 1, n_classes), decisions.weight))
 
     @property
     def rows(self) -> Ints:
@@ -79,14 +87,6 @@ class Cells:
         return self.totals[name][0].astype(np.int64)
 
     def rate(self, above: Sequence[str], below: Sequence[str]) -> Rates:
-        hit_rows, hits, hit_squares = np.sum([self.totals[name] for name in above], axis=0)
-        rows, weight, squares = np.sum([self.totals[name] for name in below], axis=0)
-        # Weights summed in another order differ in their last digits, but all must be exactly 1.
-        hits = np.where(hit_rows == rows, weight, hits)
-        value = np.clip(divide(hits, weight), 0, 1)
-        # Unequal weights carry less information than their rows. Take the smaller of Kish's
-        # effective size and the size implied by the rate's own linearised variance.
-        spread = hit_squares * (1 - value) ** 2 + (squares - hit_squares) * value**2
-        implied = divide(value * (1 - value) * weight**2, spread)
-        size = np.fmin(divide(weight**2, squares), np.where(implied > 1e-9, implied, np.nan))
-        return Rates(value, np.round(size, 6), rows.astype(np.int64))
+        return Rates.of(
+            *(np.sum([self.totals[n] for n in part], axis=0) for part in (above, below))
+        )

@@ -1,6 +1,6 @@
 """Compares each group with a reference group and gives a verdict against the limit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,6 +60,11 @@ def holm(p_values: Floats, family: int) -> Floats:
     return np.minimum(adjusted, 1)
 
 
+def family_size(n_others: int, picked: bool) -> int:
+    """A reference that was picked from the data could have been any group, so every pair counts."""
+    return n_others * (n_others + 1) // 2 if picked else n_others
+
+
 def compare(subject: Compared, standard: Standard, named: int | None = None) -> list[Disparity]:
     """One record for each group but the reference, which is `named` or the best treated."""
     defined = np.flatnonzero(~np.isnan(subject.sample.value))
@@ -85,8 +90,7 @@ def _against(
     subject: Compared, standard: Standard, others: Ints, reference: int, picked: bool
 ) -> dict[int, Disparity]:
     sample = subject.sample
-    # A reference that was picked from the data could have been any group, so every pair counts.
-    family = subject.repeats * (len(others) * (len(others) + 1) // 2 if picked else len(others))
+    family = subject.repeats * family_size(len(others), picked)
     alpha = standard.alpha / family
     groups, references = others, np.full(len(others), reference)
     if picked:
@@ -101,35 +105,47 @@ def _against(
             references = np.append(references, np.full(len(worse), surest))
 
     a, b = sample[groups], sample[references]
+    found: dict[int, Disparity] = {}
+    for i, verdict in enumerate(judge(a, b, a.p_value(b), family, standard)):
+        group = int(groups[i])
+        if group in found and (found[group].status == "fail" or verdict["status"] != "fail"):
+            continue
+        if references[i] != reference:
+            best = subject.groups[reference]
+            verdict["note"] = f"{best} is best treated, but too small to show this gap"
+        found[group] = Disparity(**_identity(subject, group, int(references[i])), **verdict)
+    return found
+
+
+def judge(
+    a: Sample, b: Sample, p_values: Floats, family: int, standard: Standard
+) -> Iterator[dict[str, Any]]:
+    """The figures and the verdict for each pair, as fields of a `Disparity`."""
+    alpha = standard.alpha / family
     pair = bounded(a, alpha), bounded(b, alpha)
     gaps, ratios = difference(*pair), ratio(*pair)
-    p_values = holm(a.p_value(b), family)
-    fails, passes = standard.fails(ratios, p_values), standard.passes(ratios)
+    adjusted = holm(p_values, family)
+    fails, passes = standard.fails(ratios, adjusted), standard.passes(ratios)
     needed = _rows_needed(a, b, standard, alpha, ~fails & ~passes & ~np.isnan(ratios.value))
-
-    found: dict[int, Disparity] = {}
-    for i, group in enumerate(groups.tolist()):
-        if group in found and (found[group].status == "fail" or not fails[i]):
-            continue
+    for i in range(len(adjusted)):
         status: Status = "fail" if fails[i] else "pass" if passes[i] else "inconclusive"
         note = ""
         if np.isnan(ratios.value[i]):
             status = "undefined"
-            note = "no ratio: both values are 0" if gaps.value[i] == 0 else "no ratio: below 0"
-        elif references[i] != reference:
-            note = f"{subject.groups[reference]} is best treated, but too small to show this gap"
+            zeros = a.value[i] == b.value[i] == 0
+            note = "no ratio: both values are 0" if zeros else "no ratio: below 0"
         elif status == "inconclusive" and np.isnan(needed[i]):
             note = "so near the limit that no practical number of rows would settle it"
-        found[group] = Disparity(
-            **_identity(subject, group, int(references[i])),
-            **_ends("difference", gaps, i),
-            **_ends("ratio", ratios, i),
-            p_value=p_values[i],
-            status=status,
-            rows_needed=needed[i],
-            note=note,
+        yield (
+            _ends("difference", gaps, i)
+            | _ends("ratio", ratios, i)
+            | {
+                "p_value": adjusted[i],
+                "status": status,
+                "rows_needed": needed[i],
+                "note": note,
+            }
         )
-    return found
 
 
 def _rows_needed(a: Sample, b: Sample, standard: Standard, alpha: float, open_: Bools) -> Floats:

@@ -1,67 +1,104 @@
-"""The largest gap between any two groups, as a difference and as a ratio."""
+"""Gaps over all pairs of groups, as differences and as ratios."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from trustmo.core.arrays import Floats, divide
 from trustmo.core.text import listing
 from trustmo.fairness.contrasts import Bounded, bounded, difference, ratio
 from trustmo.fairness.disparities import Compared
+from trustmo.fairness.samples import Sample
 from trustmo.results.fairness import Summary
-from trustmo.results.metrics import Criterion
 
-_BLOCK = 256
+_BLOCK = 128
+_NO_RATIO = "no ratio: the values are all 0, or some are negative"
 
 
-def largest_gaps(criterion: Criterion, subjects: Sequence[Compared], alpha: float) -> list[Summary]:
-    """Intervals hold for all pairs at once, so they hold for whichever pair is widest."""
-    first = subjects[0]
-    note = "; ".join(filter(None, map(_left_out, subjects)))
-    gaps = ratios = np.full(3, np.nan)
-    if all(np.count_nonzero(~np.isnan(subject.sample.value)) > 1 for subject in subjects):
-        share = alpha / len(subjects) / first.repeats
-        each = np.array([_widest(subject, share) for subject in subjects])
-        gaps, ratios = each[:, 0].max(axis=0), each[:, 1].min(axis=0)
-        note = note and f"leaves out some groups: {note}"
-    else:
-        note = note or "fewer than two groups have rows"
-    no_ratio = "no ratio: the values are all 0, or some are negative"
-    notes = (note, no_ratio if np.isnan(ratios[0]) and not np.isnan(gaps[0]) else note)
+class PairGaps(NamedTuple):
+    """Each is a value, its low end and its high end. A ratio is the smaller over the larger."""
+
+    largest_difference: Floats
+    mean_difference: Floats
+    lowest_ratio: Floats
+    mean_ratio: Floats
+
+
+def pair_gaps(samples: Sequence[Sample], alpha: float) -> PairGaps:
+    """The gaps in the sum of `samples`, over the groups that have all of them.
+
+    Intervals hold for all pairs at once, so they hold for whichever pair is widest.
+    """
+    defined = ~np.isnan(np.sum([sample.value for sample in samples], axis=0))
+    count = int(defined.sum())
+    n_pairs = count * (count - 1) // 2
+    if not n_pairs:
+        return PairGaps(*np.full((4, 3), np.nan))
+    value, low, high = np.array([bounded(s[defined], alpha / n_pairs) for s in samples]).swapaxes(
+        0, 1
+    )
+    total = value.sum(axis=0)
+    below, above = (np.sqrt(((end - value) ** 2).sum(axis=0)) for end in (low, high))
+    found = np.array([[0.0] * 3, [0.0] * 3, [1.0] * 3, [0.0] * 3])
+    for a, b in _pairs(Bounded(total, total - below, total + above)):
+        gap, (share, least, most) = difference(a, b), ratio(b, a)
+        gaps = np.array([gap.value, np.maximum(gap.low, 0), np.maximum(gap.high, -gap.low)])
+        shares = np.array([share, np.minimum(least, divide(1, most)), np.minimum(most, 1)])
+        # Two values of 0 are equal, though nothing bounds their ratio.
+        shares = np.where(np.isnan(shares), [[1], [0], [1]], shares)
+        found[0], found[2] = (
+            np.maximum(found[0], gaps.max(axis=1)),
+            np.minimum(found[2], shares.min(axis=1)),
+        )
+        found[[1, 3]] += np.array([gaps.sum(axis=1), shares.sum(axis=1)]) / n_pairs
+    return PairGaps(*found)
+
+
+def _pairs(groups: Bounded) -> Iterator[tuple[Bounded, Bounded]]:
+    """Every pair once, with the larger value first."""
+    order = np.argsort(-groups.value)
+    for start in range(0, len(order) - 1, _BLOCK):
+        rows = np.arange(start, min(start + _BLOCK, len(order)))
+        i, j = np.nonzero(rows[:, None] < np.arange(len(order)))
+        first, second = order[rows[i]], order[j]
+        yield Bounded(*(end[first] for end in groups)), Bounded(*(end[second] for end in groups))
+
+
+def largest_gaps(name: str, subjects: Sequence[Compared], alpha: float) -> list[Summary]:
+    """The largest difference and the lowest ratio, on whichever of the metrics is worst."""
+    share = alpha / len(subjects) / subjects[0].repeats
+    each = np.array([pair_gaps([subject.sample], share) for subject in subjects])
+    if not all(
+        np.fmin.reduce(v) >= 0 < np.fmax.reduce(v) for v in (s.sample.value for s in subjects)
+    ):
+        each[:, 2] = np.nan
+    gaps, ratios = each[:, 0].max(axis=0), each[:, 2].min(axis=0)
+    ratio_note = _NO_RATIO if np.isnan(ratios[0]) and not np.isnan(gaps[0]) else ""
     return [
-        Summary(
-            attribute=first.attribute,
-            metric=f"{criterion.name}_{form}",
-            label=first.label,
-            value=value,
-            low=low,
-            high=high,
-            note=text,
-        )
-        for form, (value, low, high), text in zip(
-            ("difference", "ratio"), (gaps, ratios), notes, strict=True
-        )
+        summary(f"{name}_difference", subjects, gaps),
+        summary(f"{name}_ratio", subjects, ratios, ratio_note),
     ]
 
 
-def _widest(subject: Compared, alpha: float) -> tuple[list[float], list[float]]:
-    sample = subject.sample[~np.isnan(subject.sample.value)]
-    count = len(sample.value)
-    groups = bounded(sample, alpha / (count * (count - 1) / 2))
-    gaps, ratios = np.zeros(3), np.ones(3)
-    for a, b in _ordered_pairs(groups):
-        gaps = np.maximum(gaps, [np.max(end) for end in difference(a, b)])
-        ratios = np.fmin(ratios, [np.fmin.reduce(end) for end in ratio(a, b)])
-    if sample.value.max() <= 0 or sample.value.min() < 0:
-        ratios[:] = np.nan
-    return gaps.tolist(), ratios.tolist()
-
-
-def _ordered_pairs(groups: Bounded) -> Iterator[tuple[Bounded, Bounded]]:
-    count = len(groups.value)
-    for start in range(0, count, _BLOCK):
-        rows = np.arange(start, min(start + _BLOCK, count))
-        i, j = np.nonzero(rows[:, None] != np.arange(count))
-        yield Bounded(*(end[rows[i]] for end in groups)), Bounded(*(end[j] for end in groups))
+def summary(metric: str, subjects: Sequence[Compared], ends: Floats, note: str = "") -> Summary:
+    """The record of a figure over the groups, with a note on those that it leaves out."""
+    value, low, high = ends.tolist()
+    left_out = "; ".join(dict.fromkeys(filter(None, map(_left_out, subjects))))
+    if np.isnan(value):
+        note = note or left_out or "fewer than two groups have rows"
+    else:
+        note = left_out and f"leaves out some groups: {left_out}"
+    first = subjects[0]
+    return Summary(
+        attribute=first.attribute,
+        metric=metric,
+        label=first.label,
+        value=value,
+        low=low,
+        high=high,
+        note=note,
+    )
 
 
 def _left_out(subject: Compared) -> str:

@@ -5,14 +5,32 @@ from collections.abc import Sequence
 import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
+from trustmo.core.labels import Label
 from trustmo.fairness.contrasts import Bounded, bounded
-from trustmo.fairness.counts import Cells
+from trustmo.fairness.counts import Cells, Counts
+from trustmo.results.evidence import ClassRecall
 
 
 def f1(cells: Cells, alpha: float) -> tuple[Bounded, Ints]:
     """F1 is a rising function of a plain rate, TP / (TP + FP + FN), and so is its interval."""
     overlap = cells.rate(["tp"], ["tp", "fp", "fn"])
     return Bounded(*(2 * end / (1 + end) for end in bounded(overlap, alpha))), overlap.n
+
+
+def class_recalls(everyone: Counts, labels: Sequence[Label], alpha: float) -> list[ClassRecall]:
+    found = []
+    for k, label in enumerate(labels if everyone.labelled.any() else ()):
+        cells = everyone.cells(k, k)
+        recall = cells.rate(["tp"], ["tp", "fn"])
+        value, low, high = (end[0] for end in bounded(recall, alpha))
+        share = cells.rate(["tp", "fn"], ["right", "wrong"]).value[0]
+        note = "no rows of this class" if np.isnan(value) else ""
+        found.append(
+            ClassRecall(
+                label=label, n=recall.n[0], share=share, value=value, low=low, high=high, note=note
+            )
+        )
+    return found
 
 
 def mean_recalls(classes: Sequence[Cells], alpha: float) -> dict[str, tuple[Bounded, Ints]]:

@@ -40,6 +40,19 @@ class Sample:
 
 @dataclass(frozen=True)
 class Rates(Sample):
+    @classmethod
+    def of(cls, hits: Floats, total: Floats) -> "Rates":
+        """From two tallies, each of rows, summed weights and summed squared weights."""
+        (hit_rows, hit_weight, hit_squares), (rows, weight, squares) = hits, total
+        # Weights summed in another order differ in their last digits, but all must be exactly 1.
+        value = np.clip(divide(np.where(hit_rows == rows, weight, hit_weight), weight), 0, 1)
+        # Unequal weights carry less information than their rows. Take the smaller of Kish's
+        # effective size and the size implied by the rate's own linearised variance.
+        spread = hit_squares * (1 - value) ** 2 + (squares - hit_squares) * value**2
+        implied = divide(value * (1 - value) * weight**2, spread)
+        size = np.fmin(divide(weight**2, squares), np.where(implied > 1e-9, implied, np.nan))
+        return cls(value, np.round(size, 6), rows.astype(np.int64))
+
     def interval(self, alpha: float) -> tuple[Floats, Floats]:
         """Wilson's score interval."""
         value, size = np.broadcast_arrays(self.value, self.size)
@@ -66,6 +79,29 @@ class Rates(Sample):
     def _counts(self) -> tuple[Floats, Floats]:
         size = np.maximum(np.round(self.size), 1)
         return np.round(self.value * size), size
+
+
+@dataclass(frozen=True)
+class Odds(Sample):
+    """A rate over its complement. It has that rate's test, and its interval transformed."""
+
+    @classmethod
+    def of(cls, rates: Rates) -> "Odds":
+        return cls(
+            divide(rates.value, np.where(rates.value < 1, 1 - rates.value, np.nan)),
+            rates.size,
+            rates.n,
+        )
+
+    def interval(self, alpha: float) -> tuple[Floats, Floats]:
+        low, high = self._rates().interval(alpha)
+        return divide(low, 1 - low), divide(high, 1 - high)
+
+    def p_value(self, other: Self, *, exact: bool = True) -> Floats:
+        return self._rates().p_value(other._rates(), exact=exact)
+
+    def _rates(self) -> Rates:
+        return Rates(self.value / (1 + self.value), self.size, self.n)
 
 
 def fisher_exact(hits_a: Floats, size_a: Floats, hits_b: Floats, size_b: Floats) -> Floats:

@@ -8,7 +8,7 @@ from trustmo.core.labels import Classes, Label
 from trustmo.fairness.contrasts import Bounded, bounded
 from trustmo.fairness.counts import Cells, Counts
 from trustmo.fairness.performance import f1, mean_recalls
-from trustmo.fairness.samples import Sample
+from trustmo.fairness.samples import Odds, Sample
 from trustmo.results.metrics import METRICS
 
 
@@ -39,6 +39,9 @@ def counted_series(counts: Counts, classes: Classes, alpha: float) -> Iterator[S
         if metric.above:
             for label, cells in views if metric.for_each_class else [(None, each_class[0])]:
                 yield Series.of(metric.name, cells.rate(metric.above, metric.below), alpha, label)
+    for label, cells in views:
+        odds = Odds.of(cells.rate(["fn"], ["fn", "fp"]))
+        yield Series.of("treatment_ratio", odds, alpha, label)
     for label, cells in views:
         yield Series("f1", label, *f1(cells, alpha), "no true or predicted positives")
     for name, (estimates, n) in mean_recalls(each_class, alpha).items():

@@ -2,19 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from trustmo.core.arrays import Ints
 from trustmo.core.groups import Groups
+from trustmo.core.labels import Classes, Label
+from trustmo.fairness.counts import Cells
 from trustmo.fairness.disparities import Compared, Standard, compare
 from trustmo.fairness.gaps import largest_gaps
+from trustmo.fairness.pairwise import pairwise_measures
 from trustmo.fairness.series import Series
-from trustmo.results.fairness import Disparity, GroupMeasure, Measure, Summary
-from trustmo.results.metrics import CRITERIA, METRICS
+from trustmo.results.criteria import Criterion
+from trustmo.results.fairness import Disparity, GroupCount, GroupMeasure, Measure, Summary
+from trustmo.results.metrics import METRICS
 
 _UNKNOWN_NOTE = "group not recorded; kept out of the comparisons"
+_CELLS = {
+    "tp": "true_positives",
+    "fp": "false_positives",
+    "fn": "false_negatives",
+    "tn": "true_negatives",
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,7 @@ class AttributeTables:
     series: Sequence[Series]
     rows: Ints
     labelled: Ints
-    positive_is_favorable: bool = True
+    classes: Classes | None = None
 
     def measures(self) -> list[GroupMeasure]:
         labels = [*self.groups.labels, *([self.groups.unknown_label] if self.rows[-1] else [])]
@@ -42,22 +53,24 @@ class AttributeTables:
         return found
 
     def comparisons(self, standard: Standard, reference: int | None) -> list[Disparity]:
-        return [
-            row for subject in self._subjects() for row in compare(subject, standard, reference)
-        ]
+        compared = [subject for subject in self._subjects if METRICS[subject.metric].better]
+        return [row for subject in compared for row in compare(subject, standard, reference)]
 
-    def summaries(self, alpha: float) -> list[Summary]:
-        subjects = {(subject.metric, subject.label): subject for subject in self._subjects()}
-        return [
+    def summaries(self, criteria: Sequence[Criterion], alpha: float) -> list[Summary]:
+        subjects = {(subject.metric, subject.label): subject for subject in self._subjects}
+        named = {c.name: c.metrics for c in criteria} | {"base_rate": ("base_rate",)}
+        found = [
             row
-            for criterion in CRITERIA
+            for name, metrics in named.items()
             for metric, label in subjects
-            if metric == criterion.metrics[0]
-            for row in largest_gaps(
-                criterion, [subjects[name, label] for name in criterion.metrics], alpha
-            )
+            if metric == metrics[0]
+            for row in largest_gaps(name, [subjects[each, label] for each in metrics], alpha)
         ]
+        if self.classes is not None and len(self.classes.labels) == 2:
+            found += pairwise_measures({s.metric: s for s in self._subjects}, alpha)
+        return found
 
+    @cached_property
     def _subjects(self) -> list[Compared]:
         return [
             Compared(
@@ -67,12 +80,18 @@ class AttributeTables:
                 self.groups.labels,
                 series.sample[:-1],
                 self._reasons(series),
-                METRICS[series.metric].higher_is_better(self.positive_is_favorable),
+                METRICS[series.metric].higher_is_better(self._wanted(series.label)),
                 repeats=sum(other.metric == series.metric for other in self.series),
             )
             for series in self.series
-            if series.sample is not None and METRICS[series.metric].better
+            if series.sample is not None
         ]
+
+    def _wanted(self, label: Label | None) -> bool:
+        """Whether the class that a series refers to is the favourable one, as far as is known."""
+        if self.classes is None or label is not None:
+            return True
+        return self.classes.positive == self.classes.favorable
 
     def _reasons(self, series: Series) -> list[str]:
         return reasons(series, self.rows, self.labelled)
@@ -84,7 +103,7 @@ def reasons(series: Series, rows: Ints, labelled: Ints) -> list[str]:
         "": ~np.isnan(series.estimates.value),
         "no rows": rows == 0,
         "no rows with a known outcome": (labelled == 0) & (series.n == 0),
-        "only rows of weight 0": (series.n > 0) & (series.sample is not None),
+        "only rows of weight 0": (series.n > 0) & bool(METRICS[series.metric].above),
     }
     return np.select(list(conditions.values()), list(conditions), series.lacking).tolist()
 
@@ -92,6 +111,21 @@ def reasons(series: Series, rows: Ints, labelled: Ints) -> list[str]:
 def overall_measures(series: Sequence[Series], rows: int, labelled: int) -> list[Measure]:
     sizes = np.array([rows]), np.array([labelled])
     return [Measure(note=reasons(one, *sizes)[0], **_entry(one, 0)) for one in series]
+
+
+def group_counts(groups: Groups, rows: Ints, cells: Cells | None = None) -> list[GroupCount]:
+    matrix = {} if cells is None else {name: cells.rows(cell) for cell, name in _CELLS.items()}
+    return [
+        GroupCount(
+            attribute=groups.name,
+            group=label,
+            n=int(rows[i]),
+            unknown=i == len(groups.labels),
+            **{name: int(values[i]) for name, values in matrix.items()},
+        )
+        for i, label in enumerate([*groups.labels, groups.unknown_label])
+        if i < len(groups.labels) or rows[i]
+    ]
 
 
 def _entry(series: Series, i: int) -> dict[str, Any]:

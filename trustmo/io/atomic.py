@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from trustmo.core.errors import InputError
@@ -25,6 +26,16 @@ def check_writable(path: FilePath) -> Path:
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {target}: {folder} is not a writable folder.")
     return target
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse an output that cannot be written, or that would replace another of the files."""
+    taken = [path.expanduser().resolve() for path in inputs if path is not None]
+    for path in filter(None, outputs):
+        target = check_writable(path).resolve()
+        if target in taken and not target.is_char_device():
+            raise InputError(f"Cannot write {path}: this command also reads or writes that file.")
+        taken.append(target)
 
 
 def write_text(path: FilePath, text: str) -> Path:

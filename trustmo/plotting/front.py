@@ -8,7 +8,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from trustmo.core.arrays import Floats
-from trustmo.plotting.style import ACCENT, FAINT, INK, WIDTH, canvas, fitted, styled
+from trustmo.plotting.style import (
+    ACCENT,
+    FAINT,
+    MARKERS,
+    SERIES,
+    WIDTH,
+    canvas,
+    fitted,
+    key,
+    styled,
+)
 from trustmo.results.explanations import Point, RowFront
 from trustmo.results.methods import method_title
 
@@ -16,8 +26,6 @@ MAX_SOLUTIONS = 400
 MAX_CURVES = 40
 MAX_GENERATIONS = 200
 
-_MARKERS = ["s", "^", "v", "P", "X", "D", "*", "<", ">", "p", "h"]
-_COLOURS = ["#d55e00", "#e69f00", "#009e73", "#cc79a7", INK, "#8c6d31", "#56b4e9"]
 _X_TITLES = {
     "effective_features": "Effective features (fewer is better)",
     "sensitivity": "Sensitivity (lower is better)",
@@ -37,7 +45,9 @@ def front_chart(front: RowFront, against: str) -> Figure:
     solutions = solutions[_evenly(len(solutions), MAX_SOLUTIONS)]
     lines = axes.plot(*solutions.T, "o", color=ACCENT, alpha=0.45, markersize=4.5, mew=0)
     names = ["MOFAE solutions"]
-    for (name, point), marker, colour in zip(baselines.items(), cycle(_MARKERS), cycle(_COLOURS)):
+    for (name, point), marker, colour in zip(
+        baselines.items(), cycle(MARKERS[1:]), cycle(SERIES[1:])
+    ):
         place = _projected([point], against)
         lines += axes.plot(*place.T, marker, color=colour, markersize=9, mec="white", mew=0.8)
         suffix = "" if np.isfinite(place).all() else " (undefined)"
@@ -45,17 +55,7 @@ def front_chart(front: RowFront, against: str) -> Figure:
     axes.set(xlabel=_X_TITLES[against], ylabel="Faithfulness (higher is better)")
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
     axes.grid()
-    figure.legend(
-        lines,
-        names,
-        loc="lower left",
-        bbox_to_anchor=(36 / WIDTH, 0),
-        ncols=2,
-        fontsize=11,
-        borderaxespad=0,
-        handletextpad=0.1,
-        columnspacing=0.6,
-    )
+    key(figure, lines, names)
     return figure
 
 

@@ -1,15 +1,17 @@
 """One rate across the groups of an attribute."""
 
+import math
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from trustmo.core.labels import Label
-from trustmo.core.text import percent
+from trustmo.core.text import amount, percent
 from trustmo.plotting.intervals import Row, interval_chart
 from trustmo.plotting.style import BAND, FAINT, INK, MUTED, styled
 from trustmo.results.fairness import Disparity, GroupMeasure
+from trustmo.results.metrics import METRICS
 
 # Words, colour, marker, and whether it is hollow.
 _LOOKS = {
@@ -33,9 +35,14 @@ def group_chart(
     compared = {comparison.group: comparison for comparison in comparisons}
     rows = [_row(measure, compared.get(measure.group), reference) for measure in measures]
     centre = next((m.value for m in measures if m.group == reference and m.defined), None)
-    band = [] if centre is None else [centre * limit, min(centre / limit, 1)]
+    is_share = METRICS[measures[0].metric].is_share
+    band = (
+        [] if centre is None else [centre * limit, min(centre / limit, 1 if is_share else math.inf)]
+    )
     figure, axes = interval_chart(rows, band)
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=_decimals(axes.get_xticks()[1])))
+    if is_share:
+        step = axes.get_xticks()[1]
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=_decimals(step)))
     if centre is not None:
         ys = [i for i, row in enumerate(rows) if row.estimate.defined]
         axes.hlines(ys, band[0], band[1], color=BAND, linewidth=11, zorder=0)
@@ -49,7 +56,8 @@ def _row(measure: GroupMeasure, comparison: Disparity | None, reference: Label |
     tag, colour, marker, hollow = _LOOKS[comparison.status if comparison else role]
     if comparison and comparison.status != "undefined" and comparison.reference != reference:
         tag += " †"
-    return Row(str(measure.group), measure, percent(measure.value), tag, colour, marker, hollow)
+    shown = percent if METRICS[measure.metric].is_share else amount
+    return Row(str(measure.group), measure, shown(measure.value), tag, colour, marker, hollow)
 
 
 def _decimals(step: float) -> int:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -62,7 +63,7 @@ def _ticks(values: Sequence[float]) -> list[float]:
 def _draw(axes: Axes, y: int, row: Row) -> None:
     estimate = row.estimate
     axes.plot(
-        [estimate.low, estimate.value, estimate.high],
+        np.clip([estimate.low, estimate.value, estimate.high], *axes.get_xlim()),
         [y] * 3,
         color=row.colour,
         linewidth=2,

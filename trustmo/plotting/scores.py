@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from trustmo.core.text import number, quantity
+from trustmo.core.text import amount, number
 from trustmo.plotting.intervals import Row, interval_chart
 from trustmo.plotting.style import ACCENT, INK, MUTED, styled
 from trustmo.results.explanations import MethodScore
@@ -18,7 +18,7 @@ def score_text(value: float, quality: str) -> str:
     """Deletion is in the output's units, so it has no fixed number of decimals."""
     if quality in _DIGITS:
         return number(value, _DIGITS[quality])
-    return number(value, 3) if 0.01 <= abs(value) < 10 else quantity(value)
+    return amount(value)
 
 
 @styled()

@@ -2,7 +2,7 @@
 
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,6 +17,9 @@ RULE = "#e3e5e9"
 BAND = "#e6f0ee"
 ACCENT = "#24548f"
 OPPOSED = "#b8651b"
+# Okabe and Ito's colours stay apart for the colour-blind; markers repeat what they say.
+SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8c6d31", "#56b4e9", INK, "#e69f00")
+MARKERS = ("o", "s", "^", "v", "P", "X", "D", "*", "<", ">", "p", "h")
 
 # Narrow enough for a phone; wider screens set charts side by side.
 WIDTH = 350
@@ -58,6 +61,22 @@ def canvas(
     figure = Figure(figsize=(width / 72, height / 72))
     box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (top + bottom) / height)
     return figure, figure.add_axes(box)
+
+
+def key(figure: Figure, lines: Sequence[Any], names: Sequence[str]) -> None:
+    """A legend in two columns under the chart; leave it 18 points for each pair of names."""
+    figure.legend(
+        lines,
+        # matplotlib hides a name that starts with an underscore.
+        [f"\u200b{name}" if name.startswith("_") else name for name in names],
+        loc="lower left",
+        bbox_to_anchor=(36 / WIDTH, 0),
+        ncols=2,
+        fontsize=11,
+        borderaxespad=0,
+        handletextpad=0.3,
+        columnspacing=0.6,
+    )
 
 
 def text_width(text: str) -> float:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from trustmo.core.labels import Label
 from trustmo.report import limits
-from trustmo.report.verdicts import CRITERION_METRICS, measured, rank
 from trustmo.results.fairness import (
     Attribute,
     Disparity,
@@ -15,6 +14,8 @@ from trustmo.results.fairness import (
     GroupMeasure,
     Summary,
 )
+from trustmo.results.metrics import METRICS
+from trustmo.results.verdicts import rank
 
 _NOT_COMPARED = (9, 0.0)
 
@@ -65,6 +66,7 @@ class Breakdown:
 
     attribute: str
     label: Label | None
+    headline: Sequence[str]
     rates: dict[str, Rate] = field(default_factory=lambda: defaultdict(Rate))
     summaries: dict[str, Summary] = field(default_factory=dict)
     charts: dict[str, Rate] = field(default_factory=dict)
@@ -76,7 +78,7 @@ class Breakdown:
 
     @property
     def main_metrics(self) -> list[str]:
-        names = [name for name in CRITERION_METRICS if name in self.rates]
+        names = [name for name in self.headline if name in self.rates]
         return names or [name for name in ("accuracy",) if name in self.rates]
 
     @property
@@ -93,6 +95,10 @@ class Section:
     all_counts: list[GroupCount]
     breakdowns: list[Breakdown]
     left_out: int
+
+
+def measured(fairness: FairnessResult, metrics: Sequence[str]) -> bool:
+    return fairness.n_labelled > 0 or not any(METRICS[name].needs_outcomes for name in metrics)
 
 
 def sections(fairness: FairnessResult) -> list[Section]:
@@ -129,11 +135,14 @@ def sections(fairness: FairnessResult) -> list[Section]:
 
 def _split(fairness: FairnessResult) -> list[Breakdown]:
     found: dict[tuple[str, Label | None], Breakdown] = {}
+    headline = list(
+        dict.fromkeys(name for c in fairness.criteria if c.headline for name in c.metrics)
+    )
     for measure in fairness.group_measures:
         if measured(fairness, [measure.metric]):
             key = measure.attribute, measure.label
             if key not in found:
-                found[key] = Breakdown(*key)
+                found[key] = Breakdown(*key, headline)
             found[key].rates[measure.metric].measures.append(measure)
     for row in fairness.comparisons:
         if measured(fairness, [row.metric]):

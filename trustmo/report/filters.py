@@ -21,7 +21,14 @@ def short(label: object) -> str:
 
 
 def rate(value: float, metric: str) -> str:
-    return text.percent(value) if METRICS[metric].is_share else text.number(value, 3)
+    return text.percent(value) if METRICS[metric].is_share else text.amount(value)
+
+
+def gap(difference: float, metric: str) -> str:
+    """A difference, in percentage points where the metric is a share."""
+    if METRICS[metric].is_share:
+        return points(difference)
+    return ("+" if difference > 0 else "") + text.amount(difference)
 
 
 def points(difference: float) -> str:
@@ -61,7 +68,11 @@ def sentence(note: str) -> str:
 def meaning(metric: str, fairness: FairnessResult, label: Label | None = None) -> str:
     def named(fallback: Label | None) -> str:
         chosen = fallback if label is None else label
-        return "the class" if chosen is None else f"“{short(chosen)}”"
+        return (
+            ("the class" if fairness.classes else "an amount above the median")
+            if chosen is None
+            else f"“{short(chosen)}”"
+        )
 
     return METRICS[metric].meaning.format(
         favorable=named(fairness.favorable_label), positive=named(fairness.pos_label)
@@ -74,11 +85,12 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "number": text.number,
     "percent": text.percent,
     "quantity": text.quantity,
+    "amount": text.amount,
     "whole": lambda value: text.number(value, 0),
     "exp": math.exp,
     "score": score_text,
     "method": method_title,
-    **{f.__name__: f for f in (short, rate, points, ratio, p_value, level, long_date)},
+    **{f.__name__: f for f in (short, rate, gap, points, ratio, p_value, level, long_date)},
     "sentence": sentence,
     "meaning": meaning,
 }

@@ -8,19 +8,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from trustmo.plotting import front
+from trustmo.plotting import curves, front
 from trustmo.plotting.attributions import attribution_chart
 from trustmo.plotting.groups import group_chart
 from trustmo.plotting.scores import score_chart
 from trustmo.plotting.svg import inline_svg
-from trustmo.report import limits
-from trustmo.report.breakdowns import sections
+from trustmo.report import evidence, limits
+from trustmo.report.breakdowns import measured, sections
 from trustmo.report.example import lined_up, shown_front
 from trustmo.report.filters import FILTERS
-from trustmo.report.verdicts import glance, measured
 from trustmo.results.audit import AuditRecord
+from trustmo.results.criteria import ENTROPIES, PAIRWISE
 from trustmo.results.methods import METHODS, OBJECTIVES, QUALITIES
-from trustmo.results.metrics import CRITERIA, METRICS
+from trustmo.results.metrics import METRICS
 
 
 def render(record: AuditRecord) -> str:
@@ -53,7 +53,9 @@ def _environment() -> Environment:
     environment.tests["nan"] = math.isnan
     # Panels call for what they show, so a template pays only for the panels that it includes.
     environment.globals.update(
-        CRITERIA=CRITERIA,
+        PAIRWISE=PAIRWISE,
+        ENTROPIES=ENTROPIES,
+        curves=curves,
         METRICS=METRICS,
         METHODS=METHODS,
         OBJECTIVES=OBJECTIVES,
@@ -61,7 +63,7 @@ def _environment() -> Environment:
         MAX_SOLUTIONS=front.MAX_SOLUTIONS,
         MAX_CURVES=front.MAX_CURVES,
         limits=limits,
-        glance=glance,
+        evidence=evidence,
         measured=measured,
         sections=sections,
         lined_up=lined_up,

@@ -1,14 +1,24 @@
 """The fairness part of an audit."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 import pandas as pd
 
 from trustmo.core.labels import Label
+from trustmo.results.criteria import FOR_AMOUNTS, FOR_CLASSES, FOR_INDIVIDUALS, Criterion
+from trustmo.results.evidence import (
+    CalibrationBin,
+    Check,
+    ClassRecall,
+    ColumnRole,
+    Similarity,
+    Status,
+    Subgroup,
+)
 from trustmo.results.record import NAN, Estimate, Number, Record, as_frame
+from trustmo.results.verdicts import Verdict, verdicts
 
-Status = Literal["pass", "fail", "inconclusive", "undefined"]
+_ESTIMATE = list(Estimate.model_fields)
 
 
 class Measure(Estimate):
@@ -57,6 +67,19 @@ class Disparity(Record):
     note: str = ""
 
 
+class StratumDisparity(Disparity):
+    """A comparison among people who are alike. With no `stratum`, it is pooled over all."""
+
+    stratum: str | None = None
+
+
+class ThresholdGap(Summary):
+    """A gap at another threshold, at which `selection_rate` of all rows would be selected."""
+
+    threshold: Number
+    selection_rate: Number
+
+
 class GroupCount(Record):
     """A group's rows and, where there is a positive class, its unweighted confusion matrix."""
 
@@ -77,12 +100,15 @@ class Attribute(Record):
 
 
 class FairnessResult(Record):
-    """Group metrics and the gaps between groups. The properties give them as DataFrames."""
+    """Group metrics and the gaps between groups. The properties give them as DataFrames.
 
-    classes: tuple[Label, ...]
-    pos_label: Label | None
-    favorable_label: Label | None
-    labels_assumed: bool
+    A regression has no `classes`. `legitimate` names the columns of conditional parity.
+    """
+
+    classes: tuple[Label, ...] = ()
+    pos_label: Label | None = None
+    favorable_label: Label | None = None
+    labels_assumed: bool = False
     limit: float
     confidence: float
     n_rows: int
@@ -94,6 +120,24 @@ class FairnessResult(Record):
     group_measures: tuple[GroupMeasure, ...]
     comparisons: tuple[Disparity, ...]
     summaries: tuple[Summary, ...]
+    class_recalls: tuple[ClassRecall, ...] = ()
+    legitimate: tuple[str, ...] = ()
+    stratified: tuple[StratumDisparity, ...] = ()
+    calibration_bins: tuple[CalibrationBin, ...] = ()
+    threshold_gaps: tuple[ThresholdGap, ...] = ()
+    similarities: tuple[Similarity, ...] = ()
+    checks: tuple[Check, ...] = ()
+    column_roles: tuple[ColumnRole, ...] = ()
+    worst_subgroup: Subgroup | None = None
+
+    @property
+    def criteria(self) -> tuple[Criterion, ...]:
+        return (*(FOR_CLASSES if self.classes else FOR_AMOUNTS), *FOR_INDIVIDUALS)
+
+    def verdicts(self) -> list[Verdict]:
+        """The worst verdict of any group, for each attribute and criterion."""
+        rows = [*self.comparisons, *self.stratified]
+        return verdicts(self.attributes, self.criteria, rows, self.checks, self.n_labelled > 0)
 
     @property
     def by_group(self) -> pd.DataFrame:
@@ -122,6 +166,47 @@ class FairnessResult(Record):
     def counts(self) -> pd.DataFrame:
         """Each group's rows and confusion matrix."""
         return self._frame(self.group_counts, list(GroupCount.model_fields))
+
+    @property
+    def definitions(self) -> pd.DataFrame:
+        """Each definition of fairness for each attribute: its status, or why it was not run."""
+        rows = [
+            (v.attribute, v.criterion.family, v.criterion.name, v.status, v.note)
+            for v in self.verdicts()
+        ]
+        return pd.DataFrame(rows, columns=["attribute", "family", "criterion", "status", "note"])
+
+    @property
+    def recalls(self) -> pd.DataFrame:
+        """Each class's share of the rows, and its recall."""
+        return as_frame(self.class_recalls, ["label", "n", "share", *_ESTIMATE])
+
+    @property
+    def conditional(self) -> pd.DataFrame:
+        """Comparisons among people who are alike, on the legitimate columns or on the score."""
+        return self._frame(self.stratified, ["stratum", *Disparity.model_fields])
+
+    @property
+    def calibration(self) -> pd.DataFrame:
+        """Each group's share of true positives in each range of scores."""
+        columns = ["attribute", "group", "from_score", "to_score", "mean_score", "n"]
+        return as_frame(self.calibration_bins, [*columns, "value", "low", "high"])
+
+    @property
+    def thresholds(self) -> pd.DataFrame:
+        """How the gaps change with the threshold."""
+        columns = ["attribute", "threshold", "selection_rate", "metric", *_ESTIMATE]
+        return as_frame(self.threshold_gaps, columns)
+
+    @property
+    def similarity(self) -> pd.DataFrame:
+        """Nearest-neighbour consistency, and the share of decisions that flip with an attribute."""
+        return as_frame(self.similarities, ["attribute", "group", "metric", "n", *_ESTIMATE])
+
+    @property
+    def sources(self) -> pd.DataFrame:
+        """For each column: how well it predicts an attribute, its use, and its share of the gap."""
+        return as_frame(self.column_roles, list(ColumnRole.model_fields), ["proxy", "contribution"])
 
     def _frame(self, records: Iterable[Record], columns: Sequence[str]) -> pd.DataFrame:
         many_classes = len(self.classes) > 2

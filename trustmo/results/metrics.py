@@ -26,6 +26,7 @@ class Metric:
     lacking: str = "no rows with a known outcome"
     for_each_class: bool = True
     is_share: bool = True
+    needs_outcomes: bool = True
 
     def higher_is_better(self, positive_is_favorable: bool) -> bool:
         return (self.better == "higher") == (positive_is_favorable or not self.follows_favorable)
@@ -42,6 +43,7 @@ _METRICS = [
         above=("selected",),
         below=("rows",),
         lacking="no rows",
+        needs_outcomes=False,
     ),
     Metric(
         "true_positive_rate",
@@ -148,6 +150,15 @@ _METRICS = [
         above=("tp", "fn"),
         below=_LABELLED,
     ),
+    Metric(
+        "treatment_ratio",
+        "False negatives per false positive",
+        "Which way the mistakes fall: missed cases of {positive} for each false one.",
+        "lower",
+        follows_favorable=True,
+        lacking="no false positives",
+        is_share=False,
+    ),
     Metric("f1", "F1", "Harmonic mean of precision and true positive rate.", is_share=False),
     Metric(
         "balanced_accuracy",
@@ -163,42 +174,103 @@ _METRICS = [
     ),
 ]
 
-METRICS = {metric.name: metric for metric in _METRICS}
-
-
-@dataclass(frozen=True)
-class Criterion:
-    """A definition of fairness: the metrics that it asks to be equal across groups."""
-
-    name: str
-    title: str
-    meaning: str
-    metrics: tuple[str, ...]
-
-
-CRITERIA = (
-    Criterion(
-        "demographic_parity",
-        "Demographic parity",
-        "Groups are selected equally often.",
-        ("selection_rate",),
+_FROM_SCORES = [
+    Metric(
+        "roc_auc",
+        "AUC",
+        "The chance that a true case of {positive} scores higher than another person.",
+        "higher",
+        lacking="only one true class",
+        is_share=False,
     ),
-    Criterion(
-        "equal_opportunity",
-        "Equal opportunity",
-        "True positives are found equally often.",
-        ("true_positive_rate",),
+    Metric(
+        "mean_score_of_positives",
+        "Mean score of positives",
+        "The mean score of those who truly are {positive}.",
+        "higher",
+        follows_favorable=True,
+        lacking="no positives",
+        is_share=False,
     ),
-    Criterion(
-        "equalized_odds",
-        "Equalised odds",
-        "True and false positive rates are both equal.",
-        ("true_positive_rate", "false_positive_rate"),
+    Metric(
+        "mean_score_of_negatives",
+        "Mean score of negatives",
+        "The mean score of those who truly are not {positive}.",
+        "higher",
+        follows_favorable=True,
+        lacking="no negatives",
+        is_share=False,
     ),
-    Criterion(
-        "predictive_parity",
-        "Predictive parity",
-        "A positive prediction is right equally often.",
-        ("precision",),
+    Metric(
+        "calibration_gap",
+        "Calibration gap",
+        "The mean probability of {positive}, minus its true share.",
+        is_share=False,
     ),
-)
+    Metric(
+        "brier_score",
+        "Brier score",
+        "The mean squared error of the probabilities.",
+        is_share=False,
+    ),
+    Metric(
+        "scoring_rate",
+        "Scoring rate",
+        "Share of people who score better than the median of all rows; for an amount, higher.",
+        "higher",
+        lacking="no rows",
+        needs_outcomes=False,
+    ),
+]
+
+_FROM_AMOUNTS = [
+    Metric(
+        "mean_prediction",
+        "Mean prediction",
+        "The mean predicted amount.",
+        "higher",
+        lacking="no rows",
+        is_share=False,
+        needs_outcomes=False,
+    ),
+    Metric(
+        "mean_absolute_error",
+        "Mean absolute error",
+        "The mean size of the errors.",
+        "lower",
+        is_share=False,
+    ),
+    Metric(
+        "root_mean_squared_error",
+        "Root mean squared error",
+        "The size of the errors, with large ones counting for more.",
+        is_share=False,
+    ),
+    Metric(
+        "mean_error",
+        "Mean error",
+        "Prediction minus outcome: above 0 where the model predicts too much.",
+        is_share=False,
+    ),
+    Metric("mean_outcome", "Mean outcome", "The mean true amount.", is_share=False),
+]
+
+_WITHIN_STRATA = [
+    Metric(
+        "conditional_selection_rate",
+        "Conditional selection rate",
+        "Share given {favorable}, among people who are alike on the legitimate columns.",
+        "higher",
+        lacking="no rows",
+        needs_outcomes=False,
+    ),
+    Metric(
+        "outcome_rate_at_equal_score",
+        "Outcome rate at equal scores",
+        "Share who truly are {positive}, among people with about the same score.",
+        "lower",
+        follows_favorable=True,
+    ),
+]
+
+METRICS = {m.name: m for m in (*_METRICS, *_FROM_SCORES, *_FROM_AMOUNTS, *_WITHIN_STRATA)}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Annotated, Any
 
 import pandas as pd
@@ -46,10 +47,17 @@ class Estimate(Record):
         return not math.isnan(self.value)
 
 
-def as_frame(records: Iterable[Record], columns: Sequence[str]) -> pd.DataFrame:
-    rows = [[getattr(record, column) for column in columns] for record in records]
-    table = pd.DataFrame(rows, columns=list(columns), dtype=object)
+def as_frame(
+    records: Iterable[Record], columns: Sequence[str], estimates: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Each column named in `estimates` becomes its value, with its interval's ends beside it."""
+    paths = {}
+    for name in columns:
+        ends = {f"{name}_{end}": f"{name}.{end}" for end in ("low", "high")}
+        paths |= {name: f"{name}.value", **ends} if name in estimates else {name: name}
+    read = attrgetter(*paths.values())
+    table = pd.DataFrame([read(record) for record in records], columns=list(paths), dtype=object)
     # Labels stay as they are: beside a gap, pandas would turn the label 1 into 1.0.
-    plain = [column for column in columns if column not in ("label", "group", "reference")]
+    plain = [name for name in paths if name not in ("label", "group", "reference", "proxy_group")]
     table[plain] = table[plain].infer_objects()
     return table

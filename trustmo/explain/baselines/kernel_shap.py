@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
+from trustmo.core.coding import Codebook
 from trustmo.core.seeds import seeded_global_state
-from trustmo.explain.coding import Codebook
 from trustmo.explain.setting import Setting
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
+from trustmo.core.coding import Codebook, as_quantities
 from trustmo.core.seeds import seeded_global_state, stream
-from trustmo.explain.coding import Codebook, as_quantities
 from trustmo.explain.setting import Setting
 
 

@@ -31,8 +31,8 @@ def compare(plan: Plan, workers: Workers) -> ExplanationResult:
     recipe, about_recipe = (
         _recipe(setting, scored, others, workers) if plan.with_mofae else (None, "")
     )
-    (cases,) = workers.run(
-        "Probing the rows", [partial(Cases.of, setting, setting.data.iloc[scored])]
+    cases = workers.run_here(
+        "Probing the rows", partial(Cases.of, setting, setting.data.iloc[scored])
     )
     light = replace(plan, setting=setting.without_data())
     steps = [partial(run_trial, light, cases.one(i), recipe) for i in range(len(cases))]
@@ -50,7 +50,7 @@ def compare(plan: Plan, workers: Workers) -> ExplanationResult:
         n_neighbours=len(HELD_OUT) - 1,
         diversity_rows=len(diverse),
         diversity_runs=options.diversity_runs,
-        method_scores=workers.run("Scoring", [partial(method_scores, plan, cases, trials)])[0],
+        method_scores=workers.run_here("Scoring", partial(method_scores, plan, cases, trials)),
         skipped={
             name: why for name, why in lineup.inapplicable.items() if name not in lineup.names
         },

@@ -99,7 +99,7 @@ class MOFAE:
         if len(rows) != 1:
             raise InputError(f"front takes one row, but got {len(rows):,}. For many, use explain.")
         with preserved_global_state():
-            return Workers().run("", [partial(self._front, rows)])[0]
+            return Workers().run_here("", partial(self._front, rows))
 
     def _front(self, row: pd.DataFrame) -> fronts.AttributionFront:
         setting = self._setting

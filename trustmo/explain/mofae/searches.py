@@ -1,7 +1,7 @@
 """The two searches: for one row's front, and for one recipe over many rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -64,7 +64,7 @@ def search_recipes(
     ]
     cases, fitted = zip(*workers.run("Probing rows for MOFAE's recipe", steps), strict=True)
     evolve = partial(_evolved, engine, Cases.joined(cases), np.vstack(fitted), setting.seed)
-    return replace(workers, n_jobs=1).run("Evolving MOFAE's recipe", [evolve])[0]
+    return workers.run_here("Evolving MOFAE's recipe", evolve)
 
 
 def _tabulated(setting: Setting, rows: pd.DataFrame) -> tuple[Cases, Floats]:

@@ -1,0 +1,38 @@
+"""Sorts rows into strata of people who are alike on some columns."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.errors import InputError, LimitError
+from trustmo.core.groups import Groups
+from trustmo.core.text import quoted
+
+MAX_STRATA = 1_000
+MAX_STRATUM_GROUPS = 20_000
+
+
+def build_strata(
+    columns: Mapping[str, pd.Series],
+    bands: Mapping[str, Sequence[float]],
+    attributes: Sequence[Groups],
+) -> Groups:
+    """The combinations that occur. A gap is a value of its own, so no row is left out."""
+    single = [groups for groups in attributes if len(groups.parts) == 1]
+    if both := [groups.name for groups in single if groups.name in columns]:
+        raise InputError(f"{quoted(both)} cannot be both sensitive and legitimate.")
+    parts = [Groups.of(name, column, bands.get(name)) for name, column in columns.items()]
+    most = min(MAX_STRATA, MAX_STRATUM_GROUPS // sum(len(groups.labels) for groups in single))
+    codes, labels = np.zeros(len(parts[0].codes), dtype=np.intp), [""]
+    for part in parts:
+        codes, cells = pd.factorize(codes * part.slots + part.codes, sort=True)
+        if len(cells) > most:
+            raise LimitError(
+                f"The legitimate columns {quoted(columns)} make more than {most:,} strata, which "
+                "is the limit for these groups. Use fewer columns, or wider bands."
+            )
+        values = [*part.labels, "missing"]
+        labels = [f"{labels[c // part.slots]}, {part.name} {values[c % part.slots]}" for c in cells]
+    names = tuple(label.removeprefix(", ") for label in labels)
+    return Groups("strata", names, codes.astype(np.int16), tuple(columns))

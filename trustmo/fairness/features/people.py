@@ -1,0 +1,89 @@
+"""A shuffled sample of the audited rows, with all that is known about each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.coding import Codebook, as_quantities
+from trustmo.core.errors import LimitError
+from trustmo.core.groups import Groups
+from trustmo.core.outcomes import Amounts, Outcomes
+from trustmo.core.seeds import stream
+from trustmo.fairness.amounts import quantiles
+
+MAX_FEATURES = 2_000
+
+_MOST_ROWS = 100_000
+_MOST_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class People:
+    """`codes[row, column]` index `book`. Any leading run of rows is itself a random sample.
+
+    `decision` is the predicted class, or for amounts whether the prediction is above `median`.
+    """
+
+    book: Codebook
+    codes: Ints
+    attributes: Sequence[Groups]
+    decision: Ints
+    errors: Floats
+    weight: Floats
+    median: float | None
+    seed: int
+
+    @classmethod
+    def of(
+        cls, table: pd.DataFrame, outcomes: Outcomes, attributes: Sequence[Groups], seed: int
+    ) -> "People":
+        if table.shape[1] > MAX_FEATURES:
+            raise LimitError(
+                f"There are {table.shape[1]:,} feature columns, and the limit is {MAX_FEATURES:,}. "
+                "Audit the predictions alone, with audit_predictions."
+            )
+        weight = np.ones(len(table)) if outcomes.weight is None else outcomes.weight
+        errors = outcomes.errors
+        # Sorted by content first, so that the order of the user's rows changes nothing.
+        keys = pd.util.hash_pandas_object(table, index=False).to_numpy()
+        for extra in (errors, weight, outcomes.predicted, *(g.codes for g in attributes)):
+            keys = keys * np.uint64(31) + pd.util.hash_array(extra)
+        order = np.argsort(keys)
+        order = order[weight[order] > 0]
+        most = min(len(order), _MOST_ROWS, _MOST_CELLS // table.shape[1])
+        rows = order[stream(seed, "people").choice(len(order), most, replace=False)]
+        book, (codes,) = Codebook.of(table.iloc[rows])
+        decision, median = outcomes.predicted[rows], None
+        if isinstance(outcomes, Amounts):
+            median = float(quantiles(outcomes.predicted, 0.5, outcomes.weight))
+            decision = decision > median
+        own = [replace(g, codes=g.codes[rows]) for g in attributes if len(g.parts) == 1]
+        return cls(book, codes, own, decision.astype(int), errors[rows], weight[rows], median, seed)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [str(name) for name in self.book.columns]
+
+    def amounts(self, column: int) -> Floats | None:
+        """The column's values if they are numbers or times."""
+        levels = as_quantities(self.book.levels[column])
+        return None if levels is None else levels[self.codes[:, column]]
+
+    @cached_property
+    def standing_for(self) -> dict[str, list[int]]:
+        """The columns that are each attribute: by name, or by being fixed within each group."""
+        found = {}
+        for groups in self.attributes:
+            known = groups.codes < len(groups.labels)
+            _, first, group = np.unique(groups.codes[known], return_index=True, return_inverse=True)
+            codes = self.codes[known]
+            fixed = (codes == codes[first][group]).all(axis=0) & (codes != codes[:1]).any(axis=0)
+            found[groups.name] = np.flatnonzero(fixed | np.equal(self.names, groups.name)).tolist()
+        return found

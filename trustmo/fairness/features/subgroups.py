@@ -1,0 +1,142 @@
+"""Searches one half of the rows for the worst-served subgroup, and tests it on the other."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Bools, Floats, Ints, divide
+from trustmo.fairness.contrasts import bounded
+from trustmo.fairness.counts import share_of
+from trustmo.fairness.disparities import Standard, judge
+from trustmo.fairness.features.people import People
+from trustmo.fairness.means import Means
+from trustmo.fairness.samples import Sample
+from trustmo.results.evidence import Subgroup
+from trustmo.results.record import Estimate
+
+FEWEST_ROWS = 30
+
+_DEPTH, _BEAM = 3, 10
+_MOST_LEVELS = 50
+# A further condition must add this much, or it is more likely noise than a finding.
+_GAIN = 1.05
+
+
+@dataclass(frozen=True)
+class _Column:
+    """`allowed[condition, bin]` says which bins each condition admits."""
+
+    bins: Ints
+    allowed: Bools
+    words: list[str]
+
+
+def worst_subgroup(
+    people: People, harm: Floats, metric: str, standard: Standard
+) -> Subgroup | None:
+    """`harm` is each row's error, or 1 where it was refused; NaN leaves a row out."""
+    usable = np.flatnonzero(~np.isnan(harm))
+    search, confirm = usable[::2], usable[1::2]
+    if len(confirm) < 2 * FEWEST_ROWS:
+        return None
+    columns = list(_columns(people))
+    path = _beam_search(columns, search, harm[search], people.weight[search])
+    inside = np.ones(len(people), dtype=bool)
+    for column, k in path:
+        inside &= columns[column].allowed[k, columns[column].bins]
+    if not path or inside[confirm].all() or not inside[confirm].any():
+        return None
+
+    def measured(rows: Ints) -> Sample:
+        codes, weight = inside[rows].astype(int), people.weight[rows]
+        if metric == "mean_absolute_error":
+            return Means.of(harm[rows], codes, 2, weight, (0, np.inf))
+        return share_of((harm[rows] > 0) != (metric == "selection_rate"), codes, 2, weight)
+
+    sample = measured(confirm)
+    rest, own = sample[:1], sample[1:]
+    (verdict,) = judge(own, rest, own.p_value(rest), 1, standard)
+    outside, within = (
+        Estimate(value=v, low=low, high=high)
+        for v, low, high in zip(*bounded(sample, standard.alpha), strict=True)
+    )
+    worse = (verdict["difference"] > 0) != (metric == "selection_rate")
+    return Subgroup(
+        conditions=tuple(columns[column].words[k] for column, k in path),
+        metric=metric,
+        n=own.n[0],
+        searched_value=measured(search).value[1],
+        inside=within,
+        outside=outside,
+        ratio=Estimate(
+            value=verdict["ratio"], low=verdict["ratio_low"], high=verdict["ratio_high"]
+        ),
+        p_value=verdict["p_value"],
+        status="inconclusive" if verdict["status"] == "fail" and not worse else verdict["status"],
+    )
+
+
+_Path = tuple[tuple[int, int], ...]
+
+
+def _beam_search(columns: list[_Column], rows: Ints, harm: Floats, weight: Floats) -> _Path:
+    """Maximises the subgroup's excess harm, in standard errors."""
+    excess, total = (harm - np.average(harm, weights=weight)) * weight, weight.sum()
+    bins = [column.bins[rows] for column in columns]
+    beam: list[tuple[_Path, Ints]] = [((), np.arange(len(rows)))]
+    best: tuple[float, _Path] = (1e-9 * np.abs(harm).max(), ())
+    for _ in range(_DEPTH):
+        found: dict[_Path, float] = {}
+        for path, members in beam:
+            parts = (None, weight[members], excess[members])
+            for j, column in enumerate(columns):
+                own, width = bins[j][members], column.allowed.shape[1]
+                count, mass, extra = (
+                    column.allowed @ np.bincount(own, part, width) for part in parts
+                )
+                fits = (
+                    (count >= FEWEST_ROWS)
+                    & (count < len(members))
+                    & (count <= len(rows) - FEWEST_ROWS)
+                )
+                merit = np.where(fits, divide(extra, np.sqrt(np.abs(mass * (1 - mass / total)))), 0)
+                k = int(np.argmax(merit))
+                if merit[k] > 0:
+                    found[tuple(sorted([*path, (j, k)]))] = round(float(merit[k]), 9)
+        ranked = sorted(found, key=lambda path: -found[path])[:_BEAM]
+        if ranked and found[ranked[0]] > _GAIN * best[0]:
+            best = found[ranked[0]], ranked[0]
+        beam = [
+            (
+                path,
+                np.flatnonzero(np.all([columns[j].allowed[k, bins[j]] for j, k in path], axis=0)),
+            )
+            for path in ranked
+        ]
+    return best[1]
+
+
+def _columns(people: People) -> Iterator[_Column]:
+    for groups in people.attributes:
+        words = [f"{groups.name} is {label}" for label in groups.labels]
+        yield _Column(groups.codes, np.eye(len(words), groups.slots, dtype=bool), words)
+    for j, name in enumerate(people.names):
+        codes, values, levels = people.codes[:, j], people.amounts(j), people.book.levels[j]
+        if values is None or len(levels) <= 2 or np.isnan(values).all():
+            common = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_LEVELS]
+            bins = pd.Index(common).get_indexer(codes) % (len(common) + 1)
+            words = [f"{name} is {'missing' if pd.isna(v) else v}" for v in levels.iloc[common]]
+            yield _Column(bins, np.eye(len(common), len(common) + 1, dtype=bool), words)
+            continue
+        edges = np.unique(np.nanquantile(values, np.arange(1, 10) / 10, method="lower"))
+        shown = [levels.iloc[codes[np.argmax(values == edge)]] for edge in edges]
+        shown = [f"{value:.6g}" if isinstance(value, float) else value for value in shown]
+        place, gap = np.arange(len(edges) + 2), len(edges) + 1
+        at_most = place <= np.arange(len(edges))[:, None]
+        yield _Column(
+            np.where(np.isnan(values), gap, np.searchsorted(edges, values)),
+            np.vstack([at_most, ~at_most & (place != gap), place == gap]),
+            [f"{name} {sign} {value}" for sign in "≤>" for value in shown] + [f"{name} is missing"],
+        )

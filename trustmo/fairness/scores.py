@@ -1,0 +1,115 @@
+"""What a classifier's scores show: ranking, balance, calibration and other thresholds."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trustmo.core.arrays import Floats, Ints, divide
+from trustmo.core.groups import Groups
+from trustmo.core.outcomes import Decisions
+from trustmo.fairness.amounts import above_median, quantiles
+from trustmo.fairness.auc import Ranking
+from trustmo.fairness.counts import share_of, tally
+from trustmo.fairness.disparities import Compared
+from trustmo.fairness.gaps import largest_gaps
+from trustmo.fairness.means import Means
+from trustmo.fairness.samples import Rates
+from trustmo.fairness.series import Series
+from trustmo.results.evidence import CalibrationBin
+from trustmo.results.fairness import ThresholdGap
+from trustmo.results.metrics import METRICS
+
+_STEPS = 20
+_CALIBRATION_BINS = 10
+
+
+class Scores:
+    """`steps` cut the scores into up to 20 bands of about equal weight, at `thresholds`."""
+
+    def __init__(self, decisions: Decisions, score: Floats) -> None:
+        self.score, self.weight = score, decisions.weight
+        self.probabilities = decisions.probabilities
+        self.known, self.positive = decisions.known, decisions.true == decisions.classes.positive
+        # 0 for a negative, 1 for a positive, and 2 where the outcome is not known.
+        self.outcome = np.where(self.known, self.positive, np.int8(2))
+        self.wanted = decisions.classes.positive == decisions.classes.favorable
+        self.two_classes = len(decisions.classes.labels) == 2
+        self.ranking = Ranking(score, self.positive, self.known, self.weight)
+        cuts = np.unique(quantiles(score, np.arange(1, _STEPS) / _STEPS, self.weight))
+        self.thresholds = cuts[cuts > score.min()]
+        self.steps = np.searchsorted(self.thresholds, score, side="right").astype(np.int8)
+        self.high = above_median(score if self.wanted else -score, self.weight)
+
+    def series(self, codes: Ints, slots: int, alpha: float) -> Iterator[Series]:
+        def mean(values: Floats, rows: np.ndarray, bounds: tuple[float, float]) -> Means:
+            weight = None if self.weight is None else self.weight[rows]
+            return Means.of(values[rows], codes[rows], slots, weight, bounds)
+
+        bounds = (0, 1) if self.probabilities else (-np.inf, np.inf)
+        yield Series.of("roc_auc", self.ranking.auc(codes, slots), alpha)
+        yield Series.of("mean_score_of_positives", mean(self.score, self.positive, bounds), alpha)
+        yield Series.of(
+            "mean_score_of_negatives", mean(self.score, self.outcome == 0, bounds), alpha
+        )
+        if self.probabilities:
+            error = self.score - self.positive
+            yield Series.of("calibration_gap", mean(error, self.known, (-1, 1)), alpha)
+            yield Series.of("brier_score", mean(error**2, self.known, (0, 1)), alpha)
+        yield Series.of("scoring_rate", share_of(self.high, codes, slots, self.weight), alpha)
+
+    def stepped(self, groups: Groups) -> Floats:
+        """`[measure, group, step, outcome]`, for the known groups."""
+        shape = (groups.slots, len(self.thresholds) + 1, 3)
+        return tally((groups.codes, self.steps, self.outcome), shape, self.weight)[:, :-1]
+
+    def calibration(self, groups: Groups, alpha: float) -> Iterator[CalibrationBin]:
+        """Bins are tenths of probability, or of the rows for any other score."""
+        inner = np.arange(1, _CALIBRATION_BINS) / _CALIBRATION_BINS
+        edges = np.array([0, *inner, 1])
+        if not self.probabilities:
+            edges = np.array([self.score.min(), *self.thresholds[1::2], self.score.max()])
+        bins = np.searchsorted(edges[1:-1], self.score, side="right").astype(np.int8)
+        codes, shape = (groups.codes, bins, self.outcome), (groups.slots, len(edges) - 1, 3)
+        totals = tally(codes, shape, self.weight)[:, :-1, :, :2]
+        rates = Rates.of(totals[..., 1], totals.sum(axis=-1))
+        low, high = rates.interval(alpha)
+        terms = self.score if self.weight is None else self.score * self.weight
+        sums = tally(codes, shape, terms)[1, :-1, :, :2].sum(axis=-1)
+        means = divide(sums, totals[1].sum(axis=-1))
+        for group, k in np.argwhere(~np.isnan(rates.value)).tolist():
+            yield CalibrationBin(
+                attribute=groups.name,
+                group=groups.labels[group],
+                from_score=edges[k],
+                to_score=edges[k + 1],
+                mean_score=means[group, k],
+                n=int(rates.n[group, k]),
+                value=rates.value[group, k],
+                low=low[group, k],
+                high=high[group, k],
+            )
+
+    def threshold_gaps(
+        self, groups: Groups, stepped: Floats, alpha: float
+    ) -> Iterator[ThresholdGap]:
+        """The gaps if the positive class were predicted from each threshold up."""
+        everyone = stepped.sum(axis=2)
+
+        def subject(metric: str, hits: Floats, total: Floats) -> Compared:
+            reasons = [METRICS[metric].lacking] * len(groups.labels)
+            return Compared(
+                groups.name, metric, None, groups.labels, Rates.of(hits, total), reasons, True
+            )
+
+        for k, threshold in enumerate(self.thresholds.tolist() if self.two_classes else []):
+            above, below = stepped[:, :, k + 1 :].sum(axis=2), stepped[:, :, : k + 1].sum(axis=2)
+            chosen = (above if self.wanted else below).sum(axis=-1)
+            parity = [subject("selection_rate", chosen, everyone.sum(axis=-1))]
+            odds = [
+                subject(metric, above[..., outcome], everyone[..., outcome])
+                for metric, outcome in (("true_positive_rate", 1), ("false_positive_rate", 0))
+            ]
+            gaps = largest_gaps("demographic_parity", parity, alpha)
+            for gap in gaps + largest_gaps("equalized_odds", odds, alpha)[:1]:
+                selected = float(divide(chosen[1].sum(), everyone[1].sum()))
+                yield ThresholdGap(**dict(gap), threshold=threshold, selection_rate=selected)

@@ -1,0 +1,93 @@
+"""Compares groups among people who are alike: within each stratum, and pooled over strata."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from trustmo.core.arrays import Floats, divide
+from trustmo.core.groups import Groups
+from trustmo.fairness.disparities import Compared, Standard, compare, family_size, judge
+from trustmo.fairness.samples import Rates
+from trustmo.results.fairness import StratumDisparity
+
+
+@dataclass(frozen=True)
+class Stratified:
+    """`rates[group, stratum]`. `named` is the reference group, if the user chose one."""
+
+    metric: str
+    groups: Groups
+    rates: Rates
+    higher_is_better: bool
+    named: int | None
+
+    def within(self, strata: Sequence[str], standard: Standard) -> Iterator[StratumDisparity]:
+        """Gaps that point opposite ways cancel in the pooled figure, and show here."""
+        shared = np.flatnonzero((~np.isnan(self.rates.value)).sum(axis=0) > 1).tolist()
+        labels = self.groups.labels
+        for k in shared:
+            sample, reasons = self.rates[:, k], ["no rows"] * len(labels)
+            subject = Compared(
+                self.groups.name,
+                self.metric,
+                None,
+                labels,
+                sample,
+                reasons,
+                self.higher_is_better,
+                len(shared),
+            )
+            for row in compare(subject, standard, self.named):
+                if row.value == row.value:
+                    yield StratumDisparity(**dict(row), stratum=strata[k])
+
+    def pooled(self, standard: Standard) -> list[StratumDisparity]:
+        """Mantel and Haenszel's ratio and difference, and the Cochran–Mantel–Haenszel test."""
+        value, size = np.nan_to_num(self.rates.value), np.nan_to_num(self.rates.size)
+        reference = self._best(value, size) if self.named is None else self.named
+        others = np.delete(np.arange(len(value)), reference)
+        p, n, q, m = value[others], size[others], value[[reference]], size[[reference]]
+        weight = np.nan_to_num(divide(n * m, n + m))
+        met = weight.any(axis=1)
+        p, n, weight = p[met], n[met], weight[met]
+        a, b = _standardised(p, n, weight), _standardised(q, m, weight)
+        common = np.nan_to_num(divide(p * n + q * m, n + m))
+        variance = weight * common * (1 - common) * divide(n + m, np.maximum(n + m - 1, 1e-9))
+        excess = np.maximum(np.abs((weight * (p - q)).sum(axis=1)) - 0.5, 0)
+        p_values = 2 * special.ndtr(-np.nan_to_num(divide(excess, np.sqrt(variance.sum(axis=1)))))
+        family = max(family_size(int(met.sum()), self.named is None), 1)
+        found = {
+            group: verdict | {"value": a.value[i], "reference_value": b.value[i]}
+            for i, (group, verdict) in enumerate(
+                zip(others[met].tolist(), judge(a, b, p_values, family, standard), strict=True)
+            )
+        }
+        apart = {"note": "no rows that are alike in both groups"}
+        return [
+            StratumDisparity(
+                attribute=self.groups.name,
+                metric=self.metric,
+                group=self.groups.labels[group],
+                reference=self.groups.labels[reference],
+                **found.get(group, apart),
+            )
+            for group in others.tolist()
+        ]
+
+    def _best(self, value: Floats, size: Floats) -> int:
+        """The group that is most surely treated better than its strata would predict."""
+        common = np.nan_to_num(divide((value * size).sum(axis=0), size.sum(axis=0)))
+        surplus = ((value - common) * size).sum(axis=1) * (1 if self.higher_is_better else -1)
+        rows = size.sum(axis=1)
+        merit = np.round(np.nan_to_num(divide(surplus, np.sqrt(rows)), nan=-1e9), 9)
+        return int(np.lexsort((-rows, -merit))[0])
+
+
+def _standardised(value: Floats, size: Floats, weight: Floats) -> Rates:
+    """A group's rate under the strata's shared weights, at Kish's size, which errs on the wide side."""
+    total = weight.sum(axis=1)
+    effective = total**2 / np.nan_to_num(divide(weight**2, size)).sum(axis=1)
+    rate = np.clip((weight * value).sum(axis=1) / total, 0, 1)
+    return Rates(rate, effective, effective.astype(np.int64))

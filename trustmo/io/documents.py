@@ -1,0 +1,88 @@
+"""Reads JSON and TOML files into checked records."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from trustmo.core.errors import InputError, LimitError
+from trustmo.core.validation import unknown_name
+from trustmo.io.atomic import FilePath
+
+M = TypeVar("M", bound=BaseModel)
+
+MAX_DOCUMENT_BYTES = 500_000_000
+
+
+def checked_file(path: FilePath, most_bytes: int) -> Path:
+    file = Path(path).expanduser()
+    try:
+        size = file.stat().st_size
+        with file.open("rb"):
+            pass
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+    if size > most_bytes:
+        raise LimitError(
+            f"{file} has {size / 1e6:,.0f} MB, and the limit is {most_bytes / 1e6:,.0f} MB."
+        )
+    return file
+
+
+def read_json(path: FilePath, kind: type[M], what: str) -> M:
+    """For trustmo's own files, which `kind` gives a `format` and a `version`."""
+    try:
+        content = json.loads(checked_file(path, MAX_DOCUMENT_BYTES).read_bytes())
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not {what}: {error}.") from error
+    name, newest = (kind.model_fields[field].default for field in ("format", "version"))
+    if not isinstance(content, dict) or content.get("format") != name or "version" not in content:
+        raise InputError(f"{path} is not {what}: it lacks the format {name!r} and its version.")
+    if isinstance(content["version"], int) and content["version"] > newest:
+        raise InputError(
+            f"{path} has format version {content['version']}, and this trustmo reads up to "
+            f"{newest}. Upgrade trustmo to open it."
+        )
+    return validated(content, kind, f"{path} is damaged")
+
+
+def read_toml(path: FilePath, kind: type[M]) -> M:
+    try:
+        content = tomllib.loads(checked_file(path, 1_000_000).read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+    return validated(content, kind, str(path))
+
+
+def validated(content: Any, kind: type[M], source: str) -> M:
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        # A misspelt key also shows up as a missing one, and is the more useful to hear of.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        place = first["loc"]
+        if first["type"] == "extra_forbidden":
+            place, problem = (
+                place[:-1],
+                str(unknown_name("key", place[-1], _keys(kind, place[:-1]))),
+            )
+        else:
+            problem = first["msg"].removeprefix("Value error, ").rstrip(".") + "."
+        where = " ".join(str(part + 1) if isinstance(part, int) else part for part in place)
+        raise InputError(f"{source}: {where + ': ' if where else ''}{problem}") from error
+
+
+def _keys(kind: Any, place: tuple[int | str, ...]) -> list[str]:
+    """The keys that are allowed at a place in a record."""
+    for part in place:
+        if part in kind.model_fields:
+            kind = _record_in(kind.model_fields[part].annotation) or kind
+    return [field.alias or name for name, field in kind.model_fields.items()]
+
+
+def _record_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_record_in, get_args(annotation))), None)

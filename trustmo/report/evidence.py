@@ -1,0 +1,47 @@
+"""Picks what the page shows of the checks beyond group rates."""
+
+import math
+from collections import Counter
+
+from trustmo.report import limits
+from trustmo.results.evidence import CalibrationBin, ColumnRole
+from trustmo.results.fairness import FairnessResult, StratumDisparity
+from trustmo.results.verdicts import Verdict, rank
+
+
+def by_attribute(fairness: FairnessResult) -> dict[str, list[Verdict]]:
+    found: dict[str, list[Verdict]] = {attribute.name: [] for attribute in fairness.attributes}
+    for verdict in fairness.verdicts():
+        found[verdict.attribute].append(verdict)
+    return found
+
+
+def single(fairness: FairnessResult) -> list[str]:
+    return [attribute.name for attribute in fairness.attributes if len(attribute.parts) == 1]
+
+
+def alike(fairness: FairnessResult, metric: str, pooled: bool) -> list[StratumDisparity]:
+    """Worst first."""
+    rows = [r for r in fairness.stratified if r.metric == metric and (r.stratum is None) == pooled]
+    return sorted(rows, key=rank)
+
+
+def calibration(fairness: FairnessResult, attribute: str) -> list[CalibrationBin]:
+    """The bins of the largest groups."""
+    bins = [row for row in fairness.calibration_bins if row.attribute == attribute]
+    sizes: Counter[object] = Counter()
+    for row in bins:
+        sizes[row.group] += row.n
+    largest = dict(sizes.most_common(limits.CURVES))
+    return [row for row in bins if row.group in largest]
+
+
+def roles(fairness: FairnessResult, attribute: str) -> list[ColumnRole]:
+    """By their part in the gap or, with no model, by how well they predict the attribute."""
+
+    def size(role: ColumnRole) -> tuple[float, ...]:
+        return tuple(
+            0 if math.isnan(x) else -abs(x) for x in (role.contribution.value, role.proxy.value)
+        )
+
+    return sorted((role for role in fairness.column_roles if role.attribute == attribute), key=size)

@@ -1,0 +1,86 @@
+"""Sums comparisons up into one verdict for each attribute and criterion."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from trustmo.results.criteria import CAUSAL, PROBABILITIES, SIMILARITY, Criterion
+from trustmo.results.evidence import Check
+from trustmo.results.metrics import METRICS
+
+if TYPE_CHECKING:
+    from trustmo.results.fairness import Attribute, Disparity
+
+NOT_RUN = "not run"
+
+# A pass comes last, so that a criterion passes only if every comparison under it does.
+_ORDER = ("fail", "inconclusive", "undefined", "pass")
+_NEEDS = {
+    PROBABILITIES: "needs scores",
+    SIMILARITY: "needs the model",
+    CAUSAL: "needs a causal graph",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`others` counts the further groups that share the `worst` one's status."""
+
+    attribute: str
+    criterion: Criterion
+    status: str
+    note: str = ""
+    worst: "Disparity | None" = None
+    others: int = 0
+
+
+def rank(comparison: "Disparity") -> tuple[int, float]:
+    """Sorts worst first: by status, then by how far the ratio surely is from 1."""
+    low, high = comparison.ratio_low, comparison.ratio_high
+    if math.isnan(comparison.ratio):
+        return _ORDER.index(comparison.status), 1.0
+    nearest = high if comparison.ratio <= 1 else 1 / low if low > 0 else math.inf
+    return _ORDER.index(comparison.status), nearest
+
+
+def verdicts(
+    attributes: Sequence["Attribute"],
+    criteria: Sequence[Criterion],
+    comparisons: Sequence["Disparity"],
+    checks: Sequence[Check],
+    labelled: bool,
+) -> list[Verdict]:
+    rows = defaultdict(list)
+    for row in comparisons:
+        # One stratum can fail a criterion, but most are too small to pass it.
+        if getattr(row, "stratum", None) is None or row.status == "fail":
+            rows[row.attribute, row.metric].append(row)
+    checked = {(check.attribute, check.criterion): check for check in checks}
+    found = []
+    for attribute in attributes:
+        for criterion in criteria:
+            own = [row for metric in criterion.metrics for row in rows[attribute.name, metric]]
+            if check := checked.get((attribute.name, criterion.name)):
+                found.append(Verdict(attribute.name, criterion, check.status, check.note))
+            elif not labelled and any(METRICS[name].needs_outcomes for name in criterion.metrics):
+                found.append(Verdict(attribute.name, criterion, NOT_RUN, "needs true outcomes"))
+            elif own:
+                worst = min(own, key=rank)
+                others = len({row.group for row in own if row.status == worst.status}) - 1
+                found.append(
+                    Verdict(attribute.name, criterion, worst.status, worst.note, worst, others)
+                )
+            else:
+                found.append(
+                    Verdict(attribute.name, criterion, NOT_RUN, _needs(attribute, criterion))
+                )
+    return found
+
+
+def _needs(attribute: "Attribute", criterion: Criterion) -> str:
+    singly = not criterion.metrics or criterion.name in ("conditional_parity", "calibration")
+    if singly and len(attribute.parts) > 1:
+        return "run for single attributes only"
+    return _NEEDS.get(criterion.family, "needs legitimate columns")
