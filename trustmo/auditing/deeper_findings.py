@@ -89,7 +89,7 @@ def _proxies(result: FairnessResult) -> Iterator[Finding]:
             if role.share >= _LARGE_SHARE and role.contribution.low * role.contribution.high > 0
         ]
         detail = (
-            "Each picks out a group, with an AUC where 0.5 is chance and 1 is certain: "
+            "The AUC for picking out a group, where 0.5 is chance and 1 is certain: "
             + listing((f"{role.column} {number(role.proxy.value)}" for role in strong), 5)
         )
         if carrying:

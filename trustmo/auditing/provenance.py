@@ -15,7 +15,7 @@ from trustmo.core.model import Model
 from trustmo.core.version import __version__
 from trustmo.results.audit import Provenance
 
-_ALWAYS = ("numpy", "pandas", "scipy", "statsmodels", "scikit-learn")
+_ALWAYS = ("numpy", "pandas", "scipy", "scikit-learn")
 _FOR_EXPLANATIONS = ("shap", "lime", "pymoo")
 
 

@@ -57,4 +57,6 @@ def quantity(value: float) -> str:
 
 def amount(value: float) -> str:
     """Three decimals for numbers near 1, so that a column of them lines up."""
-    return number(value, 3) if 0.01 <= abs(value) < 10 else quantity(value)
+    if 0 < abs(value) < 0.002:
+        return number(value, min(12, 1 - math.floor(math.log10(abs(value)))))
+    return number(value, 3) if 0 < abs(value) < 10 else quantity(value)

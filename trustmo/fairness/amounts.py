@@ -13,7 +13,7 @@ from trustmo.fairness.series import Series
 
 
 def quantiles(values: Floats, shares: Floats | float, weight: Floats | None) -> Floats:
-    return np.quantile(values, shares, weights=weight, method="inverted_cdf")
+    return np.asarray(np.quantile(values, shares, weights=weight, method="inverted_cdf"))
 
 
 def above_median(values: Floats, weight: Floats | None) -> Bools:

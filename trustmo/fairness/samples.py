@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import special, stats
-from statsmodels.stats.proportion import proportion_confint
 
 from trustmo.core.arrays import Floats, Ints, divide
 
@@ -54,10 +53,11 @@ class Rates(Sample):
         return cls(value, np.round(size, 6), rows.astype(np.int64))
 
     def interval(self, alpha: float) -> tuple[Floats, Floats]:
-        """Wilson's score interval."""
-        value, size = np.broadcast_arrays(self.value, self.size)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            low, high = proportion_confint(value * size, size, alpha, method="wilson")
+        """Wilson's score interval, written out: statsmodels' took a third of an audit's time."""
+        value, pull = self.value, divide(special.ndtri(alpha / 2) ** 2, self.size)
+        with np.errstate(invalid="ignore"):
+            reach = np.sqrt(pull * value * (1 - value) + pull**2 / 4)
+            low, high = ((value + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
         return np.where(value == 0, 0.0, low), np.where(value == 1, 1.0, high)
 
     def p_value(self, other: Self, *, exact: bool = True) -> Floats:

@@ -6,7 +6,6 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from trustmo.plotting.style import FAINT, MARKERS, SERIES, WIDTH, canvas, fitted, key, styled
 from trustmo.results.evidence import CalibrationBin
@@ -62,6 +61,6 @@ def _with_key(n_names: int) -> tuple[Figure, Axes]:
     room = 18 * ((n_names + 1) // 2)
     figure, axes = canvas(WIDTH, 250 + room, left=56, right=10, top=8, bottom=48 + room)
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes.grid()
     return figure, axes

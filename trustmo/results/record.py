@@ -51,7 +51,7 @@ def as_frame(
     records: Iterable[Record], columns: Sequence[str], estimates: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Each column named in `estimates` becomes its value, with its interval's ends beside it."""
-    paths = {}
+    paths: dict[str, str] = {}
     for name in columns:
         ends = {f"{name}_{end}": f"{name}.{end}" for end in ("low", "high")}
         paths |= {name: f"{name}.value", **ends} if name in estimates else {name: name}

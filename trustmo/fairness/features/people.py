@@ -60,7 +60,7 @@ class People:
         decision, median = outcomes.predicted[rows], None
         if isinstance(outcomes, Amounts):
             median = float(quantiles(outcomes.predicted, 0.5, outcomes.weight))
-            decision = decision > median
+            decision = (decision > median).astype(int)
         own = [replace(g, codes=g.codes[rows]) for g in attributes if len(g.parts) == 1]
         return cls(book, codes, own, decision.astype(int), errors[rows], weight[rows], median, seed)
 

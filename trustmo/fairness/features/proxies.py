@@ -57,6 +57,6 @@ def _auc(totals: Floats, group: int, half: int) -> Rates:
     inside = totals[1:, half, group]
     outside = np.delete(totals[1:, half], group, axis=1).sum(axis=1)
     auc, size = auc_of_ties(
-        *(np.bincount(level, side[k]) for k in (0, 1) for side in (inside, outside))
+        *(np.bincount(level, side[k]).astype(float) for k in (0, 1) for side in (inside, outside))
     )
     return Rates(np.array([auc]), np.array([size]), np.zeros(1, dtype=int))

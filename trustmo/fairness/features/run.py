@@ -1,6 +1,7 @@
 """Adds the checks on features to a fairness result."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -25,10 +26,11 @@ def with_features(result: FairnessResult, people: People, model: Model | None) -
     alpha = 1 - result.confidence
     roles = list(_roles(result, people, model, alpha))
     similarities, checks = list(consistency(people, alpha)), []
-    for groups in people.attributes if model else ():
-        rates, verdicts = flips(people, model, groups, alpha)
-        similarities += rates
-        checks += [_in_view_of(roles, check) for check in verdicts]
+    if model is not None:
+        for groups in people.attributes:
+            rates, verdicts = flips(people, model, groups, alpha)
+            similarities += rates
+            checks += [_in_view_of(roles, check) for check in verdicts]
     return result.model_copy(
         update={
             "similarities": tuple(similarities),
@@ -73,7 +75,7 @@ def _roles(
         )
         for j in columns:
             proxy, picked = proxy_strength(people, bins[j], groups, alpha)
-            gap = {"contribution": Estimate(note=lacking)}
+            gap: dict[str, Any] = {"contribution": Estimate(note=lacking)}
             if shares is not None and pair is not None:
                 gap = {
                     "group": groups.labels[pair[0]],

@@ -32,7 +32,7 @@ def column_use(people: People, model: Model, target: int | None) -> Floats:
 def gap_shares(
     people: People, model: Model, target: int, groups: Groups, pair: tuple[int, int], alpha: float
 ) -> Floats | None:
-    """`[value, low, high]` of each column's Shapley share in the first group's mean score minus the second's.
+    """Each column's Shapley share in the gap between two groups' mean scores, with its interval.
 
     A row of the second group becomes a row of the first, a column at a time in a random order.
     """

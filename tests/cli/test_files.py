@@ -1,0 +1,216 @@
+"""A file as people save it gives the clean file's result, or a message that names the cause."""
+
+import gzip
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from skops import io as skops
+
+import trustmo as tm
+from trustmo.cli import main
+
+RNG = np.random.default_rng(0)
+SCORE = RNG.random(80).round(3)
+TABLE = pd.DataFrame(
+    {
+        "region": RNG.choice(["EU", "NA", "Süd"], 80),
+        "outcome": np.where(RNG.random(80) < SCORE, "yes", "no"),
+        "decision": np.where(SCORE >= 0.5, "yes", "no"),
+        "score": SCORE,
+    }
+)
+CLEAN = TABLE.to_csv(index=False)
+HEADER, BODY = CLEAN.split("\n", 1)
+COLUMNS = "--target outcome --prediction decision --score score --sensitive region --favorable yes"
+EXPECTED = tm.audit_predictions(
+    TABLE.outcome,
+    TABLE.decision,
+    y_score=SCORE,
+    sensitive_features=TABLE.region,
+    favorable_label="yes",
+)
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_page(monkeypatch):
+    monkeypatch.setattr("trustmo.report.html.render", lambda record: "")
+
+
+def audit(content, options=COLUMNS, name="data.csv"):
+    if content is not None:
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return CliRunner().invoke(
+        main, ["audit", name, *options.split(), "--json", "a.json", "--jobs", "1"]
+    )
+
+
+def saved(run):
+    assert run.exit_code == 0, run.output
+    return tm.load_audit("a.json")
+
+
+def assert_clean(run):
+    result = saved(run)
+    assert result.fairness.model_dump_json() == EXPECTED.fairness.model_dump_json()
+    return result
+
+
+def some(column, change):
+    return TABLE.assign(
+        **{column: TABLE[column].mask(TABLE.index % 7 == 0, change(TABLE[column]))}
+    ).to_csv(index=False)
+
+
+VARIANTS = {
+    "semicolons and decimal commas": TABLE.to_csv(index=False, sep=";", decimal=","),
+    "quoted decimal commas": TABLE.to_csv(index=False, decimal=","),
+    "tabs": TABLE.to_csv(index=False, sep="\t"),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
+    "titles": "Decisions; by region, 2025\nregion,all\n\n" + CLEAN,
+    "separator hint": "sep=;\n" + TABLE.to_csv(index=False, sep=";"),
+    "header case": " Region ,OUTCOME,Decision, Score\n" + BODY,
+    "index column": TABLE.to_csv(),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "repeated header": CLEAN.replace("\nEU", f"\n{HEADER}\nEU", 1),
+    "per cent": TABLE.assign(score=[f"{100 * value:.1f}%" for value in SCORE]).to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_the_way_a_file_is_saved_changes_nothing(name, no_page):
+    assert assert_clean(audit(VARIANTS[name])).provenance.data_hash == EXPECTED.provenance.data_hash
+
+
+@pytest.mark.parametrize("column", ["region", "outcome", "decision"])
+def test_other_spellings_are_merged_and_the_report_says_so(column):
+    assert_clean(
+        audit(
+            some(column, lambda values: values.str.swapcase() + " "), COLUMNS.replace("yes", "YES")
+        )
+    )
+    assert f"In {column}, spellings that differ" in Path("trustmo-audit.html").read_text(
+        encoding="utf-8"
+    )
+
+
+def test_other_formats(no_page):
+    TABLE.to_parquet("a.parquet")
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame({"note": ["read me"]}).to_excel(book, sheet_name="Cover")
+        TABLE.to_excel(book, sheet_name="Rows", startrow=3, startcol=1, index=False)
+    assert_clean(audit(None, name="a.parquet"))
+    assert_clean(audit(None, name="a.xlsx"))
+    assert_clean(audit(gzip.compress(CLEAN.encode()), name="a.csv.gz"))
+    assert_clean(audit(CLEAN.encode("utf-16"), COLUMNS + " --encoding utf-16"))
+
+
+def test_labels_that_are_numbers_or_truth_values(no_page):
+    table = TABLE.assign(
+        outcome=(TABLE.outcome == "yes") * 1.0, decision=np.where(SCORE >= 0.5, "TRUE", "false")
+    )
+    result = saved(audit(table.to_csv(index=False), COLUMNS.replace("yes", "1")))
+    assert result.fairness.counts.equals(EXPECTED.fairness.counts)
+
+
+WEIGHTED = TABLE.assign(w="1,234").to_csv(index=False, sep=";").replace("0.", "")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (CLEAN.encode("cp1252"), COLUMNS, "--encoding"),
+        (CLEAN.encode("utf-16-le"), COLUMNS, "--encoding"),
+        ("", COLUMNS, "is empty"),
+        (HEADER, COLUMNS, "no rows"),
+        (CLEAN, COLUMNS.replace("region", "regoin"), "Did you mean 'region'"),
+        (
+            CLEAN.replace("region", "Score"),
+            COLUMNS.replace("region", "outcome"),
+            "more than one column",
+        ),
+        (CLEAN + "EU,yes,yes,0,5\n", COLUMNS, "row 82 has 5 cells"),
+        (CLEAN + "Total,80\n", COLUMNS, "row 82 has 2 cells"),
+        (
+            CLEAN + "EU,yes,yes,high\n",
+            COLUMNS,
+            "'score' holds|'score' must hold numbers, but row 82",
+        ),
+        (CLEAN + 'EU,yes,yes,"0,5"\n', COLUMNS, "mixes decimal marks"),
+        (CLEAN + "EU,yes,,0.5\n", COLUMNS, "'decision' is missing .* row 82"),
+        (WEIGHTED, COLUMNS + " --weight w", "'w', row 2 holds '1,234'.*--decimal"),
+        (CLEAN, COLUMNS.replace(" --favorable yes", ""), "'no' and 'yes'.*--favorable"),
+        (CLEAN, "--target outcome --prediction score --sensitive region", "--score"),
+        (CLEAN, "--target outcome --sensitive region", "either a model"),
+        (CLEAN, COLUMNS + " --out data.csv", "also reads or writes"),
+        (
+            "id,p\n" + "".join(f"u{i},1\n" for i in range(20_000)),
+            "--prediction p --sensitive id",
+            "identifier",
+        ),
+    ],
+    ids=lambda value: value[-25:] if isinstance(value, str) else "bytes",
+)
+def test_what_is_ambiguous_or_wrong_is_named(content, options, message):
+    run = audit(content, options)
+    assert run.exit_code == 2
+    assert pd.Series([run.output]).str.contains(message).all(), run.output
+    assert not Path("a.json").exists()
+
+
+MODEL = "--target repaid --sensitive SEX --favorable yes --explainer none --model"
+
+
+def test_a_model_file_gets_the_spellings_that_it_knows(loans, lender, no_page):
+    X, y = loans
+    skops.dump(lender, "m.skops")
+    content = (
+        X.assign(repaid=y.str.title(), job=X.job.str.upper())
+        .rename(columns=str.title)
+        .to_csv(sep=";", decimal=",")
+    )
+    expected = tm.audit(
+        lender, X, y, sensitive_features="sex", favorable_label="yes", explainers=[]
+    )
+    pd.testing.assert_frame_equal(
+        saved(audit(content, f"{MODEL} m.skops")).fairness.by_group, expected.fairness.by_group
+    )
+
+
+def test_model_files_that_could_run_code_need_consent(loans, lender, no_page):
+    content = loans[0].assign(repaid=loans[1]).to_csv()
+    joblib.dump(lender, "m.joblib")
+    assert "--allow-pickle" in audit(content, f"{MODEL} m.joblib").output
+    assert saved(audit(content, f"{MODEL} m.joblib --allow-pickle")).provenance.n_rows == 600
+    skops.dump(make_pipeline(FunctionTransformer(pd.isna), lender), "m.skops")
+    refused = audit(content, f"{MODEL} m.skops")
+    assert refused.exit_code == 2 and "isna', which trustmo does not trust" in refused.output
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    sorted((Path(__file__).parents[2] / "audits").glob("*.toml")),
+    ids=lambda path: path.stem,
+)
+def test_the_example_recipes_run(recipe):
+    result = saved(
+        CliRunner().invoke(main, ["run", str(recipe), "--out", "a.html", "--json", "a.json"])
+    )
+    assert result.to_html() == Path("a.html").read_text(encoding="utf-8")
+    assert result.fairness.legitimate and len(result.fairness.sources)
+
+
+def test_a_misspelt_key_in_a_recipe_is_named():
+    Path("r.toml").write_text('data = "a.csv"\nsensitiv = "sex"\nprediction = "p"')
+    assert "Did you mean 'sensitive'" in CliRunner().invoke(main, ["run", "r.toml"]).output
