@@ -25,14 +25,19 @@ PIPELINE = make_pipeline(
 RIDGE = RidgeClassifier().fit(NUMBERS, Y)
 
 
+def counted(result):
+    """What follows from the decisions alone; a model that scores has further metrics."""
+    return result.fairness.counts
+
+
 def audited(model=PIPELINE, X=X, y=Y, **options):
     options = {"sensitive_features": SEX, "favorable_label": "yes"} | options
-    return tm.audit(model, X, y, explainers=[], **options).fairness.by_group
+    return counted(tm.audit(model, X, y, explainers=[], **options))
 
 
 def stored(predicted, y=Y, **options):
     options = {"sensitive_features": SEX, "favorable_label": "yes"} | options
-    return tm.audit_predictions(y, predicted, **options).fairness.by_group
+    return counted(tm.audit_predictions(y, predicted, **options))
 
 
 def chance(rows):

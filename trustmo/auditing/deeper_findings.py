@@ -96,7 +96,8 @@ def _proxies(result: FairnessResult) -> Iterator[Finding]:
             parts = listing(
                 (f"{percent(role.share, 0)} comes through {role.column}" for role in carrying), 5
             )
-            detail += f". Of the score gap between {carrying[0].group} and {carrying[0].reference}, {parts}"
+            sides = f"{carrying[0].group} and {carrying[0].reference}"
+            detail += f". Of the score gap between {sides}, {parts}"
         yield Finding(
             code="sources.proxy",
             severity="warning" if carrying else "note",
