@@ -60,6 +60,9 @@ def test_the_positive_class_renames_the_metrics_but_not_who_is_harmed(compas):
     mirror |= {new: old for old, new in mirror.items()}
     flipped = audited(favorable_label=0).disparities.replace({"metric": mirror})
     key = ["metric", "group"]
-    assert (
-        flipped.set_index(key).sort_index().equals(compas.disparities.set_index(key).sort_index())
-    )
+    flipped, plain = (t.set_index(key).sort_index() for t in (flipped, compas.disparities))
+    assert flipped.drop("treatment_ratio").equals(plain.drop("treatment_ratio"))
+    # False negatives per false positive have no mirror: they turn upside down.
+    one, other = flipped.loc["treatment_ratio"], plain.loc["treatment_ratio"]
+    assert one["ratio"].tolist() == pytest.approx(1 / other["ratio"])
+    assert one[["reference", "status"]].equals(other[["reference", "status"]])

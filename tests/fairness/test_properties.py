@@ -65,5 +65,7 @@ def test_a_value_lies_in_its_interval_or_has_a_reason(table, weighted):
     result = audited(table, weighted)
     for found in (result.by_group, result.overall, result.summary):
         assert (found.loc[found["value"].isna(), "note"] != "").all()
-        ends = found.loc[found["value"].notna(), ["low", "value", "high"]]
-        assert (np.diff(ends, prepend=0, append=1) > -1e-12).all()
+        known = found[found["value"].notna()]
+        assert (np.diff(known[["low", "value", "high"]], prepend=0) > -1e-12).all()
+        unbounded = known["metric"].str.contains("entropy|treatment")
+        assert (known.loc[~unbounded, "high"] <= 1 + 1e-12).all()
