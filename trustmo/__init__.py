@@ -12,20 +12,25 @@ if TYPE_CHECKING:
     from trustmo.api.audit import audit
     from trustmo.api.comparison import compare_explainers
     from trustmo.api.predictions import audit_predictions
+    from trustmo.api.reasons import reason_codes
     from trustmo.api.result import Audit, ExplainerComparison, load_audit
+    from trustmo.core.adapters import OnnxModel, TorchModel
     from trustmo.explain.mofae.explainer import MOFAE
     from trustmo.fairness.causal import CausalGraph
 
 # Loaded on first use, so that importing trustmo does not pay for scikit-learn or pymoo.
 _HOMES = {
     "Audit": "trustmo.api.result",
+    "CausalGraph": "trustmo.fairness.causal",
     "ExplainerComparison": "trustmo.api.result",
     "MOFAE": "trustmo.explain.mofae.explainer",
+    "OnnxModel": "trustmo.core.adapters",
+    "TorchModel": "trustmo.core.adapters",
     "audit": "trustmo.api.audit",
     "audit_predictions": "trustmo.api.predictions",
-    "CausalGraph": "trustmo.fairness.causal",
-    "load_audit": "trustmo.api.result",
     "compare_explainers": "trustmo.api.comparison",
+    "load_audit": "trustmo.api.result",
+    "reason_codes": "trustmo.api.reasons",
 }
 _SUBPACKAGES = ("datasets", "optimize")
 
@@ -38,6 +43,8 @@ __all__ = [
     "InputTypeError",
     "LimitError",
     "ModelError",
+    "OnnxModel",
+    "TorchModel",
     "TrustmoError",
     "__version__",
     "audit",
@@ -45,6 +52,7 @@ __all__ = [
     "compare_explainers",
     "datasets",
     "load_audit",
+    "reason_codes",
 ]
 
 

@@ -146,3 +146,47 @@ def test_own_objective_and_algorithm():
 def test_bad_input_is_named(mofae, call, message):
     with pytest.raises(tm.TrustmoError, match=message):
         call(mofae)
+
+
+def test_saved_recipes_give_the_same_explanations_and_hold_no_rows(loans, lender, tmp_path):
+    X, _ = loans
+    mofae = tm.MOFAE(lender, X, target="no", random_state=3).fit(X.head(10)).select(2)
+    path = mofae.save(tmp_path / "recipes.json")
+    loaded = tm.MOFAE.load(path, lender, X)
+    pd.testing.assert_frame_equal(loaded.explain(X.tail()).values, mofae.explain(X.tail()).values)
+    pd.testing.assert_frame_equal(loaded.select("knee").recipes_, mofae.select("knee").recipes_)
+    assert "female" not in path.read_text()
+    with pytest.raises(tm.InputError, match="does not give the background"):
+        tm.MOFAE.load(path, lender, X.iloc[::-1])
+    path.write_text(path.read_text().replace('"selected":2', '"selected":2000'))
+    with pytest.raises(tm.InputError, match="damaged"):
+        tm.MOFAE.load(path, lender, X)
+
+
+def test_recipes_for_other_columns_are_refused(mofae, tmp_path):
+    with pytest.raises(tm.InputError, match="in that order"):
+        tm.MOFAE.load(mofae.save(tmp_path / "r.json"), linear, TABLE[TABLE.columns[::-1]])
+
+
+def test_the_vector_encoding_finds_the_known_ends():
+    mofae = tm.MOFAE(linear, TABLE, background=np.zeros((1, 10)), encoding="vector")
+    front = mofae.front(pd.Series(1.0, TABLE.columns))
+    np.testing.assert_allclose(front.select("most_faithful"), WEIGHTS, atol=1e-9)
+    assert front.objectives["complexity"].min() == 0 and (front.attributions["j"] == 0).all()
+
+
+def test_shaps_own_plots_take_the_result(loans, lender):
+    import matplotlib.pyplot as plt
+    import shap
+
+    found = tm.MOFAE(lender, loans[0]).fit(loans[0].head(5)).explain(loans[0].head(30))
+    converted = found.to_shap()
+    np.testing.assert_allclose(converted.base_values + converted.values.sum(axis=1), found.outputs)
+    for plot, shown in (
+        (shap.plots.waterfall, converted[0]),
+        (shap.plots.beeswarm, converted),
+        (shap.plots.bar, converted),
+    ):
+        axes = plot(shown, show=False)
+        assert any("income" in label.get_text() for label in axes.get_yticklabels())
+        plt.close("all")

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
 from trustmo.api.result import Audit
 from trustmo.auditing.explanation_section import audit_explanations
 from trustmo.auditing.fairness_section import FairnessPlan
@@ -116,7 +114,7 @@ def audit(
     )
     seed = resolve_seed(random_state)
     table = table_for(model, X)
-    rows = Rows(X if isinstance(X, pd.DataFrame) else range(len(table)), "X", table)
+    rows = Rows.of_table(X, table)
     truth, weight = rows.optional(y, "y"), rows.optional(sample_weight, "sample_weight")
     plan = FairnessPlan.of(
         rows, options, sensitive_features, legitimate_features, bands, intersections, causal_graph
@@ -132,7 +130,9 @@ def audit(
         fairness, findings = pool.run_here(
             "Measuring fairness", partial(plan.run, outcomes, inputs, wrapped, seed)
         )
-        explanations, more = audit_explanations(explaining, pool) if explaining else (None, [])
+        explanations, more = (
+            audit_explanations(explaining, pool, plan.attributes) if explaining else (None, [])
+        )
     return Audit(
         AuditRecord(
             provenance=facts,

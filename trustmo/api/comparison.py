@@ -6,6 +6,8 @@ from trustmo.api.result import ExplainerComparison
 from trustmo.auditing.explanation_section import audit_explanations
 from trustmo.auditing.provenance import provenance
 from trustmo.core.errors import InputError
+from trustmo.core.groups import build_groups
+from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.work import workers
 from trustmo.core.wrapping import Task, table_for, wrap_model
@@ -19,10 +21,13 @@ def compare_explainers(
     X: Any,
     *,
     explainers: Any = None,
+    sensitive_features: Any = None,
     n_rows: int = 20,
     background: Any = 10,
     target: Any = None,
     task: Task | None = None,
+    algorithm: Any = None,
+    encoding: str = "recipe",
     diversity_rows: int = 5,
     diversity_runs: int = 5,
     include_row_values: bool = False,
@@ -44,6 +49,8 @@ def compare_explainers(
         "smoothgrad"; by default, all that apply. "random" is always added. Your own is a function,
         or ``{name: function}``, called as ``function(predict, rows, background)``. It returns one
         value for each row and feature; ``predict`` gives the explained output for a DataFrame.
+    sensitive_features : optional
+        As in `audit`. Scores are then also given for each group; raise `n_rows` to suit.
     n_rows : int
         How many rows to explain, drawn across the predicted classes.
     background : int, DataFrame or array
@@ -52,6 +59,8 @@ def compare_explainers(
         The class whose output is explained. By default, each row's predicted class.
     task : {"classification", "regression"}, optional
         For a function that returns one number a row, where that could mean either.
+    algorithm, encoding
+        As in `MOFAE`.
     diversity_rows, diversity_runs : int
         The rows, and the size of each method's set, in the diversity table. 0 rows skips it.
     include_row_values : bool
@@ -72,16 +81,31 @@ def compare_explainers(
     1.0
     """
     options = ComparisonOptions(
-        explainers, n_rows, background, target, diversity_rows, diversity_runs, include_row_values
+        explainers,
+        n_rows,
+        background,
+        target,
+        diversity_rows,
+        diversity_runs,
+        include_row_values,
+        algorithm,
+        encoding,
+        timed=True,
     )
     if not options.wanted:
         raise InputError("explainers is empty: name at least one, or leave it out for all.")
     seed = resolve_seed(random_state)
     with preserved_global_state(), workers(n_jobs, progress) as pool:
         wrapped, table = wrap_model(model, X, task=task), table_for(model, X)
+        attributes = []
+        if sensitive_features is not None:
+            columns = Rows.of_table(X, table).columns(sensitive_features, "sensitive_features")
+            attributes = build_groups(columns, {}, intersections=False)
         audited = [table[list(wrapped.columns)]]
         facts = provenance(title, data_note, audited, len(table), wrapped, seed, explained=True)
-        result, findings = audit_explanations(Plan.of(options, wrapped, table, seed), pool)
+        result, findings = audit_explanations(
+            Plan.of(options, wrapped, table, seed), pool, attributes
+        )
     return ExplainerComparison(
         AuditRecord(
             provenance=facts, findings=worst_first(findings), fairness=None, explanations=result

@@ -11,6 +11,7 @@ from trustmo.core.seeds import preserved_global_state
 from trustmo.core.text import counted
 from trustmo.io.atomic import FilePath, write_text
 from trustmo.results.audit import AuditRecord, Provenance
+from trustmo.results.choosing import Recommendation
 from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
@@ -72,6 +73,8 @@ class Reportable:
             columns = ["faithfulness", "sensitivity", "complexity", "effective_features"]
             table = explanations.scores[columns].rename_axis(None)
             lines += ["", textwrap.indent(table.to_string(float_format="{:.3f}".format), "  ")]
+            words = str(explanations.recommendation)
+            lines += ["", textwrap.indent(textwrap.fill(words, 98), "  ")]
         return "\n".join(lines)
 
 
@@ -113,6 +116,31 @@ class ExplainerComparison(Reportable):
     def diversity(self) -> pd.DataFrame:
         """Maximum spread (`ms`) and pure diversity (`pd`) of each method."""
         return self.explanations.diversity
+
+    @property
+    def paired_tests(self) -> pd.DataFrame:
+        """Each pair of methods on the same rows: `first` minus `second`, with Holm's p-value."""
+        return self.explanations.paired_tests
+
+    @property
+    def cost(self) -> pd.DataFrame:
+        """Rows passed to the model, and seconds, to explain one row."""
+        return self.explanations.cost
+
+    @property
+    def agreement(self) -> pd.DataFrame:
+        """How alike each pair of methods' attributions are."""
+        return self.explanations.agreement
+
+    @property
+    def by_group(self) -> pd.DataFrame:
+        """Each method's scores for each sensitive group."""
+        return self.explanations.by_group
+
+    @property
+    def recommendation(self) -> Recommendation:
+        """Which method to trust for this model, and why."""
+        return self.explanations.recommendation
 
 
 def load_audit(path: FilePath) -> Any:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from trustmo.core.text import listing, number
 from trustmo.results.explanations import ExplanationResult, MethodScore
 from trustmo.results.findings import Finding
-from trustmo.results.methods import method_title
+from trustmo.results.methods import FAITHFUL, method_title
 
-# Below this correlation an explanation accounts for under half of what removal does.
-_FAITHFUL = 0.7
+_GROUP_GAP = 0.1
 
 
 def explanation_findings(result: ExplanationResult) -> Iterator[Finding]:
@@ -23,7 +22,7 @@ def explanation_findings(result: ExplanationResult) -> Iterator[Finding]:
             detail=f"Faithfulness is {listing(notes)}." if real else "Only noise was run.",
         )
         return
-    good = [score for score in scored if _faith(score) >= _FAITHFUL]
+    good = [score for score in scored if _faith(score) >= FAITHFUL]
     if weak := scored[len(good) :]:
         names = listing(method_title(score.method) for score in weak)
         yield Finding(
@@ -38,8 +37,24 @@ def explanation_findings(result: ExplanationResult) -> Iterator[Finding]:
             code="explanations.faithful",
             severity="clear",
             title="The model's decisions can be explained faithfully",
-            detail=f"Faithfulness is 1 at best: {_figures(good)}.",
+            detail=f"Faithfulness is 1 at best: {_figures(good)}. {result.recommendation.title}.",
         )
+    yield from _worse_for_groups(result)
+
+
+def _worse_for_groups(result: ExplanationResult) -> Iterator[Finding]:
+    for score in result.group_scores:
+        worse = score.difference <= -_GROUP_GAP and score.p_value < 0.05
+        if worse and score.quality == "faithfulness":
+            yield Finding(
+                code="explanations.group_gap",
+                severity="warning",
+                title=f"{method_title(score.method)} explains the group “{score.group}” less well",
+                detail=f"Faithfulness is {number(score.value.value)} on its {score.n} explained "
+                f"rows, against {number(score.value.value - score.difference)} on the others.",
+                attribute=score.attribute,
+                size=-score.difference,
+            )
 
 
 def _faith(score: MethodScore) -> float:

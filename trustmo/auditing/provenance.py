@@ -1,44 +1,19 @@
 """Records what was audited and with which versions."""
 
-import hashlib
 import platform
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from trustmo.core.errors import InputTypeError
+from trustmo.core.hashing import data_hash
 from trustmo.core.model import Model
 from trustmo.core.version import __version__
 from trustmo.results.audit import Provenance
 
 _ALWAYS = ("numpy", "pandas", "scipy", "scikit-learn")
 _FOR_EXPLANATIONS = ("shap", "lime", "pymoo")
-
-
-def data_hash(parts: Iterable[Any]) -> str:
-    """SHA-256 of tables, arrays and plain values. A table's index is left out."""
-    digest = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, pd.DataFrame):
-            digest.update(repr([str(column) for column in part.columns]).encode())
-            part = _row_hashes(part)
-        if isinstance(part, np.ndarray):
-            digest.update(np.ascontiguousarray(part).data)
-        else:
-            digest.update(repr(part).encode())
-    return digest.hexdigest()
-
-
-def _row_hashes(table: pd.DataFrame) -> np.ndarray:
-    try:
-        return pd.util.hash_pandas_object(table, index=False).to_numpy()
-    except TypeError:
-        # Cells such as lists cannot be hashed as they are.
-        return pd.util.hash_pandas_object(table.astype(str), index=False).to_numpy()
 
 
 def provenance(

@@ -62,7 +62,7 @@ def _running_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--positive", metavar="LABEL", help="The class that scores, TPR and FPR refer to.")
 @click.option("--prediction", metavar="COL", help="Stored predictions.")
 @click.option("--score", metavar="COL", help="Stored scores, rising with the positive class.")
-@click.option("--model", type=FILE, help="A fitted model, saved with skops.")
+@click.option("--model", type=FILE, help="A fitted model, as a skops or ONNX file.")
 @click.option("--threshold", type=float, help="Predict the positive class from this score up.")
 @click.option(
     "--task", type=click.Choice(["classification", "regression"]), help="Where it could be either."

@@ -1,6 +1,7 @@
 """One interface to any fitted estimator or prediction function."""
 
 from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,15 +17,20 @@ OutputKind = Literal["probability", "score", "decision", "value"]
 
 _BATCH_ROWS = 25_000
 _BATCH_CELLS = 1_000_000
+_ROWS_PREDICTED = ContextVar("rows_predicted", default=0)
 
 
-@dataclass
+def rows_predicted() -> int:
+    """How many rows this thread has passed to models so far."""
+    return _ROWS_PREDICTED.get()
+
+
+@dataclass(frozen=True)
 class Caller:
     """Calls a model's functions with its own columns and input type, in bounded batches."""
 
     columns: tuple[Hashable, ...]
     array_dtype: np.dtype[Any] | None
-    rows_predicted: int = 0
 
     def model_input(self, table: pd.DataFrame) -> Any:
         """A copy of the table in the form that the model takes; a model may write to it."""
@@ -51,7 +57,7 @@ class Caller:
             raise ModelError(
                 f"The model failed on the data: {type(error).__name__}: {error}"
             ) from error
-        self.rows_predicted += len(table)
+        _ROWS_PREDICTED.set(_ROWS_PREDICTED.get() + len(table))
         result = _in_row_order(returned, table.index)
         if result.ndim not in (1, 2) or len(result) != len(table):
             raise ModelError(

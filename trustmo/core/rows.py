@@ -86,6 +86,11 @@ class Rows:
         if not self.count:
             raise InputError(f"{name} is empty: there are no rows to audit.")
 
+    @classmethod
+    def of_table(cls, X: Any, table: pd.DataFrame) -> "Rows":
+        """The rows of X, which `table` holds as a DataFrame. Only a pandas X has an index."""
+        return cls(X if isinstance(X, pd.DataFrame) else range(len(table)), "X", table)
+
     def column(self, values: Any, name: str) -> pd.Series:
         """The values in row order."""
         column = as_column(values, name)

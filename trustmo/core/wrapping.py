@@ -1,11 +1,13 @@
 """Works out what a user's model takes and what its outputs mean."""
 
+import re
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from trustmo.core.adapters import OnnxModel, adapted
 from trustmo.core.arrays import Ints
 from trustmo.core.errors import InputError, InputTypeError, ModelError
 from trustmo.core.labels import (
@@ -33,7 +35,7 @@ _PROBE_ROWS = 20_000
 def table_for(model: Any, X: Any, name: str = "X") -> pd.DataFrame:
     """X as a table; an array takes the column names that the model was fitted with."""
     table = as_table(X, name)
-    names = fitted_names(model)
+    names = fitted_names(adapted(model))
     if names is not None and not is_frame(X) and len(names) == table.shape[1]:
         return table.set_axis(names, axis=1)
     return table
@@ -55,6 +57,7 @@ def wrap_model(
 ) -> Model:
     """Wrap an estimator or function, and prove on a sample of X that it works."""
     check_task(task)
+    model = adapted(model)
     function = getattr(model, "predict", model)
     if isinstance(model, type) or not callable(function):
         raise InputTypeError(
@@ -65,6 +68,8 @@ def wrap_model(
     probed = slice(None, None, -(-len(table) // _PROBE_ROWS))
     sample = table.iloc[probed]
     returned = call(function, sample)
+    if isinstance(model, OnnxModel):
+        model = model.with_classes(call.model_input(sample))
     base = Model(model, _describe(model), call, "value", None, function)
 
     if task is None and (pos_label is not None or favorable_label is not None):
@@ -101,8 +106,9 @@ def _caller(model: Any, X: Any, table: pd.DataFrame) -> Caller:
     names = fitted_names(model)
     width = getattr(model, "n_features_in_", table.shape[1])
     if names is not None and (is_frame(X) or width == table.shape[1]):
-        # LightGBM stores names with their spaces replaced.
-        spellings = {str(column).replace(" ", "_"): column for column in table.columns}
+        # LightGBM stores names with their spaces replaced, and ONNX with all punctuation replaced.
+        spellings = {re.sub(r"\W", "_", str(column)): column for column in table.columns}
+        spellings |= {str(column).replace(" ", "_"): column for column in table.columns}
         spellings |= {str(column): column for column in table.columns}
         if missing := [name for name in names if name not in spellings]:
             raise InputError(f"X lacks the columns {quoted(missing)}, which the model needs.")

@@ -4,6 +4,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from trustmo.core.adapters import OnnxModel, adapted
 from trustmo.core.errors import InputError, ModelError
 from trustmo.core.text import quoted
 from trustmo.io.atomic import FilePath
@@ -45,6 +46,8 @@ _TRUSTED = (
 
 def load_model(path: FilePath, trust: Sequence[str] = (), allow_pickle: bool = False) -> Any:
     file = checked_file(path, MAX_MODEL_BYTES)
+    if file.suffix.lower() == ".onnx":
+        return OnnxModel(file)
     pickled = not zipfile.is_zipfile(file)
     if pickled and not allow_pickle:
         raise InputError(
@@ -55,7 +58,7 @@ def load_model(path: FilePath, trust: Sequence[str] = (), allow_pickle: bool = F
         if pickled:
             import joblib
 
-            return joblib.load(file)
+            return adapted(joblib.load(file))
         from skops import io as skops
 
         needed = skops.get_untrusted_types(file=file)

@@ -15,6 +15,7 @@ from trustmo.plotting.scores import score_chart
 from trustmo.plotting.svg import inline_svg
 from trustmo.report import evidence, limits
 from trustmo.report.breakdowns import measured, sections
+from trustmo.report.choosing import against, faithfulness_by_group
 from trustmo.report.example import lined_up, shown_front
 from trustmo.report.filters import FILTERS
 from trustmo.results.audit import AuditRecord
@@ -64,6 +65,8 @@ def _environment() -> Environment:
         MAX_CURVES=front.MAX_CURVES,
         limits=limits,
         evidence=evidence,
+        against=against,
+        faithfulness_by_group=faithfulness_by_group,
         measured=measured,
         sections=sections,
         lined_up=lined_up,

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import defined_mean
+from trustmo.results.choosing import Agreement, Cost, GroupScore, PairedTest, Recommendation
 from trustmo.results.methods import OBJECTIVES, QUALITIES
 from trustmo.results.record import NAN, Estimate, Number, Record, as_frame
 
@@ -98,7 +99,12 @@ class ExplanationResult(Record):
     fronts: tuple[RowFront, ...]
     example: Example | None
     recipe: str = ""
-    notes: tuple[str, ...] = ()
+    encoding: str = "recipe"
+    recommendation: Recommendation
+    tests: tuple[PairedTest, ...]
+    costs: tuple[Cost, ...]
+    agreements: tuple[Agreement, ...]
+    group_scores: tuple[GroupScore, ...]
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -133,6 +139,26 @@ class ExplanationResult(Record):
     def diversity(self) -> pd.DataFrame:
         """Maximum spread (`ms`) and pure diversity (`pd`) of each method."""
         return as_frame(self.diversities, list(Diversity.model_fields)).set_index("method")
+
+    @property
+    def paired_tests(self) -> pd.DataFrame:
+        """Each pair of methods on the same rows: `first` minus `second`, with Holm's p-value."""
+        return as_frame(self.tests, list(PairedTest.model_fields), ["difference"])
+
+    @property
+    def cost(self) -> pd.DataFrame:
+        """Rows passed to the model, and seconds, to explain one row. An audit is not timed."""
+        return as_frame(self.costs, list(Cost.model_fields)).set_index("method")
+
+    @property
+    def agreement(self) -> pd.DataFrame:
+        """How alike each pair of methods' attributions are, averaged over rows."""
+        return as_frame(self.agreements, list(Agreement.model_fields))
+
+    @property
+    def by_group(self) -> pd.DataFrame:
+        """Each method's mean scores on the explained rows of each sensitive group."""
+        return as_frame(self.group_scores, list(GroupScore.model_fields), ["value"])
 
     @property
     def front_extremes(self) -> pd.DataFrame:

@@ -25,6 +25,9 @@ METHODS = {
     "random": Described("Random", "Noise: the floor that any method must clear."),
 }
 
+# Below this correlation an explanation accounts for under half of what removal does.
+FAITHFUL = 0.7
+ENCODINGS = ("recipe", "vector")
 OBJECTIVES = ("faithfulness", "sensitivity", "complexity")
 
 QUALITIES = {

@@ -7,10 +7,11 @@ import pandas as pd
 
 from trustmo.core.errors import LimitError
 from trustmo.core.model import Model
-from trustmo.core.validation import check_count
+from trustmo.core.validation import check_choice, check_count
 from trustmo.explain.baselines.custom import CustomExplainer
 from trustmo.explain.baselines.registry import Lineup, line_up, requested
 from trustmo.explain.setting import Setting
+from trustmo.results.methods import ENCODINGS
 
 MAX_ROWS = 2_000
 MAX_RUNS = 100
@@ -25,9 +26,14 @@ class ComparisonOptions:
     diversity_rows: int = 5
     diversity_runs: int = 5
     include_row_values: bool = False
+    algorithm: Any = None
+    encoding: str = "recipe"
+    # Time differs from run to run, so an audit, which one seed must repeat, leaves it out.
+    timed: bool = False
 
     def __post_init__(self) -> None:
         requested(self.explainers)
+        check_choice("encoding", self.encoding, ENCODINGS)
         check_count("diversity_rows", self.diversity_rows, minimum=0)
         for name, least, most in (("n_rows", 1, MAX_ROWS), ("diversity_runs", 2, MAX_RUNS)):
             if check_count(name, getattr(self, name), least) > most:

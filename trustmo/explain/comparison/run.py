@@ -7,30 +7,29 @@ from functools import partial
 import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
+from trustmo.core.groups import Groups
 from trustmo.core.text import counted
 from trustmo.core.work import Workers
 from trustmo.explain.cases import HELD_OUT, Cases
 from trustmo.explain.comparison import showcase, tables
+from trustmo.explain.comparison.advice import recommend
+from trustmo.explain.comparison.contrasts import group_scores, paired_tests
 from trustmo.explain.comparison.plan import Plan
 from trustmo.explain.comparison.scores import method_scores
-from trustmo.explain.comparison.trial import Trial, rerun, run_trial
-from trustmo.explain.mofae.engine import Engine
+from trustmo.explain.comparison.trial import Trial, engine_for, rerun, run_trial
 from trustmo.explain.mofae.recipes import KEPT_FAITHFULNESS
 from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes
-from trustmo.explain.setting import Setting
 from trustmo.explain.subsets import count_probes, is_exact
 from trustmo.results.explanations import Diversity, ExplanationResult
 
 _FEWEST_FIT_ROWS = 10
 
 
-def compare(plan: Plan, workers: Workers) -> ExplanationResult:
+def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> ExplanationResult:
     setting, options, lineup = plan.setting, plan.options, plan.lineup
     scored, others = np.split(setting.across_classes(), [options.n_rows])
     rows = setting.positions[scored].tolist()
-    recipe, about_recipe = (
-        _recipe(setting, scored, others, workers) if plan.with_mofae else (None, "")
-    )
+    recipe, about_recipe = _recipe(plan, scored, others, workers) if plan.with_mofae else (None, "")
     cases = workers.run_here(
         "Probing the rows", partial(Cases.of, setting, setting.data.iloc[scored])
     )
@@ -40,6 +39,9 @@ def compare(plan: Plan, workers: Workers) -> ExplanationResult:
     failed = {method for trial in trials for method in trial.failures}
     baselines = [method for method in lineup.baselines if method not in failed]
     diverse = trials[: options.diversity_rows]
+    scores = workers.run_here("Scoring", partial(method_scores, plan, cases, trials))
+    scored_methods = [name for name in lineup.names if all(name in t.points for t in trials)]
+    tests = paired_tests(scores)
     return ExplanationResult(
         features=tuple(map(str, setting.model.columns)),
         explained=setting.describe(setting.target),
@@ -50,7 +52,13 @@ def compare(plan: Plan, workers: Workers) -> ExplanationResult:
         n_neighbours=len(HELD_OUT) - 1,
         diversity_rows=len(diverse),
         diversity_runs=options.diversity_runs,
-        method_scores=workers.run_here("Scoring", partial(method_scores, plan, cases, trials)),
+        method_scores=scores,
+        tests=tests,
+        recommendation=recommend(scores, tests),
+        costs=tuple(tables.cost(name, trials, options.timed) for name in scored_methods),
+        agreements=tables.agreements([m for m in scored_methods if m != "random"], trials),
+        group_scores=tuple(group_scores(scores, attributes, rows)),
+        encoding=options.encoding,
         skipped={
             name: why for name, why in lineup.inapplicable.items() if name not in lineup.names
         },
@@ -66,10 +74,11 @@ def compare(plan: Plan, workers: Workers) -> ExplanationResult:
     )
 
 
-def _recipe(setting: Setting, scored: Ints, others: Ints, workers: Workers) -> tuple[Floats, str]:
+def _recipe(plan: Plan, scored: Ints, others: Ints, workers: Workers) -> tuple[Floats, str]:
+    setting = plan.setting
     apart = len(others) >= _FEWEST_FIT_ROWS
     rows = (others if apart else np.append(scored, others))[:FIT_ROWS]
-    found = search_recipes(Engine(setting.model.columns), setting, setting.data.iloc[rows], workers)
+    found = search_recipes(engine_for(plan), setting, setting.data.iloc[rows], workers)
     source = (
         counted(len(rows), "other row")
         if apart

@@ -73,6 +73,10 @@ def _mean(quality: str, values: Floats, silent: np.ndarray) -> Estimate:
         note = f"undefined on {undefined.sum()} of {len(values)} rows: {reasons}"
     if undefined.all():
         return Estimate(note=note)
+    return bounded_mean(quality, values, note)
+
+
+def bounded_mean(quality: str, values: Floats, note: str = "") -> Estimate:
     value, low, high = np.clip(mean_interval(values), *_RANGES.get(quality, (-np.inf, np.inf)))
     return Estimate(value=value, low=low, high=high, note=note)
 

@@ -1,15 +1,17 @@
-"""The dominance and diversity tables."""
+"""The tables of dominance, diversity, cost and agreement."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from trustmo.core.arrays import Floats, defined_mean
 from trustmo.explain.comparison.plan import Plan
 from trustmo.explain.comparison.trial import Trial
-from trustmo.explain.quality import MINIMISED
+from trustmo.explain.quality import MINIMISED, unit
 from trustmo.optimize.indicators import dominates, maximum_spread, pure_diversity
 from trustmo.optimize.selection import diverse_subset
+from trustmo.results.choosing import Agreement, Cost
 from trustmo.results.explanations import Diversity, Dominance
 
 # Two routes to one explanation differ in their last digits, and neither is then the better.
@@ -60,3 +62,24 @@ def diversity(
         )
     spread, purity = defined_mean(np.array(measures))
     return Diversity(method=method, ms=spread, pd=purity)
+
+
+def cost(method: str, trials: Sequence[Trial], timed: bool) -> Cost:
+    calls, seconds = np.array([trial.costs[method] for trial in trials]).T
+    # The median, since a method's first call also loads its library.
+    return Cost(
+        method=method, model_calls=calls.mean(), seconds=np.median(seconds) if timed else np.nan
+    )
+
+
+def agreements(methods: Sequence[str], trials: Sequence[Trial]) -> tuple[Agreement, ...]:
+    values = {name: np.array([trial.attributions[name] for trial in trials]) for name in methods}
+    found = []
+    for first, second in combinations(methods, 2):
+        one, other = unit(values[first]), unit(values[second])
+        both = one.any(axis=1) & other.any(axis=1)
+        same_top = np.abs(one).argmax(axis=1) == np.abs(other).argmax(axis=1)
+        measures = np.column_stack([(one * other).sum(axis=1), same_top])
+        cosine, top = defined_mean(measures[both])
+        found.append(Agreement(first=first, second=second, cosine=cosine, same_top_feature=top))
+    return tuple(found)

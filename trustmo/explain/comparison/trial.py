@@ -1,10 +1,14 @@
 """Every method on one row."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from time import perf_counter
 
 import numpy as np
 
 from trustmo.core.arrays import Floats
+from trustmo.core.model import rows_predicted
 from trustmo.core.seeds import child_seed
 from trustmo.explain.cases import HELD_OUT, PLACES, Cases
 from trustmo.explain.comparison.plan import Plan
@@ -19,17 +23,30 @@ from trustmo.explain.mofae.searches import RowSearch, search_row
 class Trial:
     """Each method's attribution of the row, and its three held-out measures.
 
-    `failures` gives the reason for each method that had no answer here.
+    `failures` gives the reason for each method that had no answer here. `costs` are the rows
+    predicted and the seconds taken, for each row explained.
     """
 
     attributions: dict[str, Floats] = field(default_factory=dict)
     points: dict[str, Floats] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    costs: dict[str, tuple[float, float]] = field(default_factory=dict)
     search: RowSearch | None = None
+
+    @contextmanager
+    def metered(self, method: str, n_rows: int) -> Iterator[None]:
+        calls, start = rows_predicted(), perf_counter()
+        yield
+        self.costs[method] = (rows_predicted() - calls) / n_rows, (perf_counter() - start) / n_rows
 
     def enter(self, method: str, case: Cases, held_out: Floats) -> None:
         self.attributions[method] = held_out[0]
         self.points[method] = case.held_out.score(held_out[None])[0]
+
+
+def engine_for(plan: Plan) -> Engine:
+    options = plan.options
+    return Engine(plan.setting.model.columns, {}, options.algorithm, options.encoding)
 
 
 def run_trial(plan: Plan, case: Cases, recipe: Floats | None) -> Trial:
@@ -37,18 +54,21 @@ def run_trial(plan: Plan, case: Cases, recipe: Floats | None) -> Trial:
     for method in plan.lineup.baselines:
         # MOFAE's search mixes the rivals in, so it needs them at its own neighbours too.
         mixed = recipe is not None and method in plan.lineup.rivals
+        places = np.arange(PLACES) if mixed else HELD_OUT
         try:
-            values = _explained(plan, method, case, 0, np.arange(PLACES) if mixed else HELD_OUT)
+            with trial.metered(method, len(places)):
+                values = _explained(plan, method, case, 0, places)
         except NotApplicable as reason:
             trial.failures[method] = str(reason)
             continue
         trial.enter(method, case, values[HELD_OUT] if mixed else values)
         rivals += [values] * mixed
     if recipe is not None:
-        fitted = case.least_squares(setting)
+        with trial.metered("mofae", PLACES):
+            fitted = case.least_squares(setting)
         held_out = fitted[0, HELD_OUT]
         trial.enter("mofae", case, in_output_units(shaped(held_out, recipe), held_out))
-        trial.search = search_row(Engine(setting.model.columns), case, fitted, setting.seed, rivals)
+        trial.search = search_row(engine_for(plan), case, fitted, setting.seed, rivals)
     return trial
 
 

@@ -1,19 +1,22 @@
 """Splits a model into preprocessing and a head, and proves that the two reproduce it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from trustmo.core.adapters import TorchModel
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
 from trustmo.core.model import Model
+from trustmo.explain.gradients.autograd import possible_modules
 from trustmo.explain.gradients.columns import Columns
 from trustmo.explain.gradients.encoding import Encoder
 from trustmo.explain.gradients.errors import NotApplicable
 from trustmo.explain.gradients.estimators import flatten, possible_networks
 from trustmo.explain.gradients.folding import as_affine
-from trustmo.explain.gradients.heads import Affine, Network
+from trustmo.explain.gradients.heads import Affine, Head
 from trustmo.explain.gradients.methods import Gradients
 from trustmo.explain.gradients.ownership import Entangled, probe_owners, survey
 
@@ -23,12 +26,17 @@ _CHECK_ROWS = 500
 def differentiate(model: Model, data: pd.DataFrame) -> Gradients:
     """The model's gradients, given reference rows; raises NotApplicable with the reason."""
     *steps, estimator = flatten(model.source)
-    networks = possible_networks(estimator, model.kind)
+    networks: Sequence[Head]
+    if isinstance(estimator, TorchModel):
+        steps += flatten(estimator.preprocess)
+        networks = possible_modules(estimator, model.kind)
+    else:
+        networks = possible_networks(estimator, model.kind)
     if not len(data):
         raise InputError("Gradients need at least one row of reference data.")
     columns, folded = _split(model, tuple(steps), data[list(model.columns)])
     if folded is not None:
-        networks = [n.after(folded) for n in networks if _takes(n, folded.weights)]
+        networks = [n.after(folded) for n in networks if n.takes(folded.weights.shape[1])]
 
     sample = columns.seen.probes.head(_CHECK_ROWS)
     z, outputs = columns.encoder(sample), model.outputs(sample)
@@ -66,12 +74,8 @@ def _split(
     raise AssertionError("Columns cannot be entangled before the first step.")
 
 
-def _takes(network: Network, values: Floats) -> bool:
-    return len(network.layers[0].weights) == values.shape[1]
-
-
-def _misfit(network: Network, z: Floats, outputs: Floats) -> float:
-    if not _takes(network, z):
+def _misfit(network: Head, z: Floats, outputs: Floats) -> float:
+    if not network.takes(z.shape[1]):
         return np.inf
     with np.errstate(all="ignore"):
         own = network.forward(z)

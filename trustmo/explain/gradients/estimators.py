@@ -11,7 +11,7 @@ from trustmo.explain.gradients.heads import ACTIVATIONS, Affine, Network
 from trustmo.explain.gradients.links import possible_links
 
 _TREE_PACKAGES = {"catboost", "lightgbm", "xgboost"}
-_SUPPORTED = "gradients are computed for scikit-learn's linear models and neural networks only"
+_SUPPORTED = "gradients need a linear model, a scikit-learn network or a PyTorch module"
 
 
 def flatten(model: Any) -> list[Any]:
@@ -76,7 +76,9 @@ def _why_no_weights(estimator: Any) -> str:
 
 
 def _is_trees(estimator: Any) -> bool:
-    kind = type(estimator)
+    kind = type(
+        getattr(estimator, "booster", None) if "Booster" in type(estimator).__name__ else estimator
+    )
     if kind.__module__.partition(".")[0] in _TREE_PACKAGES or "GradientBoosting" in kind.__name__:
         return True
     members = getattr(estimator, "estimators_", [estimator])

@@ -23,6 +23,11 @@ class Head(Protocol):
     def width(self) -> int:
         """The size of the widest layer, input included, from which batches are sized."""
 
+    def takes(self, n_inputs: int) -> bool: ...
+
+    def after(self, step: "Affine") -> "Head":
+        """The head that applies `step` first."""
+
     def forward(self, z: Floats) -> Floats:
         """The outputs, in the columns of `Model.outputs`."""
 
@@ -53,8 +58,10 @@ class Network:
     def width(self) -> int:
         return max(max(layer.weights.shape) for layer in self.layers)
 
+    def takes(self, n_inputs: int) -> bool:
+        return len(self.layers[0].weights) == n_inputs
+
     def after(self, step: Affine) -> "Network":
-        """The network that applies `step` first."""
         first, *rest = self.layers
         folded = Affine(step.weights @ first.weights, first(step.bias))
         return replace(self, layers=(folded, *rest))

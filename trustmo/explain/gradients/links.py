@@ -87,3 +87,13 @@ def possible_links(kind: OutputKind, score_count: int) -> list[Link]:
     if score_count == 1:
         return [Link(_sigmoid, _sigmoid_slope), Link(_signed_softmax, _signed_softmax_slope)]
     return [Link(_softmax, _softmax_slope), Link(_one_vs_rest, _one_vs_rest_slope)]
+
+
+def _with_complement(scores: Floats) -> Floats:
+    return np.hstack([1 - scores, scores])
+
+
+def module_links(kind: OutputKind) -> list[Link]:
+    """The same for a module, which may end in its own sigmoid or softmax."""
+    links = [Link(_identity, _identity_slope), *possible_links(kind, 1), *possible_links(kind, 2)]
+    return [*links, Link(_with_complement, _signed_slope)]

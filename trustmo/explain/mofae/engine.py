@@ -51,11 +51,15 @@ class Solutions:
 
 @dataclass(frozen=True)
 class Engine:
-    """`extra` holds the user's own objectives, each from attributions to a cost for each row."""
+    """`extra` holds the user's own objectives, each from attributions to a cost for each row.
+
+    `encoding` is that of the search for one row's front.
+    """
 
     features: tuple[Any, ...]
     extra: Mapping[str, Callable[[pd.DataFrame], Any]] = field(default_factory=dict)
     algorithm: Any = None
+    encoding: str = "recipe"
 
     @property
     def names(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +10,10 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.hashing import data_hash
 from trustmo.core.seeds import preserved_global_state, resolve_seed
-from trustmo.core.validation import check_jobs
+from trustmo.core.text import quoted
+from trustmo.core.validation import check_choice, check_jobs
 from trustmo.core.work import Workers, workers
 from trustmo.core.wrapping import Task, table_for, wrap_model
 from trustmo.explain.attributions import Attributions
@@ -19,10 +22,13 @@ from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.mofae import front as fronts
 from trustmo.explain.mofae.engine import Engine
 from trustmo.explain.mofae.recipes import shaped
-from trustmo.explain.mofae.searches import FIT_ROWS, RecipeSearch, search_recipes, search_row
+from trustmo.explain.mofae.saved import RecipeBook, recipes_of
+from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes, search_row
 from trustmo.explain.setting import Setting
+from trustmo.io.atomic import FilePath, write_text
+from trustmo.io.documents import read_json
 from trustmo.optimize.front import Choice
-from trustmo.results.methods import OBJECTIVES
+from trustmo.results.methods import ENCODINGS, OBJECTIVES
 
 _ROWS_A_STEP = 100
 
@@ -50,6 +56,8 @@ class MOFAE:
         cost, to be minimised, for each of its rows.
     algorithm : pymoo algorithm, optional
         By default, NSGA-III with 91 directions.
+    encoding : {"recipe", "vector"}
+        For `front`: a gain for each feature, or the attribution itself, as in the published study.
     random_state : int or None
     n_jobs : int, optional
         Processes for `fit` and `explain`; -1 uses every core.
@@ -78,10 +86,12 @@ class MOFAE:
         task: Task | None = None,
         objectives: Mapping[str, Callable[[pd.DataFrame], Any]] | None = None,
         algorithm: Any = None,
+        encoding: str = "recipe",
         random_state: int | None = 0,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
+        check_choice("encoding", encoding, ENCODINGS)
         self._workers = partial(workers, check_jobs(n_jobs), progress)
         with preserved_global_state():
             wrapped = wrap_model(model, X_train, task=task)
@@ -89,9 +99,8 @@ class MOFAE:
             self._setting = Setting.of(
                 wrapped, table, background, target, resolve_seed(random_state)
             )
-        self._engine = Engine(wrapped.columns, _checked_objectives(objectives), algorithm)
-        self._search: RecipeSearch | None = None
-        self._genes: Floats | None = None
+        self._engine = Engine(wrapped.columns, _checked_objectives(objectives), algorithm, encoding)
+        self._book: RecipeBook | None = None
 
     def front(self, row: Any) -> fronts.AttributionFront:
         """One row's trade-offs. `row` is a Series, a dict, an array or a one-row DataFrame."""
@@ -123,41 +132,54 @@ class MOFAE:
         setting = self._setting
         rows = setting.sample(setting.data if X is None else setting.rows(X), FIT_ROWS)
         with preserved_global_state(), self._workers() as pool:
-            self._search = search_recipes(self._engine, setting, rows, pool)
-        self._genes = self._search.solutions.genes[self._search.default]
+            search = search_recipes(self._engine, setting, rows, pool)
+        classes = setting.model.classes
+        self._book = RecipeBook(
+            features=tuple(map(str, setting.model.columns)),
+            classes=classes,
+            target=None if classes is None or setting.target is None else classes[setting.target],
+            seed=setting.seed,
+            n_background=len(setting.background),
+            background_hash=data_hash([setting.background]),
+            objectives=tuple(self._engine.names),
+            recipes=tuple(recipes_of(search)),
+            selected=search.default,
+        )
         return self
 
     @property
     def recipes_(self) -> pd.DataFrame:
         """Each recipe's mean held-out objectives, the features that it keeps, and which is used."""
-        search = self._searched()
-        table = fronts.objective_table(search.solutions.held_out, self._engine.names)
-        used = (search.solutions.genes == self._genes).all(axis=1)
-        return table.assign(features=search.lengths, selected=used)
+        book = self._fitted()
+        points = np.array([recipe.objectives for recipe in book.recipes])
+        return fronts.objective_table(points, book.objectives).assign(
+            features=[recipe.length for recipe in book.recipes],
+            selected=np.arange(len(points)) == book.selected,
+        )
 
     def select(
-        self, by: Choice | None = None, *, max_features: float | None = None, **limits: float
+        self, by: Choice | int | None = None, *, max_features: float | None = None, **limits: float
     ) -> Self:
-        """Use another of `recipes_`, chosen as in `AttributionFront.select`.
+        """Use another of `recipes_`: by its number, or chosen as in `AttributionFront.select`.
 
         `max_features` limits the mean number of features, so a row may have more.
         """
-        search, table = self._searched(), self.recipes_[self._engine.names]
-        chosen = fronts.choose(table, search.lengths, by, max_features, limits)
-        self._genes = search.solutions.genes[chosen]
+        book, table = self._fitted(), self.recipes_
+        lengths = table["features"].to_numpy()
+        chosen = fronts.choose(table[list(book.objectives)], lengths, by, max_features, limits)
+        self._book = book.model_copy(update={"selected": chosen})
         return self
 
     def explain(self, X: Any) -> Attributions:
         """Apply the recipe to each row. A row's result does not depend on the other rows."""
-        if self._genes is None:
-            raise InputError("There is no recipe yet. Call fit first, or front for a single row.")
+        book = self._fitted()
         setting, model = self._setting, self._setting.model
         rows = setting.rows(X)
         with preserved_global_state(), self._workers() as pool:
             outputs = model.outputs(rows)
             targets = setting.targets(model.decisions(rows, outputs))
             parts = [slice(i, i + _ROWS_A_STEP) for i in range(0, len(rows), _ROWS_A_STEP)]
-            apply = partial(_applied, setting.without_data(), self._genes)
+            apply = partial(_applied, setting.without_data(), book.recipes[book.selected].genes)
             values = pool.run(
                 "Explaining", [partial(apply, rows.iloc[p], targets[p]) for p in parts]
             )
@@ -169,13 +191,60 @@ class MOFAE:
             None if labels is None else pd.Series(labels, rows.index, name="target"),
         )
 
-    def _searched(self) -> RecipeSearch:
-        if self._search is None:
-            raise InputError("There are no recipes to choose from yet. Call fit first.")
-        return self._search
+    def save(self, path: FilePath) -> Path:
+        """Write the recipes as JSON. The file holds neither the model nor any rows."""
+        return write_text(path, self._fitted().model_dump_json() + "\n")
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        model: Any,
+        X_train: Any,
+        *,
+        background: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Self:
+        """Read what `save` wrote. The same model and X_train give the same explanations.
+
+        Pass `background` if the recipes were fitted with rows of your own, or to use others.
+        """
+        book = read_json(path, RecipeBook, "a file of MOFAE recipes")
+        loaded = cls(
+            model,
+            X_train,
+            background=book.n_background if background is None else background,
+            target=book.target,
+            task="regression" if book.classes is None else "classification",
+            random_state=book.seed,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+        setting = loaded._setting
+        if (features := tuple(map(str, setting.model.columns))) != book.features:
+            raise InputError(
+                f"The recipes are for the columns {quoted(book.features, 30)}, in that order, "
+                f"but the model takes {quoted(features, 30)}."
+            )
+        used = data_hash([setting.background])
+        if background is None and used != book.background_hash:
+            raise InputError(
+                "X_train does not give the background that the recipes were fitted with, so the "
+                "explanations would change. Pass the same X_train, or pass background."
+            )
+        loaded._book = book.model_copy(
+            update={"background_hash": used, "n_background": len(setting.background)}
+        )
+        return loaded
+
+    def _fitted(self) -> RecipeBook:
+        if self._book is None:
+            raise InputError("There is no recipe yet. Call fit first, or front for a single row.")
+        return self._book
 
     def __repr__(self) -> str:
-        state = "not fitted" if self._genes is None else "fitted"
+        state = "not fitted" if self._book is None else "fitted"
         return f"<MOFAE for {self._setting.model.name}, {state}>"
 
 

@@ -40,11 +40,18 @@ def unbeaten(solutions: Solutions) -> Ints:
 def choose(
     objectives: pd.DataFrame,
     lengths: Floats | Ints,
-    by: Choice | None,
+    by: Choice | int | None,
     max_features: float | None,
     limits: Mapping[str, float],
 ) -> int:
     """`lengths` counts each solution's features. With limits, the default is the most faithful."""
+    if isinstance(by, int | np.integer):
+        if limits or max_features is not None or not 0 <= by < len(objectives):
+            raise InputError(
+                f"A solution's number is from 0 to {len(objectives) - 1} and takes no limits, "
+                f"but got {by}."
+            )
+        return int(by)
     if by is None:
         by = "most_faithful" if limits or max_features is not None else "knee"
     if not isinstance(by, Mapping):
@@ -79,13 +86,14 @@ class AttributionFront:
         return len(self.objectives)
 
     def select(
-        self, by: Choice | None = None, *, max_features: int | None = None, **limits: float
+        self, by: Choice | int | None = None, *, max_features: int | None = None, **limits: float
     ) -> pd.Series:
         """One solution's attributions. The Series is named after its row in `objectives`.
 
         Parameters
         ----------
-        by : str or dict, optional
+        by : str, dict or int, optional
+            A solution's number,
             "knee", "most_faithful", "most_stable", "simplest", an objective's name, or weights
             such as ``{"faithfulness": 3, "complexity": 1}``. The default is the knee or, where
             limits are given, the most faithful solution within them.

@@ -15,6 +15,7 @@ from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.mofae.engine import Engine, Solutions
 from trustmo.explain.mofae.gains import Gains
 from trustmo.explain.mofae.recipes import Recipes, default_recipe
+from trustmo.explain.mofae.vectors import Vectors
 from trustmo.explain.setting import Setting
 from trustmo.optimize.runner import Budget
 from trustmo.optimize.selection import diverse_subset
@@ -39,7 +40,7 @@ class RowSearch:
 def search_row(
     engine: Engine, case: Cases, fitted: Floats, seed: int, rivals: Sequence[Floats] = ()
 ) -> RowSearch:
-    encoding = Gains(fitted, rivals)
+    encoding = Vectors(fitted) if engine.encoding == "vector" else Gains(fitted, rivals)
     found = engine.run(encoding, case, child_seed(seed, "row search"), ROW_BUDGET)
     solutions = found[_spread(found)]
     own = encoding.attributions(solutions.genes, np.array([0]))[:, 0, 0]

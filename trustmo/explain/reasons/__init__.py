@@ -1,0 +1,1 @@
+"""Reason codes: why each declined person was declined."""

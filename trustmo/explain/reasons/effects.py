@@ -1,0 +1,81 @@
+"""How far each column holds a person's score below that of a reference group."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.errors import InputError
+from trustmo.core.model import Model
+from trustmo.core.seeds import stream
+from trustmo.explain.setting import Setting
+
+Reference = Literal["all", "near_cutoff"]
+# "Just above the cut-off" is the lowest tenth of the approved rows, and at least this many.
+_NEAR_SHARE, _FEWEST_NEAR = 0.1, 20
+# An effect below this share of a person's adverse effects is no principal reason.
+SMALLEST_SHARE = 0.01
+_SMALLEST_VOTE = 1e-5
+
+
+@dataclass(frozen=True)
+class LogOdds(Model):
+    """On this scale a scorecard is additive.
+
+    On the probability scale a column with a wide spread seems adverse even to those who are
+    above its mean, because the curve is convex where people are declined.
+    """
+
+    def outputs(self, table: pd.DataFrame) -> Floats:
+        shares = np.maximum(super().outputs(table), 1e-15)
+        others = shares @ (1 - np.eye(shares.shape[1]))
+        return np.log(shares) - np.log(others)
+
+
+def on_additive_scale(model: Model, outputs: Floats) -> tuple[Model, str]:
+    """Probabilities become log-odds, unless they are shares of votes, which can be exactly 0."""
+    votes = (outputs == 0).any() and outputs[outputs > 0].min(initial=1) >= _SMALLEST_VOTE
+    if model.kind != "probability" or votes:
+        return model, model.kind
+    return LogOdds(**vars(model)), "log-odds"
+
+
+def reference_rows(scores: Floats, approved: Bools, reference: Reference) -> Ints:
+    """The reference group's positions, in order of score."""
+    order = np.argsort(scores, kind="stable")
+    if reference == "all":
+        return order
+    passing = order[approved[order]]
+    if not len(passing):
+        raise InputError("The model approves no row of X_train, so none is just above the cut-off.")
+    count = min(len(passing), max(_FEWEST_NEAR, round(_NEAR_SHARE * len(passing))))
+    # Rows that tie with the last are as near as it is.
+    return passing[scores[passing] <= scores[passing[count - 1]]]
+
+
+def backgrounds(setting: Setting, pool: Ints, size: int, reruns: int) -> list[Setting]:
+    """One row from each equal slice of the scores, which varies less than a plain sample.
+
+    Where the pool is too small to give other samples, reruns resample it with replacement.
+    """
+    samples = []
+    for run in range(1 + reruns):
+        rng = stream(setting.seed, "reference sample", run)
+        if run and len(pool) < 2 * size:
+            chosen = rng.choice(pool, min(size, len(pool)))
+        else:
+            edges = np.linspace(0, len(pool), min(size, len(pool)) + 1).round().astype(int)
+            chosen = pool[rng.integers(edges[:-1], edges[1:])]
+        samples.append(replace(setting.without_data(), background=setting.data.iloc[chosen]))
+    return samples
+
+
+def adverse_ranks(effects: Floats, most: int) -> Ints:
+    """Each column's place among a person's reasons, from 1; 0 where it is none."""
+    harm = np.maximum(-effects, 0)
+    noise = 1e-6 * np.abs(effects).max(axis=-1, keepdims=True)
+    principal = harm > np.maximum(SMALLEST_SHARE * harm.sum(axis=-1, keepdims=True), noise)
+    ranks = np.argsort(np.argsort(-harm, axis=-1, kind="stable"), axis=-1) + 1
+    return np.where(principal & (ranks <= most), ranks, 0)

@@ -1,0 +1,82 @@
+"""Finds the reasons for the declined rows of a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats, divide
+from trustmo.core.errors import InputError, LimitError
+from trustmo.core.validation import check_choice, check_count
+from trustmo.core.work import Workers
+from trustmo.explain.reasons import effects as adverse
+from trustmo.explain.reasons.codes import ReasonCodes
+from trustmo.explain.reasons.wording import typical_values
+from trustmo.explain.setting import MAX_BACKGROUND, Setting
+
+MAX_RERUNS = 100
+_ROWS_A_STEP = 25
+_REFERENCES = {"all": "all applicants", "near_cutoff": "applicants just above the cut-off"}
+
+
+@dataclass(frozen=True)
+class ReasonOptions:
+    reference: adverse.Reference = "all"
+    max_reasons: int = 4
+    background: int = 100
+    stability_runs: int = 4
+
+    def __post_init__(self) -> None:
+        check_choice("reference", self.reference, _REFERENCES)
+        check_count("max_reasons", self.max_reasons)
+        for name, least, most in (
+            ("background", 1, MAX_BACKGROUND),
+            ("stability_runs", 0, MAX_RERUNS),
+        ):
+            if check_count(name, getattr(self, name), least) > most:
+                raise LimitError(f"{name} is {getattr(self, name):,}, and the limit is {most:,}.")
+
+
+def find_reasons(
+    setting: Setting, rows: pd.DataFrame, options: ReasonOptions, workers: Workers
+) -> ReasonCodes:
+    """`setting.target` is the favourable class."""
+    model, favorable = setting.model, setting.target
+    if favorable is None:
+        raise InputError("Name the outcome that people want with favorable_label.")
+    outputs, own = model.outputs(setting.data), model.outputs(rows)
+    declined = model.decisions(rows, own) != favorable
+    if model.kind == "decision" and options.reference == "near_cutoff":
+        raise InputError("The model returns only labels, so it has no cut-off to be just above.")
+    pool = adverse.reference_rows(
+        outputs[:, favorable], setting.classes == favorable, options.reference
+    )
+    scaled, units = adverse.on_additive_scale(model, outputs)
+    samples = adverse.backgrounds(
+        replace(setting, model=scaled), pool, options.background, options.stability_runs
+    )
+    people = rows[declined]
+    steps = [
+        partial(_effects, samples, people.iloc[start : start + _ROWS_A_STEP], favorable)
+        for start in range(0, len(people), _ROWS_A_STEP)
+    ]
+    nobody = np.empty((len(samples), 0, setting.n_features))
+    effects = np.concatenate([nobody, *workers.run("Finding reasons", steps)], axis=1)
+    ranks = adverse.adverse_ranks(effects, options.max_reasons)
+    return ReasonCodes(
+        pd.DataFrame(effects[0], people.index, people.columns),
+        units,
+        _REFERENCES[options.reference],
+        rows.index[~declined],
+        people,
+        ranks[0],
+        divide((ranks[1:] > 0).sum(axis=0), options.stability_runs),
+        typical_values(setting.data.iloc[pool]),
+    )
+
+
+def _effects(samples: Sequence[Setting], rows: pd.DataFrame, target: int) -> Floats:
+    # The plain least-squares attribution: a recipe's gains could drop a principal reason.
+    return np.array([sample.least_squares(rows, np.full(len(rows), target)) for sample in samples])

@@ -1,0 +1,40 @@
+"""Puts a reason into words."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.validation import check_choice
+
+Wording = Mapping[Hashable, str | Callable[[Any], str]]
+
+
+def checked_wording(given: Any, columns: list[Hashable]) -> Wording:
+    given = {} if given is None else given
+    if not isinstance(given, Mapping):
+        raise InputTypeError(f"wording must be {{column: text}}, but got {given!r:.60}.")
+    for column, words in given.items():
+        check_choice("column in wording", column, columns)
+        if not callable(words) and not (isinstance(words, str) and words.strip()):
+            raise InputError(f"The wording of {column!r} must be text or a function: {words!r:.60}")
+    return dict(given)
+
+
+def typical_values(reference: pd.DataFrame) -> dict[Hashable, Any]:
+    """The mean of each column that holds a quantity, not a flag."""
+    numbers = reference.infer_objects().select_dtypes("number")
+    return {name: column.mean() for name, column in numbers.items() if column.nunique() > 2}
+
+
+def worded(column: Hashable, value: Any, wording: Wording, typical: Mapping[Hashable, Any]) -> str:
+    missing = pd.isna(value)
+    shown = "missing" if missing else f"{value:.10g}" if isinstance(value, float) else str(value)
+    if (own := wording.get(column)) is not None:
+        return str(own(value)) if callable(own) else own.replace("{value}", shown)
+    name = str(column).replace("_", " ")
+    name = name[:1].upper() + name[1:]
+    if missing or column not in typical or value == typical[column]:
+        return f"{name} is {shown}"
+    return f"{name} ({shown}) is {'above' if value > typical[column] else 'below'} the average"
