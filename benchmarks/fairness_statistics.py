@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import ndtr
+from scipy import special
 
 import trustmo as tm
 
@@ -58,7 +58,7 @@ def other_intervals(size, audits):
     for _ in range(audits):
         true = rng.random(len(codes)) < 0.4
         scored = tm.audit_predictions(
-            true, y_score=ndtr(rng.normal(1.2 * true - 0.6)), sensitive_features=codes
+            true, y_score=special.ndtr(rng.normal(1.2 * true - 0.6)), sensitive_features=codes
         ).fairness
         amounts = tm.audit_predictions(
             rng.exponential(size=len(codes)),
@@ -69,7 +69,9 @@ def other_intervals(size, audits):
         errors = "metric == 'mean_absolute_error'"
         found.append(
             {
-                "auc": covers(scored.by_group.query("metric == 'roc_auc'"), ndtr(1.2 / 2**0.5)),
+                "auc": covers(
+                    scored.by_group.query("metric == 'roc_auc'"), special.ndtr(1.2 / 2**0.5)
+                ),
                 "between_entropy": covers(
                     scored.summary.query("metric == 'between_group_entropy'"), 0
                 ),

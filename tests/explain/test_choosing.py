@@ -51,8 +51,12 @@ def test_shap_is_recommended_when_it_wins(rivals):
 
 
 def test_a_much_shorter_method_is_recommended_with_its_price():
-    advice = compared("shap", "mofae", n_rows=12).recommendation
-    assert advice.method == "mofae" and "SHAP is the most faithful" in advice.detail
+    def sharp(predict, rows, background):
+        effects = exact(predict, rows, background)
+        return effects * effects.abs() ** 0.25
+
+    advice = compared("shap", sharp, n_rows=12).recommendation
+    assert advice.method == "sharp" and "SHAP is the most faithful" in advice.detail
 
 
 def test_no_method_is_recommended_when_none_is_faithful():

@@ -4,9 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pymoo.algorithms.moo.moead import MOEAD
 
+import trustmo as tm
+from trustmo.core.work import Workers
+from trustmo.optimize.algorithms.registry import ALGORITHMS
 from trustmo.optimize.indicators import dominates
-from trustmo.optimize.runner import Budget, Search, evolve, nsga3
+from trustmo.optimize.runner import Budget, Search, evolve
 
 SHORT = Budget(generations=5)
 
@@ -34,7 +38,7 @@ def test_converges_on_a_known_front():
 
 
 def test_a_seed_repeats_even_with_a_reused_algorithm():
-    algorithm = nsga3(3, 6)
+    algorithm = ALGORITHMS["nsga3"](3, 100)
     first, again, other = (evolve(SPHERE, seed, SHORT, algorithm) for seed in (0, 0, 1))
     np.testing.assert_array_equal(first.genes, again.genes)
     assert first.hypervolumes == again.hypervolumes != other.hypervolumes
@@ -89,6 +93,44 @@ def test_a_fixed_gene_stays_fixed():
     assert set(archive.genes[:, 2]) == {0.5}
 
 
-@pytest.mark.parametrize(("objectives", "population"), [(2, 100), (3, 91), (5, 70)])
+@pytest.mark.parametrize(("objectives", "population"), [(2, 100), (3, 91), (5, 85), (9, 90)])
 def test_population_size(objectives, population):
-    assert nsga3(objectives, 4).pop_size == population
+    assert ALGORITHMS["nsga3"](objectives, 100).pop_size == population
+
+
+@pytest.mark.parametrize("algorithm", [*ALGORITHMS, "NSGA-III", "θ-DEA", MOEAD(np.eye(3) + 0.1)])
+def test_any_algorithm_runs_by_name_or_as_an_object(algorithm):
+    seeded = replace(SPHERE, seeds=np.random.default_rng(0).random((2, 6)))
+    first, again = (evolve(seeded, 0, Budget(6, population=21), algorithm) for _ in range(2))
+    assert first.hypervolumes == again.hypervolumes and len(first.hypervolumes) == 6
+    assert first.hypervolumes[-1] > first.hypervolumes[0]
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_more_seeds_than_members_and_improved_children(algorithm):
+    def onto_the_front(genes, parents):
+        return np.where(np.arange(6) < 2, genes, 0.5)
+
+    search = replace(SPHERE, seeds=np.random.default_rng(0).random((30, 6)), improve=onto_the_front)
+    archive = evolve(search, 0, Budget(4, None, population=10, archive_size=5), algorithm)
+    assert np.linalg.norm(archive.objectives, axis=1).min() == pytest.approx(1)
+    assert len(archive.genes) <= 10
+
+
+def test_a_time_limit_keeps_the_first_generation():
+    archive = evolve(SPHERE, 0, Budget(1000), workers=Workers(deadline=0))
+    assert archive.timed_out and archive.last.number == 1 and len(archive.genes)
+    assert not evolve(SPHERE, 0, SHORT).timed_out
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "message"),
+    [
+        ("ngsa3", "Did you mean 'nsga3'"),
+        (MOEAD, "an instance"),
+        (MOEAD(np.eye(2)), "for 2 objectives"),
+    ],
+)
+def test_a_bad_algorithm_is_named(algorithm, message):
+    with pytest.raises(tm.TrustmoError, match=message):
+        evolve(SPHERE, 0, SHORT, algorithm)

@@ -26,7 +26,7 @@ def compare_explainers(
     background: Any = 10,
     target: Any = None,
     task: Task | None = None,
-    algorithm: Any = None,
+    algorithm: Any = "nsga3",
     encoding: str = "recipe",
     diversity_rows: int = 5,
     diversity_runs: int = 5,

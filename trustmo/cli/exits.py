@@ -1,5 +1,7 @@
 """Exit codes, and the errors that lead to them."""
 
+import io
+import sys
 import traceback
 from enum import IntEnum
 from typing import Any
@@ -22,6 +24,9 @@ class Commands(click.Group):
     """Keeps a crash or Ctrl-C from exiting with 1, which a pipeline would read as a verdict."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A console that lacks a sign such as − must not turn a finished audit into a crash.
+            sys.stdout.reconfigure(errors="replace")
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):

@@ -50,3 +50,11 @@ def check_jobs(n_jobs: object) -> int:
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise InputError(f"n_jobs must be a number of processes or -1 for all, but got {n_jobs!r}.")
     return int(n_jobs)
+
+
+def check_seconds(time_limit: object) -> float:
+    if time_limit is None:
+        return float("inf")
+    if (seconds := check_number("time_limit", time_limit)) <= 0:
+        raise InputError(f"time_limit must be a number of seconds above 0, but got {time_limit}.")
+    return seconds

@@ -1,7 +1,9 @@
 """Runs independent steps, in other processes if asked, and shows their progress."""
 
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pickle import PicklingError
@@ -11,7 +13,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from trustmo.core.errors import InputError
-from trustmo.core.validation import check_jobs
+from trustmo.core.validation import check_jobs, check_seconds
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -23,23 +25,39 @@ T = TypeVar("T")
 class Workers:
     n_jobs: int = 1
     bars: "Progress | None" = None
+    deadline: float = math.inf
+
+    @property
+    def expired(self) -> bool:
+        """Whether the time limit has passed."""
+        return time.monotonic() >= self.deadline
+
+    def counting(self, stage: str, total: int) -> Iterator[int]:
+        """`range(total)` with a progress bar, which fills if the loop ends early."""
+        if self.bars is None or not total:
+            yield from range(total)
+            return
+        bar = self.bars.add_task(stage, total=total)
+        try:
+            for done in range(total):
+                yield done
+                self.bars.advance(bar)
+        finally:
+            self.bars.update(bar, completed=total)
 
     def run(self, stage: str, steps: Sequence[Callable[[], T]]) -> list[T]:
         """Run the steps and return their results in order."""
-        bar = self.bars.add_task(stage, total=len(steps)) if self.bars and steps else None
         n_jobs = self.n_jobs if len(steps) > 1 else 1
-        results = []
         try:
-            for result in Parallel(n_jobs, return_as="generator")(map(delayed(_run_step), steps)):
-                results.append(result)
-                if self.bars and bar is not None:
-                    self.bars.advance(bar)
+            results = Parallel(n_jobs, return_as="generator")(map(delayed(_run_step), steps))
+            return [
+                found for _, found in zip(self.counting(stage, len(steps)), results, strict=True)
+            ]
         except PicklingError as error:
             raise InputError(
                 "The model, or a function of yours, cannot be sent to another process. "
                 "Leave n_jobs out to run in this one."
             ) from error
-        return results
 
     def run_here(self, stage: str, step: Callable[[], T]) -> T:
         """Run one step in this process."""
@@ -47,10 +65,12 @@ class Workers:
 
 
 @contextmanager
-def workers(n_jobs: int | None = None, progress: bool = False) -> Iterator[Workers]:
-    jobs = check_jobs(n_jobs)
+def workers(
+    n_jobs: int | None = None, progress: bool = False, time_limit: float | None = None
+) -> Iterator[Workers]:
+    jobs, deadline = check_jobs(n_jobs), time.monotonic() + check_seconds(time_limit)
     if not progress:
-        yield Workers(jobs)
+        yield Workers(jobs, None, deadline)
         return
     from rich import progress as bars
     from rich.console import Console
@@ -62,13 +82,19 @@ def workers(n_jobs: int | None = None, progress: bool = False) -> Iterator[Worke
         bars.TimeElapsedColumn(),
     )
     with bars.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as display:
-        yield Workers(jobs, display)
+        yield Workers(jobs, display, deadline)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """The thread count changes the last digits of a matrix product, and a search amplifies those.
+
+    One thread everywhere makes results the same for any n_jobs.
+    """
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def _run_step(step: Callable[[], T]) -> T:
-    # The thread count changes the last digits of a matrix product, and a search amplifies
-    # those. One thread everywhere makes results the same for any n_jobs.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_thread():
         return step()
 
 

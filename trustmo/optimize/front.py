@@ -1,7 +1,8 @@
 """A table of trade-offs, and the ways to choose one of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ from trustmo.core.arrays import Bools, Floats
 from trustmo.core.errors import InputError
 from trustmo.core.text import listing, quantity
 from trustmo.core.validation import check_choice, check_number
+from trustmo.optimize.preferences import physical_programming
 from trustmo.optimize.selection import best_on, knee, normalised
 
-# The knee, an objective's name, or a weight for each objective.
-Choice = str | Mapping[str, float]
+# The knee, an objective's name, or for some objectives a weight or six limits of preference.
+Choice = str | Mapping[str, float] | Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -44,19 +46,29 @@ class ParetoFront:
     def choose(
         self, by: Choice, limits: Mapping[str, float] | None = None, among: Bools | None = None
     ) -> int:
-        """The position of the chosen solution, of those that are no worse than the `limits`."""
+        """The position of the chosen solution, of those that are no worse than the `limits`.
+
+        `by` is "knee", an objective's name, or a dict that gives objectives either weights or
+        six limits each, from best to worst, for `physical_programming`.
+        """
         allowed = np.flatnonzero(self._within(limits or {}, among))
         names, points = list(self.objectives.columns), self.minimised
         if isinstance(by, Mapping):
+            for name in by:
+                check_choice("objective", name, names)
+            if any(np.ndim(value) for value in by.values()):
+                columns = [names.index(name) for name in by]
+                ranges = [np.multiply(by[n], -1 if n in self.maximised else 1) for n in by]
+                return int(
+                    allowed[physical_programming(points[allowed][:, columns], ranges).argmin()]
+                )
             # Scaled over the whole front, so that a limit does not change what a weight means.
             return int(allowed[np.argmin(normalised(points)[allowed] @ self._weights(by))])
         check_choice("choice", by, ["knee", *names])
         points = points[allowed]
         return int(allowed[knee(points) if by == "knee" else best_on(points, names.index(by))])
 
-    def _weights(self, given: Mapping[str, float]) -> Floats:
-        for name in given:
-            check_choice("objective", name, self.objectives.columns)
+    def _weights(self, given: Mapping[str, Any]) -> Floats:
         weights = np.array(
             [check_number(f"The weight of {name}", given.get(name, 0)) for name in self.objectives]
         )

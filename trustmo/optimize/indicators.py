@@ -3,6 +3,7 @@
 import moocore
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from trustmo.core.arrays import Bools, Floats
 from trustmo.core.errors import InputError
@@ -11,18 +12,18 @@ from trustmo.core.errors import InputError
 _APPROXIMATE_FROM = 8
 
 
-def as_points(points: ArrayLike) -> Floats:
+def as_points(points: ArrayLike, name: str = "points") -> Floats:
     try:
         array = np.asarray(points, dtype=float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"points must be a table of numbers: {error}") from error
+        raise InputError(f"{name} must be a table of numbers: {error}") from error
     if array.ndim != 2 or not array.size:
         raise InputError(
-            f"points must have a row for each solution and a column for each objective, "
+            f"{name} must have a row for each point and a column for each objective, "
             f"but has shape {array.shape}."
         )
     if not np.isfinite(array).all():
-        raise InputError("points holds NaN or infinite values.")
+        raise InputError(f"{name} holds NaN or infinite values.")
     return array
 
 
@@ -70,7 +71,7 @@ def pure_diversity(points: ArrayLike) -> float:
     1024
     """
     array = as_points(points)
-    distance = fractional_distances(array, array, power=0.1)
+    distance = cdist(array, array, "minkowski", p=0.1)
     np.fill_diagonal(distance, np.inf)
     cluster = np.arange(len(array))
     nearest = distance.min(axis=1)
@@ -86,11 +87,3 @@ def pure_diversity(points: ArrayLike) -> float:
         distance[i, j] = distance[j, i] = np.inf
         nearest[[i, j]] = distance[[i, j]].min(axis=1)
     return float(total)
-
-
-def fractional_distances(a: Floats, b: Floats, power: float) -> Floats:
-    """The L-p distance between each row of `a` and each row of `b`, for p below 1."""
-    total = np.zeros((len(a), len(b)))
-    for column_a, column_b in zip(a.T, b.T, strict=True):
-        total += np.abs(column_a[:, None] - column_b) ** power
-    return total ** (1 / power)

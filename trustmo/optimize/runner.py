@@ -1,24 +1,24 @@
 """The one place where a pymoo algorithm is run."""
 
 import copy
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import moocore
 import numpy as np
-from pymoo.algorithms.moo.nsga3 import NSGA3
+from pymoo.algorithms.moo.moead import MOEAD
+from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
-from pymoo.operators.crossover.sbx import SBX
-from pymoo.operators.mutation.pm import PM
-from pymoo.util.reference_direction import das_dennis
 
 from trustmo.core.arrays import Floats
-from trustmo.core.seeds import preserved_global_state, stream
+from trustmo.core.errors import InputError
+from trustmo.core.seeds import seeded_global_state, stream
+from trustmo.core.work import Workers
+from trustmo.optimize.algorithms.registry import ALGORITHMS, checked_algorithm
 from trustmo.optimize.indicators import hypervolume
-
-_MOST_DIRECTIONS = 100
+from trustmo.optimize.selection import diverse_subset
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Search:
     """A box of genes and the function that scores a whole population, all minimised.
 
     `seeds` join the first population. `worst` bounds the hypervolume, and takes the place of
-    an undefined objective, since one NaN would collapse the front.
+    an undefined objective, since one NaN would collapse the front. `improve` may change each
+    batch of children before it is scored. `operators` go to an algorithm that is given by name.
     """
 
     evaluate: Callable[[Floats], Floats]
@@ -34,18 +35,34 @@ class Search:
     upper: Floats
     seeds: Floats
     worst: Floats
+    improve: Callable[[Floats, "Generation"], Floats] | None = None
+    operators: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Generation:
+    """The population that a batch of children came from."""
+
+    number: int
+    genes: Floats
+    objectives: Floats
 
 
 @dataclass(frozen=True)
 class Budget:
-    """Stops early once `patience` generations have added less than `tolerance` of the volume."""
+    """Stops early once `patience` generations have added less than `tolerance` of the volume.
+
+    With no patience, the volume is not measured. Past twice `archive_size`, the archive is thinned.
+    """
 
     generations: int = 60
-    patience: int = 10
+    patience: int | None = 10
     tolerance: float = 1e-3
+    population: int = 100
+    archive_size: int = 5_000
 
     def stalled(self, volumes: list[float]) -> bool:
-        if len(volumes) <= self.patience:
+        if self.patience is None or len(volumes) <= self.patience:
             return False
         return volumes[-1] - volumes[-1 - self.patience] < self.tolerance * volumes[-1]
 
@@ -57,50 +74,89 @@ class Archive:
     genes: Floats
     objectives: Floats
     hypervolumes: tuple[float, ...]
+    last: Generation
+    evaluations: int
+    timed_out: bool
 
 
-def nsga3(n_objectives: int, n_genes: int) -> Any:
-    """NSGA-III with as many even directions as fit in 100, which is 91 for three objectives."""
-    partitions = 1
-    while partitions < 99 and len(das_dennis(partitions + 1, n_objectives)) <= _MOST_DIRECTIONS:
-        partitions += 1
-    return NSGA3(
-        das_dennis(partitions, n_objectives),
-        crossover=SBX(eta=30, prob=1.0),
-        mutation=PM(eta=20, prob=1.0, prob_var=1 / n_genes),
-        eliminate_duplicates=False,
+def evolve(
+    search: Search,
+    seed: int,
+    budget: Budget,
+    algorithm: Any = "nsga3",
+    workers: Workers | None = None,
+    stage: str = "Evolving",
+) -> Archive:
+    """`workers` shows the progress and holds the time limit. One generation always runs."""
+    workers = workers or Workers()
+    problem = _ArchivingProblem(search, budget.archive_size)
+    runner = _prepared(algorithm, problem, budget.population, seed)
+    volumes: list[float] = []
+    # NSGA-III switches off all warnings for the process, and some operators use NumPy's own seed.
+    with seeded_global_state(seed % 2**32), np.errstate(divide="ignore", invalid="ignore"):
+        runner.setup(problem, seed=seed, termination=NoTermination())
+        for done in workers.counting(stage, budget.generations):
+            _next_generation(runner, problem, done)
+            if budget.patience is not None:
+                volumes.append(problem.volume())
+            if budget.stalled(volumes) or workers.expired:
+                break
+    timed_out = done + 1 < budget.generations and not budget.stalled(volumes)
+    last = Generation(done + 1, *runner.pop.get("X", "F"))
+    return Archive(
+        problem.genes, problem.objectives, tuple(volumes), last, problem.count, timed_out
     )
 
 
-def evolve(search: Search, seed: int, budget: Budget, algorithm: Any = None) -> Archive:
-    problem = _ArchivingProblem(search)
-    runner = copy.deepcopy(algorithm) or nsga3(len(search.worst), len(search.lower))
-    runner.initialization.sampling = _first_population(problem, runner.pop_size, seed)
-    volumes: list[float] = []
-    # NSGA-III switches off all warnings for the process.
-    with preserved_global_state(), np.errstate(divide="ignore", invalid="ignore"):
-        runner.setup(problem, seed=seed, termination=NoTermination())
-        while len(volumes) < budget.generations and not budget.stalled(volumes):
-            runner.next()
-            volumes.append(problem.volume())
-    return Archive(problem.genes, problem.objectives, tuple(volumes))
+def _prepared(algorithm: Any, problem: "_ArchivingProblem", size: int, seed: int) -> Any:
+    algorithm, search = checked_algorithm(algorithm), problem.search
+    if isinstance(algorithm, str):
+        algorithm = ALGORITHMS[algorithm](len(search.worst), size, **search.operators)
+    runner = copy.deepcopy(algorithm)
+    name, n_objectives = type(runner).__name__, len(search.worst)
+    if not hasattr(runner, "initialization") or runner.is_initialized:
+        raise InputError(f"algorithm must evolve a population and be unused, but {name} is not.")
+    if (given := getattr(runner, "ref_dirs", None)) is not None and given.shape[1] != n_objectives:
+        raise InputError(
+            f"{name} has directions for {given.shape[1]} objectives, but this search has "
+            f"{n_objectives}."
+        )
+    shape = (max(runner.pop_size - len(search.seeds), 0), len(search.lower))
+    rng = stream(seed, "first population")
+    if search.improve is None:
+        drawn: Floats = rng.uniform(search.lower, search.upper, shape)
+    else:
+        # Such seeds are trained networks, beside which random weights are of no use.
+        drawn = search.seeds[rng.integers(len(search.seeds), size=shape[0])]
+    first = np.vstack([search.seeds, drawn])
+    if isinstance(runner, MOEAD) and len(first) > runner.pop_size:
+        # It holds exactly one member for each direction. The other seeds still join the archive.
+        first = first[diverse_subset(problem.evaluate(first), runner.pop_size)]
+    runner.initialization.sampling = first
+    return runner
 
 
-def _first_population(problem: "_ArchivingProblem", size: int, seed: int) -> Floats:
-    search = problem.search
-    shape = (max(size - len(search.seeds), 0), len(search.lower))
-    drawn = stream(seed, "first population").uniform(search.lower, search.upper, shape)
-    return np.vstack([search.seeds, drawn])
+def _next_generation(runner: Any, problem: "_ArchivingProblem", number: int) -> None:
+    """Some algorithms ask for one child at a time, so a generation can take many rounds."""
+    while (runner.n_iter or 1) < number + 2:
+        asked = runner.infill()
+        if asked is not None:
+            children = asked if isinstance(asked, Population) else Population.create(asked)
+            if number and problem.search.improve is not None:
+                parents = Generation(number, *runner.pop.get("X", "F"))
+                children.set("X", problem.search.improve(children.get("X"), parents))
+            runner.evaluator.eval(problem, children, algorithm=runner)
+        runner.advance(infills=asked)
 
 
 class _ArchivingProblem(Problem):
     """Keeps its own archive, because pymoo's result holds only a part of the front."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, archive_size: int) -> None:
         super().__init__(
             n_var=len(search.lower), n_obj=len(search.worst), xl=search.lower, xu=search.upper
         )
-        self.search = search
+        self.search, self.archive_size, self.count = search, archive_size, 0
         # Rises with the values seen, or undefined solutions would beat real ones past `worst`.
         self.penalty = search.worst
         self.genes: Floats = np.empty((0, len(search.lower)))
@@ -108,6 +164,7 @@ class _ArchivingProblem(Problem):
 
     def _evaluate(self, x: Floats, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         values = self.search.evaluate(x)
+        self.count += len(x)
         valid = np.asarray(np.isfinite(values).all(axis=1))
         self.penalty = np.vstack([self.penalty, values[valid]]).max(axis=0)
         out["F"] = np.where(valid[:, None], values, self.penalty)
@@ -115,7 +172,9 @@ class _ArchivingProblem(Problem):
         objectives = np.vstack([self.objectives, values[valid]])
         if len(objectives):
             # Rounded, so that noise in the last digits does not keep copies of one solution.
-            keep = moocore.is_nondominated(objectives.round(10))
+            keep = np.flatnonzero(moocore.is_nondominated(objectives.round(10)))
+            if len(keep) > 2 * self.archive_size:
+                keep = keep[diverse_subset(objectives[keep], self.archive_size)]
             self.genes, self.objectives = genes[keep], objectives[keep]
 
     def volume(self) -> float:

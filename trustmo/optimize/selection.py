@@ -1,9 +1,14 @@
 """Picks solutions from a front of minimised objectives."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.optimize.indicators import fractional_distances
+from trustmo.core.validation import check_count, check_number
+from trustmo.optimize.indicators import as_points
 
 
 def normalised(points: Floats) -> Floats:
@@ -17,29 +22,69 @@ def best_on(points: Floats, objective: int) -> int:
     return int(np.lexsort((normalised(points).sum(axis=1), points[:, objective].round(12)))[0])
 
 
-def knee(points: Floats) -> int:
-    """The point that bulges furthest from the plane through the front's extremes."""
+def extremes(points: Floats) -> list[int]:
+    """Each objective's best, then each one's worst."""
+    return list(dict.fromkeys([*points.argmin(axis=0).tolist(), *points.argmax(axis=0).tolist()]))
+
+
+def bulges(points: Floats) -> Floats:
+    """Each point's distance from the plane through the front's extremes, on the ideal side."""
     scaled = normalised(points)
     n_objectives = scaled.shape[1]
     normal: Floats = np.ones(n_objectives)
-    extremes: list[int] = []
+    corners: list[int] = []
     for column in scaled.T:
-        extremes += [i for i in np.argsort(-column)[:n_objectives] if i not in extremes][:1]
-    if len(extremes) == n_objectives and np.linalg.cond(scaled[extremes]) < 1e8:
-        plane = np.linalg.solve(scaled[extremes], normal)
+        corners += [i for i in np.argsort(-column)[:n_objectives] if i not in corners][:1]
+    if len(corners) == n_objectives and np.linalg.cond(scaled[corners]) < 1e8:
+        plane = np.linalg.solve(scaled[corners], normal)
         # A plane that tilts the other way would reward being worse on an objective.
         normal = plane if (plane > 0).all() else normal
-    return int(np.argmin(scaled @ normal))
+    return (1 - scaled @ normal) / np.linalg.norm(normal)
 
 
-def diverse_subset(points: Floats, size: int) -> Ints:
-    """Each objective's best, then repeatedly the point farthest from those chosen."""
-    scaled = normalised(points)
-    power = 1 / scaled.shape[1]
-    chosen = list(dict.fromkeys(best_on(points, k) for k in range(scaled.shape[1])))[:size]
-    gap = fractional_distances(scaled, scaled[chosen], power).min(axis=1)
+def knee(points: Floats) -> int:
+    return int(np.argmax(bulges(points)))
+
+
+def knee_points(points: ArrayLike, radius: float = 0.25) -> Ints:
+    """The positions of a front's knees, the one that bulges most first (Zhang, Tian and Jin, 2015).
+
+    Each knee suppresses the points within `radius` times the range on every objective.
+
+    Examples
+    --------
+    >>> int(knee_points([[0, 1], [0.2, 0.3], [0.6, 0.2], [1, 0]])[0])
+    1
+    """
+    scaled, reach = normalised(as_points(points)), check_number("radius", radius)
+    free, knees = np.ones(len(scaled), dtype=bool), []
+    for point in np.argsort(-bulges(scaled), kind="stable"):
+        if free[point]:
+            knees.append(point)
+            free &= (np.abs(scaled - scaled[point]) > reach).any(axis=1)
+    return np.array(knees)
+
+
+def diverse_subset(points: ArrayLike, size: int) -> Ints:
+    """The positions of each objective's best, then repeatedly of the farthest from those chosen.
+
+    Examples
+    --------
+    >>> diverse_subset([[0, 1], [0.1, 0.9], [0.5, 0.5], [0.7, 0.3], [1, 0]], 3).tolist()
+    [0, 4, 2]
+    """
+    values = as_points(points)
+    bests = list(dict.fromkeys(best_on(values, k) for k in range(values.shape[1])))
+    return farthest_first(normalised(values), bests, check_count("size", size))
+
+
+def farthest_first(points: Floats, start: Sequence[int], size: int) -> Ints:
+    """Distance is Minkowski's with p = 1/m, which still tells points apart in m dimensions."""
+    chosen, power = list(start[:size]), 1 / points.shape[1]
+    gap = cdist(points[chosen], points, "minkowski", p=power).min(axis=0)
+    gap[chosen] = -1
     while len(chosen) < min(size, len(points)):
-        gap[chosen] = -1
         chosen.append(int(np.argmax(gap)))
-        gap = np.minimum(gap, fractional_distances(scaled, scaled[chosen[-1:]], power)[:, 0])
+        np.minimum(gap, cdist(points[chosen[-1:]], points, "minkowski", p=power)[0], out=gap)
+        gap[chosen[-1]] = -1
     return np.array(chosen)

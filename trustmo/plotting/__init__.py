@@ -1,1 +1,5 @@
-"""Charts of results, as matplotlib Figures. Nothing here uses pyplot or changes its settings."""
+"""Results as matplotlib Figures, drawn without pyplot."""
+
+from trustmo.plotting.tradeoffs import front_scatter, parallel_coordinates
+
+__all__ = ["front_scatter", "parallel_coordinates"]

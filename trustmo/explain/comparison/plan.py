@@ -26,7 +26,7 @@ class ComparisonOptions:
     diversity_rows: int = 5
     diversity_runs: int = 5
     include_row_values: bool = False
-    algorithm: Any = None
+    algorithm: Any = "nsga3"
     encoding: str = "recipe"
     # Time differs from run to run, so an audit, which one seed must repeat, leaves it out.
     timed: bool = False
@@ -52,6 +52,10 @@ class Plan:
 
     @classmethod
     def of(cls, options: ComparisonOptions, model: Model, table: pd.DataFrame, seed: int) -> "Plan":
+        # Here, so that an audit of fairness alone does not load pymoo.
+        from trustmo.optimize.algorithms.registry import checked_algorithm
+
+        checked_algorithm(options.algorithm)
         setting = Setting.of(model, table, options.background, options.target, seed)
         lineup = line_up(requested(options.explainers), setting)
         for explain in lineup.baselines.values():

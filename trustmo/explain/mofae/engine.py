@@ -9,6 +9,7 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints, defined_mean
 from trustmo.core.errors import InputError
+from trustmo.core.work import Workers
 from trustmo.explain.cases import HELD_OUT, SEARCHED, Cases
 from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.quality import MINIMISED, Probes
@@ -58,20 +59,27 @@ class Engine:
 
     features: tuple[Any, ...]
     extra: Mapping[str, Callable[[pd.DataFrame], Any]] = field(default_factory=dict)
-    algorithm: Any = None
+    algorithm: Any = "nsga3"
     encoding: str = "recipe"
 
     @property
     def names(self) -> list[str]:
         return [*OBJECTIVES, *self.extra]
 
-    def run(self, encoding: Encoding, cases: Cases, seed: int, budget: Budget) -> Solutions:
+    def run(
+        self,
+        encoding: Encoding,
+        cases: Cases,
+        seed: int,
+        budget: Budget,
+        workers: Workers | None = None,
+    ) -> Solutions:
         """Where the model is flat there is nothing to search, and the one solution is undefined."""
         genes = encoding.seeds()[:1]
         volumes: tuple[float, ...] = ()
         if np.isfinite(self.score(encoding, genes, cases.search, SEARCHED)[0, 0]):
             search = self.search(encoding, cases)
-            archive = evolve(search, seed, budget, self.algorithm)
+            archive = evolve(search, seed, budget, self.algorithm, workers, "Evolving explanations")
             if len(archive.genes):
                 genes = archive.genes[np.lexsort(archive.objectives.T[::-1])]
                 # As a share of the box, so that rows can be set side by side.

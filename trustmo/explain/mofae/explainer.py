@@ -13,8 +13,8 @@ from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.hashing import data_hash
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.text import quoted
-from trustmo.core.validation import check_choice, check_jobs
-from trustmo.core.work import Workers, workers
+from trustmo.core.validation import check_choice, check_jobs, check_seconds
+from trustmo.core.work import Workers, one_thread, workers
 from trustmo.core.wrapping import Task, table_for, wrap_model
 from trustmo.explain.attributions import Attributions
 from trustmo.explain.cases import Cases
@@ -27,6 +27,7 @@ from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes, search_row
 from trustmo.explain.setting import Setting
 from trustmo.io.atomic import FilePath, write_text
 from trustmo.io.documents import read_json
+from trustmo.optimize.algorithms.registry import checked_algorithm
 from trustmo.optimize.front import Choice
 from trustmo.results.methods import ENCODINGS, OBJECTIVES
 
@@ -54,14 +55,16 @@ class MOFAE:
     objectives : dict, optional
         Your own, as ``{name: function}``. Each takes a DataFrame of attributions and returns a
         cost, to be minimised, for each of its rows.
-    algorithm : pymoo algorithm, optional
-        By default, NSGA-III with 91 directions.
+    algorithm : str or pymoo algorithm
+        Any in `trustmo.optimize`, or of pymoo's. By default, NSGA-III with 91 directions.
     encoding : {"recipe", "vector"}
         For `front`: a gain for each feature, or the attribution itself, as in the published study.
     random_state : int or None
     n_jobs : int, optional
         Processes for `fit` and `explain`; -1 uses every core.
     progress : bool
+    time_limit : float, optional
+        Seconds after which `front` or `fit` stops evolving and keeps what it has found.
 
     Examples
     --------
@@ -85,14 +88,17 @@ class MOFAE:
         target: Any = None,
         task: Task | None = None,
         objectives: Mapping[str, Callable[[pd.DataFrame], Any]] | None = None,
-        algorithm: Any = None,
+        algorithm: Any = "nsga3",
         encoding: str = "recipe",
         random_state: int | None = 0,
         n_jobs: int | None = None,
         progress: bool = False,
+        time_limit: float | None = None,
     ) -> None:
         check_choice("encoding", encoding, ENCODINGS)
-        self._workers = partial(workers, check_jobs(n_jobs), progress)
+        algorithm = checked_algorithm(algorithm)
+        check_seconds(time_limit)
+        self._workers = partial(workers, check_jobs(n_jobs), progress, time_limit)
         with preserved_global_state():
             wrapped = wrap_model(model, X_train, task=task)
             table = table_for(model, X_train, "X_train")
@@ -107,13 +113,15 @@ class MOFAE:
         rows = self._setting.rows(row, "row")
         if len(rows) != 1:
             raise InputError(f"front takes one row, but got {len(rows):,}. For many, use explain.")
-        with preserved_global_state():
-            return Workers().run_here("", partial(self._front, rows))
+        with preserved_global_state(), one_thread(), self._workers() as pool:
+            return self._front(rows, pool)
 
-    def _front(self, row: pd.DataFrame) -> fronts.AttributionFront:
+    def _front(self, row: pd.DataFrame, pool: Workers) -> fronts.AttributionFront:
         setting = self._setting
         case = Cases.of(setting, row)
-        found = search_row(self._engine, case, case.least_squares(setting), setting.seed)
+        found = search_row(
+            self._engine, case, case.least_squares(setting), setting.seed, workers=pool
+        )
         kept = fronts.unbeaten(found.solutions)
         objectives = fronts.objective_table(found.solutions.held_out[kept], self._engine.names)
         return fronts.AttributionFront(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats
 from trustmo.core.seeds import child_seed
-from trustmo.core.work import Workers
+from trustmo.core.work import Workers, one_thread
 from trustmo.explain.cases import Cases
 from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.mofae.engine import Engine, Solutions
@@ -38,10 +38,15 @@ class RowSearch:
 
 
 def search_row(
-    engine: Engine, case: Cases, fitted: Floats, seed: int, rivals: Sequence[Floats] = ()
+    engine: Engine,
+    case: Cases,
+    fitted: Floats,
+    seed: int,
+    rivals: Sequence[Floats] = (),
+    workers: Workers | None = None,
 ) -> RowSearch:
     encoding = Vectors(fitted) if engine.encoding == "vector" else Gains(fitted, rivals)
-    found = engine.run(encoding, case, child_seed(seed, "row search"), ROW_BUDGET)
+    found = engine.run(encoding, case, child_seed(seed, "row search"), ROW_BUDGET, workers)
     solutions = found[_spread(found)]
     own = encoding.attributions(solutions.genes, np.array([0]))[:, 0, 0]
     return RowSearch(solutions, in_output_units(own, fitted[0, 0]))
@@ -64,8 +69,8 @@ def search_recipes(
         for start in range(0, len(rows), _ROWS_A_STEP)
     ]
     cases, fitted = zip(*workers.run("Probing rows for MOFAE's recipe", steps), strict=True)
-    evolve = partial(_evolved, engine, Cases.joined(cases), np.vstack(fitted), setting.seed)
-    return workers.run_here("Evolving MOFAE's recipe", evolve)
+    with one_thread():
+        return _evolved(engine, Cases.joined(cases), np.vstack(fitted), setting.seed, workers)
 
 
 def _tabulated(setting: Setting, rows: pd.DataFrame) -> tuple[Cases, Floats]:
@@ -73,9 +78,11 @@ def _tabulated(setting: Setting, rows: pd.DataFrame) -> tuple[Cases, Floats]:
     return cases, cases.least_squares(setting)
 
 
-def _evolved(engine: Engine, cases: Cases, fitted: Floats, seed: int) -> RecipeSearch:
+def _evolved(
+    engine: Engine, cases: Cases, fitted: Floats, seed: int, workers: Workers
+) -> RecipeSearch:
     encoding = Recipes(fitted)
-    found = engine.run(encoding, cases, child_seed(seed, "recipe search"), RECIPE_BUDGET)
+    found = engine.run(encoding, cases, child_seed(seed, "recipe search"), RECIPE_BUDGET, workers)
     default = default_recipe(found)
     kept = np.union1d(_spread(found), [default])
     own = encoding.attributions(found.genes[kept], np.array([0]))[:, :, 0]

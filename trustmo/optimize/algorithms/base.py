@@ -1,0 +1,154 @@
+"""What all the algorithms share: operators, constraints and objective reduction."""
+
+from typing import Any, TypedDict, Unpack
+
+import moocore
+import numpy as np
+from pymoo.algorithms.base.genetic import GeneticAlgorithm
+from pymoo.core.population import Population
+from pymoo.operators.crossover.sbx import SBX
+from pymoo.operators.mutation.pm import PM
+from pymoo.operators.sampling.rnd import FloatRandomSampling
+from pymoo.util.display.multi import MultiObjectiveOutput
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import InputError
+from trustmo.core.validation import check_count
+from trustmo.optimize.algorithms.geometry import Hyperplane
+from trustmo.optimize.directions import checked_directions, exactly
+from trustmo.optimize.reduction import FEWEST_POINTS, essential_objectives
+
+
+class Options(TypedDict, total=False):
+    sampling: Any
+    crossover: Any
+    mutation: Any
+    repair: Any
+    reduce_objectives: bool
+
+
+class ManyObjective(GeneticAlgorithm):
+    """By default parents are paired at random, and `_survivors` cuts them and their children.
+
+    Every algorithm takes pymoo's `sampling`, `crossover`, `mutation` and `repair`. With
+    `reduce_objectives`, NCIE picks anew in each generation which objectives selection sees.
+    """
+
+    crossover_eta = mutation_eta = 20
+    mutation_rate: float | None = None
+
+    def __init__(
+        self,
+        pop_size: int = 100,
+        *,
+        sampling: Any = None,
+        crossover: Any = None,
+        mutation: Any = None,
+        repair: Any = None,
+        reduce_objectives: bool = False,
+    ) -> None:
+        super().__init__(
+            pop_size=check_count("pop_size", pop_size, minimum=2),
+            sampling=FloatRandomSampling() if sampling is None else sampling,
+            crossover=crossover or SBX(eta=self.crossover_eta, prob=1.0),
+            mutation=mutation or PM(eta=self.mutation_eta, prob=1.0, prob_var=self.mutation_rate),
+            repair=repair,
+            eliminate_duplicates=False,
+            output=MultiObjectiveOutput(),
+        )
+        self.reduce_objectives = reduce_objectives
+
+    def _setup(self, problem: Any, **kwargs: Any) -> None:
+        if problem.n_obj < 2:
+            raise InputError(f"{type(self).__name__} needs two or more objectives.")
+        self.active_objectives = list(range(problem.n_obj))
+
+    def _initialize_advance(self, infills: Any = None, **kwargs: Any) -> None:
+        self.pop = Population.empty()
+        self._update(infills)
+
+    def _infill(self) -> Any:
+        return self.children(self.pop[self._matings()])[: self.pop_size]
+
+    def _advance(self, infills: Any = None, **kwargs: Any) -> None:
+        if self.reduce_objectives:
+            self._reduce(Population.merge(self.pop, infills))
+        self._update(infills)
+
+    def _matings(self) -> Ints:
+        return self.random_state.integers(len(self.pop), size=self.mating_shape)
+
+    def _update(self, offspring: Any) -> None:
+        merged = Population.merge(self.pop, offspring)
+        self.pop = merged[self._survivors(self.points(merged))]
+
+    def _survivors(self, points: Floats) -> Ints:
+        raise NotImplementedError
+
+    def _set_optimum(self) -> None:
+        self.opt = self._best(self.pop)
+
+    @property
+    def mating_shape(self) -> tuple[int, int]:
+        crossover = self.mating.crossover
+        return -(-self.pop_size // crossover.n_offsprings), crossover.n_parents
+
+    def children(self, matings: Any) -> Any:
+        """Crossed, mutated and repaired."""
+        return self.apply(self.repair, self.mutated(self.apply(self.mating.crossover, matings)))
+
+    def mutated(self, pop: Any) -> Any:
+        return self.apply(self.mating.mutation, pop)
+
+    def apply(self, operator: Any, pop: Any) -> Any:
+        return operator(self.problem, pop, random_state=self.random_state, algorithm=self)
+
+    def points(self, pop: Any, every: bool = False) -> Floats:
+        """The objectives that selection sees.
+
+        An infeasible or undefined solution is put behind all the others, by its violation, so
+        every algorithm handles constraints in the same way.
+        """
+        values = np.array([member.F for member in pop], dtype=float)
+        undefined = ~np.isfinite(values).all(axis=1)
+        violation = pop.get("CV")[:, 0] if self.problem.has_constraints() else np.zeros(len(pop))
+        bad = undefined | (violation != 0)
+        if bad.any():
+            good = values[~bad] if not bad.all() else np.zeros_like(values[:1])
+            rank = np.unique(np.where(undefined, np.inf, violation), return_inverse=True)[1] + 1
+            span = np.where(np.ptp(good, axis=0) > 0, np.ptp(good, axis=0), 1)
+            values[bad] = good.max(axis=0) + span * rank[bad, None] / rank.max()
+        return values if every else values[:, self.active_objectives]
+
+    def _best(self, pop: Any) -> Any:
+        return pop[moocore.is_nondominated(self.points(pop, every=True))]
+
+    def _reduce(self, pop: Any) -> None:
+        front = self.points(self._best(pop), every=True)
+        kept = essential_objectives(front) if len(front) >= FEWEST_POINTS else []
+        self.active_objectives = sorted(kept if len(kept) > 1 else range(self.problem.n_obj))
+
+
+class Directed(ManyObjective):
+    """An algorithm with one member for each reference direction."""
+
+    def __init__(self, ref_dirs: Any, **options: Unpack[Options]) -> None:
+        self.ref_dirs = checked_directions(ref_dirs)
+        super().__init__(len(self.ref_dirs), **options)
+
+    def _setup(self, problem: Any, **kwargs: Any) -> None:
+        super()._setup(problem, **kwargs)
+        if self.ref_dirs.shape[1] != problem.n_obj:
+            raise InputError(
+                f"ref_dirs has {self.ref_dirs.shape[1]} columns, but the problem has "
+                f"{problem.n_obj} objectives."
+            )
+        self.scales: dict[tuple[int, ...], Hyperplane] = {}
+
+    @property
+    def weights(self) -> Floats:
+        count = len(self.active_objectives)
+        return self.ref_dirs if count == self.problem.n_obj else exactly(count, self.pop_size)
+
+    def scaled(self, points: Floats) -> Floats:
+        return self.scales.setdefault(tuple(self.active_objectives), Hyperplane())(points)

@@ -1,0 +1,70 @@
+"""MOEA/D-DU (Yuan, Xu, Wang, Zhang and Yao, IEEE TEVC 2016)."""
+
+from typing import Any, Unpack
+
+import numpy as np
+from pymoo.core.population import Population
+from scipy.spatial.distance import cdist
+
+from trustmo.core.validation import check_count, check_fraction
+from trustmo.optimize.algorithms.base import Directed, Options
+from trustmo.optimize.algorithms.geometry import along_and_across, tchebycheff
+
+
+class MOEADDU(Directed):
+    """Decomposition in which a child may replace the holder of only a nearby direction.
+
+    A holder mates with one of its `n_neighbors` with the chance `prob_neighbor_mating`, and the
+    child tries its `n_nearest` directions. A generation's children are evaluated together, where
+    the paper takes them one at a time.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from pymoo.problems import get_problem
+    >>> minimize(get_problem("dtlz2"), MOEADDU(np.eye(3)), ("n_gen", 5), seed=0).F.shape[1]
+    3
+    """
+
+    def __init__(
+        self,
+        ref_dirs: Any,
+        *,
+        n_neighbors: int = 20,
+        n_nearest: int = 5,
+        prob_neighbor_mating: float = 0.9,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(ref_dirs, **options)
+        self.n_neighbors = check_count("n_neighbors", n_neighbors)
+        self.n_nearest = check_count("n_nearest", n_nearest)
+        self.prob_neighbor_mating = check_fraction("prob_neighbor_mating", prob_neighbor_mating)
+
+    def _initialize_advance(self, infills: Any = None, **kwargs: Any) -> None:
+        self.pop = infills[np.arange(self.pop_size) % len(infills)]
+        if len(infills) > self.pop_size:
+            self._update(infills[self.pop_size :])
+
+    def _infill(self) -> Any:
+        rng, size = self.random_state, self.pop_size
+        near = cdist(self.weights, self.weights).argsort(axis=1, kind="stable")[
+            :, : self.n_neighbors
+        ]
+        shape = size, self.mating.crossover.n_parents - 1
+        neighbours = np.take_along_axis(near, rng.integers(near.shape[1], size=shape), axis=1)
+        local = rng.random((size, 1)) < self.prob_neighbor_mating
+        mates = np.where(local, neighbours, rng.integers(size, size=shape))
+        crossed = self.apply(self.mating.crossover, self.pop[np.column_stack([range(size), mates])])
+        return self.apply(self.repair, self.mutated(crossed[:size]))
+
+    def _update(self, offspring: Any) -> None:
+        merged, weights = Population.merge(self.pop, offspring), self.weights
+        points, holders = self.scaled(self.points(merged)), np.arange(self.pop_size)
+        held = tchebycheff(points[holders], weights)
+        children = points[self.pop_size :]
+        nearest = along_and_across(children, weights)[1].argsort(axis=1)[:, : self.n_nearest]
+        offers = tchebycheff(children[:, None], weights[nearest])
+        for child, (places, offer) in enumerate(zip(nearest, offers, strict=True), self.pop_size):
+            if len(won := np.flatnonzero(offer <= held[places])):
+                holders[places[won[0]]], held[places[won[0]]] = child, offer[won[0]]
+        self.pop = merged[holders]

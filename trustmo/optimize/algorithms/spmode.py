@@ -1,0 +1,114 @@
+"""sp-MODE (Reynoso-Meza and others, Applied Soft Computing 2014)."""
+
+from typing import Any, Unpack
+
+import moocore
+import numpy as np
+from pymoo.core.population import Population
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import InputError
+from trustmo.core.validation import check_count, check_number
+from trustmo.optimize.algorithms.base import ManyObjective, Options
+from trustmo.optimize.preferences import physical_programming
+from trustmo.optimize.selection import normalised
+
+_SECTORS_AN_OBJECTIVE = 10
+
+
+class SpMODE(ManyObjective):
+    """Differential evolution whose archive, the result, keeps one solution in each sector.
+
+    `F` scales the difference, and `CR` is the crossover rate. `archive_size` is ten for each
+    objective by default. With `ranges`, as in `physical_programming`, a sector keeps its most
+    preferred solution and not the one nearest to the ideal. A `crossover` of your own takes the
+    place of the differential step, and a `mutation` follows it.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from pymoo.problems import get_problem
+    >>> minimize(get_problem("dtlz2"), SpMODE(20), ("n_gen", 5), seed=0).F.shape[1]
+    3
+    """
+
+    def __init__(
+        self,
+        pop_size: int = 50,
+        *,
+        F: float = 0.5,
+        CR: float = 0.5,
+        archive_size: int | None = None,
+        ranges: Any = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(check_count("pop_size", pop_size, minimum=4), **options)
+        self.F, self.CR, self.ranges = check_number("F", F), check_number("CR", CR), ranges
+        self.archive_size = archive_size and check_count("archive_size", archive_size)
+        self.own = {name for name in ("crossover", "mutation") if options.get(name) is not None}
+
+    def _initialize_advance(self, infills: Any = None, **kwargs: Any) -> None:
+        if "crossover" not in self.own and infills.get("X").dtype.kind not in "fiu":
+            raise InputError("SpMODE's differential step needs numbers. Pass your own crossover.")
+        self.pop, self.elite = (
+            infills[np.arange(max(len(infills), self.pop_size)) % len(infills)],
+            infills,
+        )
+        self._prune(infills)
+
+    def _infill(self) -> Any:
+        rng, size = self.random_state, self.pop_size
+        anchors = self.points(self.elite).argmin(axis=0)
+        order = list(dict.fromkeys([*anchors, *rng.permutation(len(self.elite))]))[: size // 2]
+        rest = rng.permutation(len(self.pop))[: size - len(order)]
+        self.pop = Population.merge(self.elite[order], self.pop[rest])
+        others = (
+            np.arange(size)[:, None] + 1 + rng.random((size, size - 1)).argsort(axis=1)
+        ) % size
+        if "crossover" in self.own:
+            mates = others[:, : self.mating.crossover.n_parents - 1]
+            matings = self.pop[np.column_stack([range(size), mates])]
+            children = self.apply(self.mating.crossover, matings)[:size]
+        else:
+            children = Population.new(X=self._trials(self.pop.get("X"), others))
+        return self.apply(
+            self.repair, self.mutated(children) if "mutation" in self.own else children
+        )
+
+    def _trials(self, genes: Floats, others: Ints) -> Floats:
+        rng, (base, plus, minus) = self.random_state, genes[others[:, :3].T]
+        mutants = np.clip(base + self.F * (plus - minus), self.problem.xl, self.problem.xu)
+        taken = rng.random(genes.shape) < self.CR
+        taken[np.arange(len(genes)), rng.integers(genes.shape[1], size=len(genes))] = True
+        trials = np.where(taken, mutants, genes)
+        return trials if genes.dtype.kind == "f" else trials.round().astype(genes.dtype)
+
+    def _update(self, offspring: Any) -> None:
+        merged, size = Population.merge(self.pop, offspring), len(self.pop)
+        parents, children = np.split(self.points(merged), [size])
+        self.pop = merged[np.arange(size) + size * (children <= parents).all(axis=1)]
+        self._prune(Population.merge(self.elite, offspring))
+
+    def _prune(self, pop: Any) -> None:
+        points = self.points(pop)
+        front = moocore.is_nondominated(points)
+        pop, scaled = pop[front], normalised(points[front])
+        angles, n_sectors = spherical_angles(scaled), _SECTORS_AN_OBJECTIVE * scaled.shape[1]
+        sight = np.ptp(angles, axis=0)
+        sectors = np.ceil(n_sectors * angles / np.where(sight > 0, sight, 1))
+        cost = np.linalg.norm(scaled, axis=1)
+        if self.ranges is not None:
+            cost = physical_programming(self.points(pop, every=True), self.ranges)
+        # The anchors stay, or the range that they span would shrink in every generation.
+        cost[scaled.argmin(axis=0)] = -1
+        order = np.argsort(cost, kind="stable")
+        firsts = np.sort(np.unique(sectors[order], axis=0, return_index=True)[1])
+        self.elite = pop[order[firsts[: self.archive_size or n_sectors]]]
+
+    def _set_optimum(self) -> None:
+        self.opt = self._best(self.elite)
+
+
+def spherical_angles(scaled: Floats) -> Floats:
+    shifted = 1 + scaled[:, ::-1]
+    return np.arctan2(np.sqrt(np.cumsum(shifted**2, axis=1))[:, :-1], shifted[:, 1:])

@@ -1,0 +1,49 @@
+"""Two_Arch (Praditwong and Yao, CIS 2006)."""
+
+from typing import Any
+
+import moocore
+import numpy as np
+from pymoo.core.population import Population
+from scipy.spatial.distance import cdist
+
+from trustmo.core.arrays import Bools
+from trustmo.optimize.algorithms.base import ManyObjective
+from trustmo.optimize.indicators import dominates
+
+
+class TwoArch(ManyObjective):
+    """One archive for convergence and one for diversity. The first is never cut, so it can stall.
+
+    Until some solution has dominated another, the most crowded are dropped; that rule is ours.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from pymoo.problems import get_problem
+    >>> minimize(get_problem("dtlz2"), TwoArch(20), ("n_gen", 5), seed=0).F.shape[1]
+    3
+    """
+
+    converged: Bools
+
+    def _update(self, offspring: Any) -> None:
+        merged, n_old = Population.merge(self.pop, offspring), len(self.pop)
+        points = self.points(merged)
+        member = np.arange(len(merged)) < n_old
+        converged = np.zeros(len(merged), dtype=bool)
+        converged[:n_old] = self.converged if n_old else []
+        entrants = np.flatnonzero(moocore.is_nondominated(points) & ~member)
+        beats = dominates(points[entrants, None], points[:n_old])
+        for entrant, beaten in zip(entrants, beats, strict=True):
+            converged[entrant] = (beaten & member[:n_old]).any()
+            member[:n_old] &= ~beaten
+            member[entrant] = True
+        if (excess := member.sum() - self.pop_size) > 0:
+            spare = np.flatnonzero(member & ~converged)
+            distances = cdist(
+                points[spare], points[member & converged if converged.any() else spare]
+            )
+            crowding = np.sort(distances, axis=1)[:, int(not converged.any())]
+            member[spare[np.argsort(crowding, kind="stable")[:excess]]] = False
+        self.pop, self.converged = merged[member], converged[member]

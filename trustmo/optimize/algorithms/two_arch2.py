@@ -1,0 +1,69 @@
+"""Two_Arch2 (Wang, Jiao and Yao, IEEE TEVC 2015)."""
+
+from typing import Any, Unpack
+
+import moocore
+import numpy as np
+from pymoo.core.population import Population
+
+from trustmo.core.validation import check_count
+from trustmo.optimize.algorithms.base import ManyObjective, Options
+from trustmo.optimize.algorithms.epsilon import epsilon_survivors
+from trustmo.optimize.indicators import dominates
+from trustmo.optimize.selection import extremes, farthest_first, normalised
+
+
+class TwoArch2(ManyObjective):
+    """A convergence archive cut by IBEA's rule, and a diversity archive cut by distance.
+
+    It needs no reference directions. A generation evaluates three times `pop_size` solutions,
+    and the result is the diversity archive. `convergence_size` is at most 100 by default.
+    Distances use normalised objectives; ``normalize=False`` uses raw ones, as the paper does.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from pymoo.problems import get_problem
+    >>> minimize(get_problem("dtlz2"), TwoArch2(20), ("n_gen", 5), seed=0).F.shape[1]
+    3
+    """
+
+    crossover_eta = mutation_eta = 15
+    mutation_rate = 0.1
+
+    def __init__(
+        self,
+        pop_size: int = 100,
+        *,
+        convergence_size: int | None = None,
+        normalize: bool = True,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(pop_size, **options)
+        size = min(pop_size, 100) if convergence_size is None else convergence_size
+        self.convergence_size = check_count("convergence_size", size)
+        self.normalize = normalize
+        self.convergence = Population.empty()
+
+    def _infill(self) -> Any:
+        rng, size = self.random_state, self.pop_size
+        points = self.points(self.convergence)
+        one, other, copied = rng.integers(len(points), size=(3, size))
+        winners = np.where(dominates(points[other], points[one]), other, one)
+        mates = rng.integers(len(self.pop), size=(size, self.mating.crossover.n_parents - 1))
+        parents = Population.merge(self.convergence, self.pop)
+        matings = parents[np.column_stack([winners, len(points) + mates])]
+        crossed = self.apply(self.mating.crossover, matings)
+        mutants = self.mutated(Population.new(X=self.convergence[copied].get("X")))
+        return self.apply(self.repair, Population.merge(crossed, mutants))
+
+    def _update(self, offspring: Any) -> None:
+        merged = Population.merge(self.convergence, offspring)
+        points, distinct = np.unique(self.points(merged), axis=0, return_index=True)
+        self.convergence = merged[distinct[epsilon_survivors(points, self.convergence_size)]]
+
+        merged = Population.merge(self.pop, offspring)
+        points = self.points(merged)
+        front = moocore.is_nondominated(points)
+        points = normalised(points[front]) if self.normalize else points[front]
+        self.pop = merged[front][farthest_first(points, extremes(points), self.pop_size)]

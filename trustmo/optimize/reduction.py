@@ -1,0 +1,83 @@
+"""NCIE: drops objectives that others make redundant (Wang and Yao, Soft Computing, 2016)."""
+
+from math import isqrt
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import entr
+from scipy.stats import rankdata
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import InputError
+from trustmo.core.validation import check_number
+from trustmo.optimize.indicators import as_points
+
+FEWEST_POINTS = 4
+
+
+def ncie_matrix(points: ArrayLike) -> Floats:
+    """How the objectives of non-dominated points move together: below 0, they conflict.
+
+    Each entry is the mutual information of two objectives' rank bins, signed by their covariance.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 1, 16)
+    >>> ncie_matrix(np.column_stack([x, x**3, 1 - x]))[0].round(6).tolist()
+    [1.0, 1.0, -1.0]
+    """
+    values = as_points(points)
+    if len(values) < FEWEST_POINTS:
+        raise InputError(f"NCIE needs at least {FEWEST_POINTS} points, but got {len(values)}.")
+    n_points, n_objectives = values.shape
+    n_bins = isqrt(n_points)
+    bins = (rankdata(values, "min", axis=0) - 1).astype(int) * n_bins // n_points
+
+    def entropy(codes: Ints) -> float:
+        return entr(np.bincount(codes) / n_points).sum() / np.log(n_bins)
+
+    joint = np.array([[entropy(one * n_bins + other) for other in bins.T] for one in bins.T])
+    shared = np.maximum(joint.diagonal()[:, None] + joint.diagonal() - joint, 0)
+    matrix = np.sign(np.cov(values, rowvar=False)).reshape(n_objectives, -1) * shared
+    varies = np.ptp(values, axis=0) > 0
+    np.fill_diagonal(matrix, 1)
+    return np.where(varies[:, None] & varies, matrix, 0)
+
+
+def essential_objectives(points: ArrayLike, threshold: float | None = None) -> list[int]:
+    """The positions of the objectives to keep, in the order in which NCIE picks them.
+
+    Parameters
+    ----------
+    points : array or DataFrame
+        A row for each non-dominated solution, with all objectives minimised.
+    threshold : float, optional
+        The correlation above which a kept objective makes another redundant. By default the
+        correlations are cut at their widest gap. A constant objective is always dropped.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 1, 16)
+    >>> essential_objectives(np.column_stack([x, x**3, 1 - x]))
+    [2, 0]
+    """
+    return select_objectives(ncie_matrix(points), threshold)
+
+
+def select_objectives(matrix: Floats, threshold: float | None = None) -> list[int]:
+    left, kept = np.flatnonzero(matrix.diagonal()), []
+    while len(left):
+        among = matrix[np.ix_(left, left)].round(12)
+        conflict = np.minimum(among, 0).sum(axis=0)
+        place = np.argmin(conflict) if conflict.any() else np.argmax(among.sum(axis=0))
+        kept.append(int(left[place]))
+        # Its own 1 is left out, or the widest gap would nearly always be the one below that.
+        left, links = np.delete(left, place), np.delete(among[place], place)
+        cut = _widest_gap(links) if threshold is None else check_number("threshold", threshold)
+        left = left[links <= cut]
+    return kept
+
+
+def _widest_gap(links: Floats) -> float:
+    ordered = np.sort(np.append(links[links > 0], 0))
+    return float(ordered[np.argmax(np.diff(ordered))]) if len(ordered) > 1 else 0.0

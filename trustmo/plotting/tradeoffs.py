@@ -1,0 +1,92 @@
+"""Any front as a scatter plot or in parallel coordinates."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from trustmo.core.errors import InputError
+from trustmo.core.text import quantity
+from trustmo.core.validation import check_choice
+from trustmo.optimize.indicators import as_points
+from trustmo.optimize.selection import normalised
+from trustmo.plotting.style import ACCENT, FAINT, MUTED, OPPOSED, canvas, fitted, styled
+
+
+@styled()
+def front_scatter(
+    front: Any, x: Hashable = None, y: Hashable = None, *, highlight: Sequence[Hashable] = ()
+) -> Figure:
+    """Two objectives of a front, by default its first two.
+
+    `front` is a DataFrame or an array with a row for each solution. `highlight` names rows.
+
+    Examples
+    --------
+    >>> figure = front_scatter([[0, 1], [0.2, 0.3], [1, 0]], highlight=[1])
+    >>> figure.axes[0].get_xlabel()
+    'f1'
+    """
+    table = _table(front)
+    names = [table.columns[k] if name is None else name for k, name in enumerate((x, y))]
+    for name in names:
+        check_choice("objective", name, table.columns)
+    figure, axes = canvas(420, 320, left=62, right=14, top=12, bottom=44)
+    axes.plot(*table[names].to_numpy().T, "o", color=ACCENT, alpha=0.55, markersize=5, mew=0)
+    marked = table.loc[_marked(table, highlight), names].to_numpy()
+    axes.plot(*marked.T, "D", color=OPPOSED, markersize=8, mec="white")
+    axes.set(xlabel=fitted(names[0], 330), ylabel=fitted(names[1], 250))
+    axes.locator_params(nbins=5)
+    axes.grid()
+    return figure
+
+
+@styled()
+def parallel_coordinates(front: Any, *, highlight: Sequence[Hashable] = ()) -> Figure:
+    """A line for each solution, across an axis for each objective. Lines cross where two conflict.
+
+    Examples
+    --------
+    >>> figure = parallel_coordinates([[0, 1, 5], [1, 0, 2]])
+    >>> [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    ['f1', 'f2', 'f3']
+    """
+    table = _table(front)
+    places = np.arange(table.shape[1])
+    # The axes lie one under another, which leaves room for long names.
+    figure, axes = canvas(560, 20 + 46 * len(places), left=190, right=26, top=22, bottom=12)
+    lines = np.stack(np.broadcast_arrays(normalised(table.to_numpy()), places), axis=-1)
+    fade = float(np.clip(12 / len(lines) ** 0.8, 0.05, 0.7))
+    axes.add_collection(LineCollection(list(lines), colors=ACCENT, alpha=fade, linewidths=0.9))
+    axes.add_collection(
+        LineCollection(list(lines[_marked(table, highlight)]), colors=OPPOSED, linewidths=2.2)
+    )
+    axes.hlines(places, 0, 1, color=FAINT, linewidth=1)
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.85}
+    for place, (_, column) in enumerate(table.items()):
+        for end, value in enumerate((column.min(), column.max())):
+            side = "right" if end else "left"
+            axes.text(
+                end, place - 0.12, quantity(value), ha=side, size=10, color=MUTED, bbox=backing
+            )
+    axes.set(xlim=(-0.01, 1.01), ylim=(places[-1] + 0.1, -0.1), xticks=[])
+    axes.set_yticks(places, [fitted(name, 185) for name in table.columns])
+    return figure
+
+
+def _table(front: Any) -> pd.DataFrame:
+    points = as_points(front, "front")
+    if points.shape[1] < 2:
+        raise InputError("A front needs two or more objectives to be drawn.")
+    if isinstance(front, pd.DataFrame):
+        return pd.DataFrame(points, front.index, front.columns)
+    return pd.DataFrame(points, columns=[f"f{k + 1}" for k in range(points.shape[1])])
+
+
+def _marked(table: pd.DataFrame, highlight: Sequence[Hashable]) -> np.ndarray:
+    for row in highlight:
+        check_choice("solution", row, table.index)
+    return table.index.isin(highlight)
