@@ -7,13 +7,14 @@ from trustmo.core.lazy import lazy_names
 from trustmo.core.version import __version__
 
 if TYPE_CHECKING:
-    from trustmo import datasets, optimize, plotting
+    from trustmo import datasets, ensemble, optimize, plotting
     from trustmo.api.audit import audit
     from trustmo.api.comparison import compare_explainers
     from trustmo.api.predictions import audit_predictions
     from trustmo.api.reasons import reason_codes
     from trustmo.api.result import Audit, ExplainerComparison, load_audit
     from trustmo.core.adapters import OnnxModel, TorchModel
+    from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
     from trustmo.explain.mofae.explainer import MOFAE
     from trustmo.fairness.causal import CausalGraph
 
@@ -22,6 +23,7 @@ __all__ = [
     "Audit",
     "CausalGraph",
     "ExplainerComparison",
+    "FairEnsembleClassifier",
     "InputError",
     "InputTypeError",
     "LimitError",
@@ -34,6 +36,7 @@ __all__ = [
     "audit_predictions",
     "compare_explainers",
     "datasets",
+    "ensemble",
     "load_audit",
     "optimize",
     "plotting",
@@ -45,6 +48,7 @@ __getattr__ = lazy_names(
         "Audit": "api.result",
         "CausalGraph": "fairness.causal",
         "ExplainerComparison": "api.result",
+        "FairEnsembleClassifier": "ensemble.fair.classifier",
         "MOFAE": "explain.mofae.explainer",
         "OnnxModel": "core.adapters",
         "TorchModel": "core.adapters",
@@ -52,6 +56,7 @@ __getattr__ = lazy_names(
         "audit_predictions": "api.predictions",
         "compare_explainers": "api.comparison",
         "datasets": "datasets",
+        "ensemble": "ensemble",
         "load_audit": "api.result",
         "optimize": "optimize",
         "plotting": "plotting",

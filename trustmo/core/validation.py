@@ -52,9 +52,11 @@ def check_jobs(n_jobs: object) -> int:
     return int(n_jobs)
 
 
+def check_positive(name: str, value: object) -> float:
+    if (number := check_number(name, value)) <= 0:
+        raise InputError(f"{name} must be above 0, but got {value}.")
+    return number
+
+
 def check_seconds(time_limit: object) -> float:
-    if time_limit is None:
-        return float("inf")
-    if (seconds := check_number("time_limit", time_limit)) <= 0:
-        raise InputError(f"time_limit must be a number of seconds above 0, but got {time_limit}.")
-    return seconds
+    return float("inf") if time_limit is None else check_positive("time_limit", time_limit)

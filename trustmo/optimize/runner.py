@@ -8,6 +8,7 @@ from typing import Any
 import moocore
 import numpy as np
 from pymoo.algorithms.moo.moead import MOEAD
+from pymoo.core.duplicate import NoDuplicateElimination
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
@@ -27,7 +28,9 @@ class Search:
 
     `seeds` join the first population. `worst` bounds the hypervolume, and takes the place of
     an undefined objective, since one NaN would collapse the front. `improve` may change each
-    batch of children before it is scored. `operators` go to an algorithm that is given by name.
+    batch of children before it is scored. `operators` replace the algorithm's own, for genes
+    that are not plain numbers in a box. A `relative` score depends on the other solutions, so
+    parents are scored again with their children, and only the last population means anything.
     """
 
     evaluate: Callable[[Floats], Floats]
@@ -37,6 +40,7 @@ class Search:
     worst: Floats
     improve: Callable[[Floats, "Generation"], Floats] | None = None
     operators: Mapping[str, Any] = field(default_factory=dict)
+    relative: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,7 @@ def evolve(
 def _prepared(algorithm: Any, problem: "_ArchivingProblem", size: int, seed: int) -> Any:
     algorithm, search = checked_algorithm(algorithm), problem.search
     if isinstance(algorithm, str):
-        algorithm = ALGORITHMS[algorithm](len(search.worst), size, **search.operators)
+        algorithm = ALGORITHMS[algorithm](len(search.worst), size)
     runner = copy.deepcopy(algorithm)
     name, n_objectives = type(runner).__name__, len(search.worst)
     if not hasattr(runner, "initialization") or runner.is_initialized:
@@ -123,10 +127,12 @@ def _prepared(algorithm: Any, problem: "_ArchivingProblem", size: int, seed: int
         )
     shape = (max(runner.pop_size - len(search.seeds), 0), len(search.lower))
     rng = stream(seed, "first population")
-    if search.improve is None:
+    if not search.operators:
         drawn: Floats = rng.uniform(search.lower, search.upper, shape)
     else:
-        # Such seeds are trained networks, beside which random weights are of no use.
+        vars(runner.mating).update(search.operators)
+        for part in (runner, runner.mating, runner.initialization):
+            part.eliminate_duplicates = NoDuplicateElimination()
         drawn = search.seeds[rng.integers(len(search.seeds), size=shape[0])]
     first = np.vstack([search.seeds, drawn])
     if isinstance(runner, MOEAD) and len(first) > runner.pop_size:
@@ -146,6 +152,9 @@ def _next_generation(runner: Any, problem: "_ArchivingProblem", number: int) -> 
                 parents = Generation(number, *runner.pop.get("X", "F"))
                 children.set("X", problem.search.improve(children.get("X"), parents))
             runner.evaluator.eval(problem, children, algorithm=runner)
+            if number and problem.search.relative:
+                everyone = Population.merge(runner.pop, children)
+                everyone.set("F", problem.evaluate(everyone.get("X")))
         runner.advance(infills=asked)
 
 

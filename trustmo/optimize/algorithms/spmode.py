@@ -45,10 +45,13 @@ class SpMODE(ManyObjective):
         super().__init__(check_count("pop_size", pop_size, minimum=4), **options)
         self.F, self.CR, self.ranges = check_number("F", F), check_number("CR", CR), ranges
         self.archive_size = archive_size and check_count("archive_size", archive_size)
-        self.own = {name for name in ("crossover", "mutation") if options.get(name) is not None}
+        self.mating.crossover, self.mating.mutation = (
+            options.get("crossover"),
+            options.get("mutation"),
+        )
 
     def _initialize_advance(self, infills: Any = None, **kwargs: Any) -> None:
-        if "crossover" not in self.own and infills.get("X").dtype.kind not in "fiu":
+        if self.mating.crossover is None and infills.get("X").dtype.kind not in "fiu":
             raise InputError("SpMODE's differential step needs numbers. Pass your own crossover.")
         self.pop, self.elite = (
             infills[np.arange(max(len(infills), self.pop_size)) % len(infills)],
@@ -65,15 +68,13 @@ class SpMODE(ManyObjective):
         others = (
             np.arange(size)[:, None] + 1 + rng.random((size, size - 1)).argsort(axis=1)
         ) % size
-        if "crossover" in self.own:
+        if self.mating.crossover is not None:
             mates = others[:, : self.mating.crossover.n_parents - 1]
             matings = self.pop[np.column_stack([range(size), mates])]
             children = self.apply(self.mating.crossover, matings)[:size]
         else:
             children = Population.new(X=self._trials(self.pop.get("X"), others))
-        return self.apply(
-            self.repair, self.mutated(children) if "mutation" in self.own else children
-        )
+        return self.apply(self.repair, self.mutated(children) if self.mating.mutation else children)
 
     def _trials(self, genes: Floats, others: Ints) -> Floats:
         rng, (base, plus, minus) = self.random_state, genes[others[:, :3].T]

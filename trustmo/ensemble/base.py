@@ -1,0 +1,153 @@
+"""What trustmo's estimators share: scikit-learn's contract, on tables with text and gaps."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import InputError, InputTypeError, LimitError, TrustmoError
+from trustmo.core.labels import MAX_CLASSES, find_label, plain_label
+from trustmo.core.rows import Rows, as_numbers, as_table, is_frame
+from trustmo.core.seeds import preserved_global_state, resolve_seed
+from trustmo.core.text import quoted
+from trustmo.core.work import Workers, one_thread, workers
+
+_ROWS_AT_ONCE = 10_000
+
+
+@contextmanager
+def own_errors() -> Iterator[None]:
+    """scikit-learn's messages, as trustmo's errors."""
+    try:
+        yield
+    except TrustmoError:
+        raise
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    except TypeError as error:
+        raise InputTypeError(str(error)) from error
+
+
+def seeded_clone(estimator: Any, seed: int, *, replace: bool = False) -> Any:
+    """Seeds that are unset get this one; with `replace`, all do."""
+    seeds = {
+        name: seed
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and (replace or value is None)
+    }
+    return clone(estimator).set_params(**seeds)
+
+
+class TableEstimator(BaseEstimator):
+    random_state: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _table(self, X: Any, *, reset: bool = False) -> pd.DataFrame:
+        if not reset:
+            check_is_fitted(self)
+        with own_errors():
+            if is_frame(X):
+                return validate_data(self, as_table(X), reset=reset, skip_check_array=True)
+            # Through objects, or NumPy would turn the numbers in a list with text into text.
+            given = np.array(X, dtype=object) if isinstance(X, list) else X
+            options = {"dtype": None, "ensure_all_finite": False}
+            return as_table(validate_data(self, given, reset=reset, **options))
+
+    def _target(self, rows: Rows, y: Any) -> pd.Series:
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        with own_errors():
+            column = rows.column(y if isinstance(y, pd.Series) else column_or_1d(y, warn=True), "y")
+        if column.isna().any():
+            raise InputError(f"y is missing (NaN) in {column.isna().sum():,} rows. Leave them out.")
+        return column
+
+    @contextmanager
+    def _fitting(self) -> Iterator[tuple[int, Workers]]:
+        state = self.random_state
+        seed = resolve_seed(state.randint(2**31) if hasattr(state, "randint") else state)
+        options = (getattr(self, name, None) for name in ("n_jobs", "progress", "time_limit"))
+        n_jobs, progress, time_limit = options
+        with (
+            preserved_global_state(),
+            one_thread(),
+            workers(n_jobs, bool(progress), time_limit) as pool,
+        ):
+            yield seed, pool
+
+    def _outputs(self, table: pd.DataFrame) -> Floats:
+        raise NotImplementedError
+
+    def _in_batches(self, X: Any) -> Floats:
+        table = self._table(X)
+        starts = range(0, len(table), _ROWS_AT_ONCE)
+        return np.vstack([self._outputs(table.iloc[i : i + _ROWS_AT_ONCE]) for i in starts])
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):
+    two_classes_only = False
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = not self.two_classes_only
+        return tags
+
+    def _training_data(self, X: Any, y: Any) -> tuple[pd.DataFrame, Ints]:
+        """The table, and each row's position in `classes_`."""
+        table = self._table(X, reset=True)
+        labels = self._target(Rows.of_table(X, table), y).to_numpy()
+        with own_errors():
+            check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError(
+                f"y holds one class, {quoted(classes.tolist())}, so nothing can be learnt."
+            )
+        if len(classes) > MAX_CLASSES:
+            raise LimitError(f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES}.")
+        if self.two_classes_only and len(classes) > 2:
+            raise InputError(
+                f"Only binary classification is supported. y holds {quoted(classes.tolist())}."
+            )
+        self.classes_ = classes
+        return table, codes
+
+    def _positive(self, pos_label: Any, default: int) -> int:
+        labels = [plain_label(label) for label in self.classes_]
+        return default if pos_label is None else find_label(pos_label, labels, "pos_label")
+
+    def predict_proba(self, X: Any) -> Floats:
+        """One column for each of `classes_`."""
+        return self._in_batches(X)
+
+    def predict(self, X: Any) -> Any:
+        """The class with the highest probability."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class TableRegressor(RegressorMixin, TableEstimator):
+    def _training_data(self, X: Any, y: Any) -> tuple[pd.DataFrame, Floats]:
+        table = self._table(X, reset=True)
+        return table, as_numbers(self._target(Rows.of_table(X, table), y), "y")
+
+    def predict(self, X: Any) -> Floats:
+        """The predicted amounts."""
+        return self._in_batches(X)[:, 0]
+
+
+def two_columns(chance: Floats, positive: int) -> Floats:
+    """Both classes' probabilities from that of the positive one."""
+    return np.column_stack([1 - chance, chance] if positive else [chance, 1 - chance])

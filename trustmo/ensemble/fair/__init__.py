@@ -1,0 +1,1 @@
+"""Ensembles that are evolved against error and unfairness at once."""

@@ -1,0 +1,97 @@
+"""The ensembles that can be made from the evolved members, judged on rows of their own."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import moocore
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from trustmo.core.arrays import Bools, Floats
+from trustmo.core.errors import InputError
+from trustmo.core.validation import check_choice
+from trustmo.ensemble.fair import measures
+from trustmo.ensemble.fair.objectives import Objectives
+from trustmo.ensemble.fair.panel import Panel
+from trustmo.ensemble.strategies import STRATEGIES
+from trustmo.optimize.front import ParetoFront
+from trustmo.optimize.selection import normalised
+
+# A classifier that selects all, or none, is perfectly fair. So one is kept only if it has at
+# least this share of the skill of the best.
+SKILL_SHARE = 0.5
+_NEIGHBOURHOOD = 3
+
+
+def skilful(chances: Floats, panel: Panel, best: float = 0.0) -> tuple[Bools, float]:
+    """Which members are far from a constant classifier, and the best skill so far."""
+    skills = measures.skill(panel.counts(chances > 0.5))
+    best = max(best, float(skills.max()))
+    return (skills > 0) & (skills >= SKILL_SHARE * best), best
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """`shares[candidate, member]` weigh the members' probabilities.
+
+    The candidates are the strategies' ensembles, each non-dominated member, and the mean of
+    each with its nearest. `table` has every built-in measure, optimised or not.
+    """
+
+    shares: Floats
+    table: pd.DataFrame
+    usable: Bools
+    on_front: Bools
+
+    @classmethod
+    def of(cls, chances: Floats, panel: Panel, objectives: Objectives) -> "Candidates":
+        usable, best = skilful(chances, panel)
+        points = objectives.minimised(objectives.table(chances, panel))
+        members = np.flatnonzero(usable & np.isfinite(points).all(axis=1))
+        if not len(members):
+            warnings.warn(
+                "No member beats a constant classifier on the selection rows, so the ensemble's "
+                "fairness means nothing. The member with the lowest loss is used.",
+                stacklevel=4,
+            )
+            members = measures.cross_entropy(chances, panel).argsort()[:1]
+        points = np.nan_to_num(points[members])
+        front = moocore.is_nondominated(points)
+        members, points = members[front], points[front]
+        nearest = cdist(normalised(points), normalised(points)).argsort(axis=1, kind="stable")
+        picks = [strategy(points) for strategy in STRATEGIES.values()]
+        picks += [*nearest[:, :1], *nearest[:, :_NEIGHBOURHOOD]]
+        shares = np.array([np.bincount(members[p], minlength=len(chances)) / len(p) for p in picks])
+        combined = shares @ chances
+        table = objectives.table(combined, panel, [*measures.NAMES, *objectives.own])
+        kept = skilful(combined, panel, best)[0] | (best == 0)
+        kept[len(STRATEGIES)] = True
+        on_front = kept.copy()
+        on_front[kept] = moocore.is_nondominated(np.nan_to_num(objectives.minimised(table[kept])))
+        return cls(shares, table.rename_axis("ensemble"), kept, on_front)
+
+    def of_members(self, kept: Bools) -> "Candidates":
+        return replace(self, shares=self.shares[:, kept])
+
+    def choose(self, by: Any, limits: Mapping[str, float]) -> int:
+        if isinstance(by, int | np.integer) or (isinstance(by, str) and by in STRATEGIES):
+            if limits:
+                raise InputError(f"{by!r} is one fixed ensemble, so it takes no limits.")
+            if not isinstance(by, str):
+                check_choice("ensemble", by, np.flatnonzero(self.usable).tolist())
+                return int(by)
+            chosen = list(STRATEGIES).index(by)
+            if self.usable[chosen]:
+                return chosen
+            by = "error"
+        if isinstance(by, str):
+            check_choice("selection", by, [*STRATEGIES, *self.table.columns])
+        asked = dict.fromkeys(["error", *([by] if isinstance(by, str) else by), *limits])
+        for name in asked:
+            check_choice("measure", name, self.table.columns)
+        return ParetoFront(self.table[list(asked)], measures.MAXIMISED).choose(
+            by, limits, self.usable
+        )

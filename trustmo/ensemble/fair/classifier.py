@@ -1,0 +1,305 @@
+"""The fair ensemble as a scikit-learn estimator."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.utils.validation import check_is_fitted
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import InputError
+from trustmo.core.rows import Rows, as_table, is_frame
+from trustmo.core.seeds import stream
+from trustmo.core.validation import check_choice, check_count, check_positive
+from trustmo.core.work import Workers
+from trustmo.ensemble.base import TableClassifier, two_columns
+from trustmo.ensemble.breeding import GaussianMutation, WeightCrossover, bred_search
+from trustmo.ensemble.encoding import Encoder
+from trustmo.ensemble.fair import measures
+from trustmo.ensemble.fair.candidates import Candidates, skilful
+from trustmo.ensemble.fair.correcting import LOGIT_SCALE, CorrectingTrainer
+from trustmo.ensemble.fair.objectives import Objectives
+from trustmo.ensemble.fair.panel import FEWEST_TO_SPLIT, Panel
+from trustmo.ensemble.fair.plain import PlainTrainer
+from trustmo.ensemble.fair.scoring import Scorer, unseen_logits
+from trustmo.ensemble.networks import Networks
+from trustmo.ensemble.splitting import dealt
+from trustmo.ensemble.strategies import STRATEGIES
+from trustmo.optimize.algorithms.registry import checked_algorithm
+from trustmo.optimize.runner import Budget, evolve
+
+# Rows go in turn to training (0), survival (1) and selection (2). A correction is quick to
+# learn, so there more rows go to selection, on whose precision a limit depends.
+_PLAIN_SPLIT, _CORRECTING_SPLIT = (0, 2, 1, 0, 0, 0), (0, 2, 1, 0, 2, 0)
+
+
+class FairEnsembleClassifier(TableClassifier):
+    """Evolves small networks against error and unfairness, and averages non-dominated ones.
+
+    After Zhang and others (IEEE TEVC, 2022). Members that correct an estimator are our own.
+    Predictions are deterministic and never need the sensitive attribute.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        The model whose cross-fitted score the members correct. With none, members learn from
+        the features alone, as published, and are usually less accurate.
+    objectives : list
+        "error", "demographic_parity", "equalized_odds" or any other column of `measures_`. Your
+        own is a function, or ``{name: function}``, to be minimised. It is called as
+        ``function(y_true, y_pred, sensitive_features=codes)``, with 1 for the positive class.
+    selection : {"knee", "best", "all", "diverse"} or dict
+        The members that `predict` uses. A dict gives six limits of preference, or a weight, for
+        each of some measures. `select` changes it after fitting.
+    algorithm : str or pymoo algorithm
+    population_size, generations, hidden_units : int
+        By default there are 6 generations with an estimator, and 30 without.
+    learning_rate : float
+    pos_label : label, optional
+        The class that rates refer to. By default the second of `classes_`.
+    intersections : bool
+        A gap is the worst over the attributes and, if this is set, over their combination.
+    min_class_rows : int
+        Groups with fewer rows of either class count for the error alone.
+    cv : int
+        Folds for cross-fitting the estimator.
+    prefit : bool
+        The estimator is fitted already, on other rows than those given to `fit`.
+    time_limit : float, optional
+        Seconds after which no further generation starts.
+    random_state, n_jobs, progress
+        As in `audit`. `n_jobs` runs the folds.
+
+    Attributes
+    ----------
+    front_ : DataFrame
+        The objectives of each non-dominated ensemble on the selection rows. Having been chosen
+        there, they are a little optimistic: confirm your choice on test rows.
+    measures_ : DataFrame
+        Every measure of every ensemble that can be selected.
+    selected_ : int
+        The row of `measures_` that is in use.
+    search_ : dict
+        The rows in each part, the effort spent, and the groups that were left out.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = tm.datasets.load_german(return_X_y=True)
+    >>> ensemble = tm.FairEnsembleClassifier(LogisticRegression(), population_size=12, generations=2)
+    >>> fair = ensemble.fit(X, y, sensitive_features="sex").select(demographic_parity=0.05)
+    >>> bool(fair.measures_.loc[fair.selected_, "demographic_parity"] <= 0.05)
+    True
+    >>> fair.predict(X.drop(columns="sex").head(2)).tolist()
+    ['good', 'bad']
+    """
+
+    two_classes_only = True
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        objectives: Any = ("error", "demographic_parity", "equalized_odds"),
+        selection: Any = "knee",
+        algorithm: Any = "sra",
+        population_size: int = 36,
+        generations: int | None = None,
+        hidden_units: int = 16,
+        learning_rate: float = 0.02,
+        pos_label: Any = None,
+        intersections: bool = True,
+        min_class_rows: int = 0,
+        cv: int = 5,
+        prefit: bool = False,
+        time_limit: float | None = None,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.objectives = objectives
+        self.selection = selection
+        self.algorithm = algorithm
+        self.population_size = population_size
+        self.generations = generations
+        self.hidden_units = hidden_units
+        self.learning_rate = learning_rate
+        self.pos_label = pos_label
+        self.intersections = intersections
+        self.min_class_rows = min_class_rows
+        self.cv = cv
+        self.prefit = prefit
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any, sensitive_features: Any = None) -> Self:
+        """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs."""
+        objectives, budget = self._checked_options()
+        named = [sensitive_features] if isinstance(sensitive_features, str) else sensitive_features
+        by_name = is_frame(X) and isinstance(named, list | tuple) and len(named) != len(X)
+        self._left_out = list(named) if by_name else []
+        table, codes = self._training_data(X, y)
+        panel = self._panel(X, table, codes, sensitive_features)
+        with self._fitting() as (seed, pool):
+            self._scorer, logits = None, None
+            if self.estimator is not None:
+                scorer = Scorer(self.estimator, self.classes_[self._pos], None, is_frame(X))
+                cv = None if self.prefit else self.cv
+                self._scorer, logits = unseen_logits(
+                    scorer, table, self.classes_[codes], cv, seed, pool
+                )
+            self._search(table, logits, panel, objectives, budget, seed, pool)
+        self.selected_ = self._candidates.choose(self.selection, {})
+        return self
+
+    def select(self, by: Any = "error", **limits: float) -> Self:
+        """A fitted copy that uses another ensemble: by default the most accurate within the limits.
+
+        `by` is a strategy or dict as in `selection`, a measure, or a row of `front_`. Limits hold
+        on the selection rows. If no ensemble meets them, the error says what can be reached.
+        """
+        check_is_fitted(self)
+        chosen = copy.copy(self)
+        chosen.selected_ = self._candidates.choose(by, limits)
+        return chosen
+
+    def member_outputs(self, X: Any) -> Floats:
+        """The probabilities of the members in use, as `[member, row, class]`."""
+        table, used = self._table(X), self._candidates.shares[self.selected_] > 0
+        return np.array([two_columns(row, self._pos) for row in self._chances(table, used)])
+
+    def front_probabilities(self, X: Any) -> pd.DataFrame:
+        """The positive class's probability for each row of X, from each ensemble of `front_`."""
+        table, shares = self._table(X), self._candidates.shares[self.front_.index]
+        used = shares.any(axis=0)
+        chances = shares[:, used] @ self._chances(table, used)
+        return pd.DataFrame(chances.T, table.index, self.front_.index)
+
+    def _checked_options(self) -> tuple[Objectives, Budget]:
+        objectives = Objectives.of(self.objectives)
+        if not {"error", "cross_entropy"} & set(objectives.names):
+            objectives = Objectives(("error", *objectives.names), objectives.own)
+        if len(objectives.names) < 2:
+            raise InputError(
+                "objectives needs a measure beside the error, such as 'demographic_parity'."
+            )
+        if not isinstance(self.selection, Mapping):
+            check_choice("selection", self.selection, [*STRATEGIES, *measures.NAMES])
+        checked_algorithm(self.algorithm)
+        check_positive("learning_rate", self.learning_rate)
+        for name, least in (
+            ("hidden_units", 1),
+            ("min_class_rows", 0),
+            ("cv", 2),
+            ("population_size", 4),
+        ):
+            check_count(name, getattr(self, name), least)
+        usual = 30 if self.estimator is None else 6
+        generations = check_count(
+            "generations", usual if self.generations is None else self.generations
+        )
+        size = self.population_size
+        return objectives, Budget(generations, None, population=size, archive_size=2 * size)
+
+    def _panel(self, X: Any, table: pd.DataFrame, codes: Ints, sensitive: Any) -> Panel:
+        if sensitive is None:
+            raise InputError(
+                "fit needs sensitive_features. In a Pipeline or in cross-validation, first call "
+                "sklearn.set_config(enable_metadata_routing=True)."
+            )
+        if np.bincount(codes).min() < FEWEST_TO_SPLIT - 1:
+            raise InputError("One class has a single row, too few to split.")
+        self._pos = self._positive(self.pos_label, 1)
+        rows = Rows.of_table(X, as_table(X) if is_frame(X) else table)
+        columns = rows.columns(sensitive, "sensitive_features")
+        return Panel.of(codes == self._pos, columns, self.intersections, self.min_class_rows)
+
+    def _search(
+        self,
+        table: pd.DataFrame,
+        logits: Floats | None,
+        panel: Panel,
+        objectives: Objectives,
+        budget: Budget,
+        seed: int,
+        pool: Workers,
+    ) -> None:
+        rng, plain = stream(seed, "fair ensemble"), logits is None
+        # Sorted by score too, so that each part has nearly the same gaps as the whole.
+        keys = [panel.truth, *([] if logits is None else [logits]), rng.random(len(table))]
+        train, survival, selection = dealt(
+            _PLAIN_SPLIT if plain else _CORRECTING_SPLIT, panel.cells, *keys
+        )
+        self._encoder = Encoder.of(table.iloc[train])
+        inputs = self._inputs(table, logits).astype(np.float32)
+        self._networks = Networks(inputs.shape[1], self.hidden_units)
+        trainer = (PlainTrainer if plain else CorrectingTrainer)(
+            self._networks, inputs[train], panel[train], objectives.names, self.learning_rate, rng
+        )
+        judges, judged, best_skill = panel[survival], inputs[survival], 0.0
+
+        def evaluate(genes: Floats) -> Floats:
+            nonlocal best_skill
+            chances = self._probabilities(genes, judged)
+            usable, best_skill = skilful(chances, judges, best_skill)
+            points = objectives.minimised(objectives.table(chances, judges))
+            return np.where(usable[:, None], points, np.nan)
+
+        seeds = pool.run_here(
+            "Training the first members", lambda: trainer.first_population(budget.population)
+        )
+        operators = WeightCrossover(), GaussianMutation(trainer.mutation)
+        search = bred_search(evaluate, seeds, len(objectives.names), *operators, trainer.improve)
+        found = evolve(search, seed, budget, self.algorithm, pool, "Evolving the members")
+        # The survival rows are few, so members that lost there by luck get a second hearing.
+        genes = np.unique(np.vstack([seeds, found.genes, found.last.genes]), axis=0)
+        candidates = Candidates.of(
+            self._probabilities(genes, inputs[selection]), panel[selection], objectives
+        )
+        used = candidates.shares.sum(axis=0) > 0
+        self._genes, self._candidates = genes[used], candidates.of_members(used)
+        self.measures_ = candidates.table[candidates.usable]
+        columns = list(dict.fromkeys(["error", *objectives.names]))
+        self.front_ = candidates.table.loc[candidates.on_front, columns].sort_values("error")
+        self.search_ = {
+            "rows": {
+                "training": len(train),
+                "survival": len(survival),
+                "selection": len(selection),
+            },
+            "generations": found.last.number,
+            "members_tried": found.evaluations,
+            "timed_out": found.timed_out,
+            "majority_error": float(min(panel.truth.mean(), 1 - panel.truth.mean())),
+            "ignored_groups": panel.ignored,
+        }
+
+    def _table(self, X: Any, *, reset: bool = False) -> pd.DataFrame:
+        if is_frame(X) and getattr(self, "_left_out", None):
+            X = as_table(X).drop(columns=self._left_out, errors="ignore")
+        return super()._table(X, reset=reset)
+
+    def _inputs(self, table: pd.DataFrame, logits: Floats | None) -> Floats:
+        inputs = self._encoder.for_networks(table)
+        return inputs if logits is None else np.column_stack([inputs, logits / LOGIT_SCALE])
+
+    def _probabilities(self, genes: Floats, inputs: Floats) -> Floats:
+        start = 0 if self._scorer is None else LOGIT_SCALE * inputs[:, -1]
+        return expit(self._networks.outputs(genes, inputs)[:, 0] + start)
+
+    def _chances(self, table: pd.DataFrame, members: np.ndarray) -> Floats:
+        table = table.set_axis(self._encoder.columns, axis=1)
+        logits = None if self._scorer is None else self._scorer.logits(table)
+        return self._probabilities(self._genes[members], self._inputs(table, logits))
+
+    def _outputs(self, table: pd.DataFrame) -> Floats:
+        shares = self._candidates.shares[self.selected_]
+        return two_columns(shares[shares > 0] @ self._chances(table, shares > 0), self._pos)

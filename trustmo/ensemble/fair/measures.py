@@ -1,0 +1,104 @@
+"""Error and unfairness of a whole population at once. An undefined value is NaN."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from trustmo.core.arrays import Bools, Floats, defined_mean, divide
+from trustmo.ensemble.fair.panel import Panel
+from trustmo.results.criteria import FOR_CLASSES, PAIRWISE, PairwiseMeasure
+from trustmo.results.metrics import METRICS
+
+# The rates whose largest gap each criterion asks to be small, as in an audit's summary.
+LARGEST_GAPS = {
+    criterion.name: criterion.metrics
+    for criterion in FOR_CLASSES
+    if criterion.name != "conditional_parity"
+    and criterion.family != "Probabilities"
+    and all(METRICS[name].above for name in criterion.metrics)
+}
+
+
+def rate(counts: Floats, name: str) -> Floats:
+    """From `[..., true class, decision]`."""
+    (tn, fp), (fn, tp) = np.moveaxis(counts, (-2, -1), (0, 1))
+    cells = {"tp": tp, "fp": fp, "fn": fn, "tn": tn, "right": tp + tn, "wrong": fp + fn}
+    cells |= {"selected": tp + fp, "rows": tp + fp + fn + tn}
+    metric = METRICS[name]
+    return divide(*(sum(cells[cell] for cell in side) for side in (metric.above, metric.below)))
+
+
+def skill(counts: Floats) -> Floats:
+    """Youden's index, which is 0 for any classifier that ignores its input."""
+    pooled = counts.sum(axis=1)
+    return np.nan_to_num(rate(pooled, "true_positive_rate") - rate(pooled, "false_positive_rate"))
+
+
+def _largest_gap(metrics: Sequence[str], groups: Floats) -> Floats:
+    gaps = []
+    for rates in (rate(groups, name) for name in metrics):
+        gap = np.fmax.reduce(rates, axis=1) - np.fmin.reduce(rates, axis=1)
+        gaps.append(np.where((~np.isnan(rates)).sum(axis=1) > 1, gap, np.nan))
+    return np.max(gaps, axis=0)
+
+
+def _pairwise(measure: PairwiseMeasure, groups: Floats) -> Floats:
+    first, second = np.triu_indices(groups.shape[1], 1)
+    total = np.zeros(len(groups))
+    for term in measure.terms:
+        rates = np.sum([rate(groups, name) for name in term], axis=0)
+        one, other = rates[:, first], rates[:, second]
+        gaps = np.abs(one - other)
+        if measure.form == "ratio":
+            gaps = np.where(gaps == 0, 0, divide(gaps, np.maximum(one, other)))
+        total += (defined_mean(gaps, axis=1) + np.fmax.reduce(gaps, axis=1)) / 2
+    return total / sum(map(len, measure.terms))
+
+
+# Each takes `[member, group, true class, decision]`.
+OF_GROUPS: dict[str, Callable[[Floats], Floats]] = {
+    **{name: partial(_largest_gap, metrics) for name, metrics in LARGEST_GAPS.items()},
+    **{measure.name: partial(_pairwise, measure) for measure in PAIRWISE},
+}
+OF_ALL: dict[str, Callable[[Floats], Floats]] = {
+    "error": partial(rate, name="error_rate"),
+    "class_recall": lambda pooled: np.minimum(
+        rate(pooled, "true_positive_rate"), rate(pooled, "true_negative_rate")
+    ),
+}
+MAXIMISED = ("class_recall",)
+
+
+def of_counts(name: str, counts: Floats, partitions: Iterable[Bools]) -> Floats:
+    """A gap is that of the attribute, or intersection, on which it is worst."""
+    if name in OF_ALL:
+        return OF_ALL[name](counts.sum(axis=1))
+    flat = counts.reshape(*counts.shape[:2], 4)
+    by_group = ((inside @ flat).reshape(len(counts), -1, 2, 2) for inside in partitions)
+    return np.max([OF_GROUPS[name](groups) for groups in by_group], axis=0)
+
+
+def cross_entropy(chances: Floats, panel: Panel) -> Floats:
+    return -np.log(np.maximum(np.where(panel.truth, chances, 1 - chances), 1e-7)).mean(axis=1)
+
+
+def individual_unfairness(chances: Floats, panel: Panel) -> Floats:
+    """Generalised entropy, with α = 2, of the benefit p − y + 1 (Speicher and others, 2018)."""
+    benefit = chances - panel.truth + 1.0
+    return divide(benefit.var(axis=1), 2 * benefit.mean(axis=1) ** 2)
+
+
+def group_unfairness(chances: Floats, panel: Panel) -> Floats:
+    """The same, after each benefit is replaced by its group's mean."""
+    benefit = panel.sums(chances - panel.truth + 1.0).sum(axis=-1)
+    sizes, found = np.bincount(panel.cells, minlength=panel.n_cells), []
+    for inside in panel.partitions.values():
+        totals, rows = benefit @ inside.T, inside @ sizes
+        squares = (totals**2 / np.maximum(rows, 1)).sum(axis=1)
+        found.append(np.maximum(divide(squares * rows.sum(), totals.sum(axis=1) ** 2) - 1, 0) / 2)
+    return np.max(found, axis=0)
+
+
+OF_CHANCES = {f.__name__: f for f in (cross_entropy, individual_unfairness, group_unfairness)}
+NAMES = (*OF_ALL, *OF_GROUPS, *OF_CHANCES)

@@ -1,0 +1,80 @@
+"""The objectives that a user asks for, by name or as functions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats
+from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.validation import check_choice
+from trustmo.ensemble.fair import measures
+from trustmo.ensemble.fair.panel import Panel
+
+
+@dataclass(frozen=True)
+class Objectives:
+    """`own` are called as fairlearn's metrics are, and are minimised."""
+
+    names: tuple[str, ...]
+    own: Mapping[str, Callable[..., Any]]
+
+    @classmethod
+    def of(cls, given: Any) -> "Objectives":
+        if not isinstance(given, list | tuple):
+            given = [given]
+        names: list[str] = []
+        own: dict[str, Callable[..., Any]] = {}
+        for item in given:
+            if isinstance(item, str):
+                name = item.replace("equalised", "equalized").removesuffix("_difference")
+                name = name if name in measures.NAMES else item.replace("equalised", "equalized")
+                check_choice("objective", name, measures.NAMES)
+                names.append(name)
+                continue
+            title = getattr(item, "__name__", type(item).__name__).replace("<lambda>", "custom")
+            for name, function in item.items() if isinstance(item, Mapping) else [(title, item)]:
+                if not callable(function):
+                    raise InputTypeError(
+                        f"An objective must be a name, a function or {{name: function}}: {item!r:.80}."
+                    )
+                if name in (*measures.NAMES, *own):
+                    raise InputError(
+                        f"The objective name {name!r} is taken. Pass {{name: function}}."
+                    )
+                names.append(name)
+                own[name] = function
+        return cls(tuple(dict.fromkeys(names)), own)
+
+    def table(self, chances: Floats, panel: Panel, names: Sequence[str] = ()) -> pd.DataFrame:
+        """A row for each member of `chances[member, row]`."""
+        decisions = chances > 0.5
+        counts, columns = panel.counts(decisions), {}
+        for name in names or self.names:
+            if name in self.own:
+                columns[name] = np.array([self._called(name, row, panel) for row in decisions])
+            elif name in measures.OF_CHANCES:
+                columns[name] = measures.OF_CHANCES[name](chances, panel)
+            else:
+                columns[name] = measures.of_counts(name, counts, panel.partitions.values())
+        return pd.DataFrame(columns, dtype=float)
+
+    def minimised(self, table: pd.DataFrame) -> Floats:
+        """For a search, to which a gap that cannot be measured is the worst one."""
+        columns = []
+        for name in self.names:
+            values = 1 - table[name] if name in measures.MAXIMISED else table[name]
+            columns.append(values if name in self.own else values.fillna(1))
+        return np.column_stack(columns)
+
+    def _called(self, name: str, decisions: Any, panel: Panel) -> float:
+        try:
+            truth, predicted = panel.truth.astype(int), decisions.astype(int)
+            return float(self.own[name](truth, predicted, sensitive_features=panel.cells))
+        except Exception as error:
+            raise InputError(
+                f"The objective {name!r} failed: {type(error).__name__}: {error}. It is called as "
+                "objective(y_true, y_pred, sensitive_features=groups), and must return a number."
+            ) from error

@@ -1,0 +1,83 @@
+"""The published members: networks that learn the outcome from the features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.ensemble.fair.panel import Panel
+from trustmo.ensemble.networks import Networks, Training
+from trustmo.optimize.runner import Generation
+
+_LOSSES = ("cross_entropy", "individual_unfairness", "group_unfairness")
+_EXPLORATION_STEPS = 2
+_MUTATION = 0.01
+_STEPS_AN_EPOCH = 50
+
+
+@dataclass(frozen=True)
+class PlainTrainer:
+    """Only cross-entropy and the two entropies are losses. Other objectives act by selection."""
+
+    networks: Networks
+    inputs: Floats
+    panel: Panel
+    objectives: Sequence[str]
+    learning_rate: float
+    rng: np.random.Generator
+
+    @property
+    def mutation(self) -> Floats:
+        return np.where(np.arange(self.networks.size) < self.networks.n_weights, _MUTATION, 0)
+
+    @property
+    def losses(self) -> list[str]:
+        return [_LOSSES[0], *(name for name in _LOSSES[1:] if name in self.objectives)]
+
+    def first_population(self, size: int) -> Floats:
+        # Where an epoch is only a few steps, one would leave every member a constant classifier.
+        epochs = -(-2 * _STEPS_AN_EPOCH * self._batch_size // len(self.inputs))
+        return self._trained(self.networks.fresh(size, self.rng), epochs=epochs)
+
+    def improve(self, children: Floats, parents: Generation) -> Floats:
+        """The last children give way to copies of the best on each loss, trained on it alone."""
+        if len(children) <= 2 * _EXPLORATION_STEPS * len(self.losses):
+            return self._trained(children)
+        names = list(self.objectives)
+        columns = [names.index(name if name in names else "error") for name in self.losses]
+        best = parents.genes[parents.objectives[:, columns].argmin(axis=0)]
+        steps = [best + self.rng.normal(size=best.shape) * _MUTATION]
+        for _ in range(_EXPLORATION_STEPS):
+            steps.append(self._trained(steps[-1], np.arange(len(best))))
+        return np.vstack([self._trained(children[: -_EXPLORATION_STEPS * len(best)]), *steps[1:]])
+
+    @property
+    def _batch_size(self) -> int:
+        return max(min(40, len(self.inputs)), len(self.inputs) // _STEPS_AN_EPOCH)
+
+    def _trained(self, genes: Floats, own_loss: Ints | None = None, epochs: int = 1) -> Floats:
+        def slope(outputs: Floats, rows: Ints) -> Floats:
+            chances, panel = expit(outputs[:, 0]), self.panel[rows]
+            slopes = np.array([loss_slope(name, chances, panel) for name in self.losses])
+            picks = (
+                self.rng.integers(len(slopes), size=len(genes)) if own_loss is None else own_loss
+            )
+            return slopes[picks, np.arange(len(genes))][:, None]
+
+        plan = Training(epochs, self._batch_size, self.learning_rate, 1e-3, momentum=0.9)
+        return self.networks.trained(genes, self.inputs, slope, plan, self.rng)
+
+
+def loss_slope(name: str, chances: Floats, panel: Panel) -> Floats:
+    """The number of rows times the loss's gradient in each row's logit."""
+    if name == "cross_entropy":
+        return chances - panel.truth
+    benefit = chances - panel.truth + 1
+    if name == "group_unfairness":
+        sizes = np.maximum(np.bincount(panel.cells, minlength=panel.n_cells), 1)
+        benefit = (panel.sums(benefit).sum(axis=-1) / sizes)[:, panel.cells]
+    mean = np.maximum(benefit.mean(axis=1, keepdims=True), 1e-3)
+    squares = (benefit**2).mean(axis=1, keepdims=True)
+    return (benefit / mean**2 - squares / mean**3) * chances * (1 - chances)

@@ -1,0 +1,118 @@
+"""The model that members correct, as a calibrated logit."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from sklearn.utils import get_tags
+
+from trustmo.core.arrays import Floats
+from trustmo.core.errors import InputError, ModelError
+from trustmo.core.seeds import child_seed
+from trustmo.core.text import quoted
+from trustmo.core.work import Workers
+from trustmo.ensemble.base import seeded_clone
+from trustmo.ensemble.encoding import Encoder
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """`encoder` is for an estimator that cannot take the table as it is."""
+
+    estimator: Any
+    positive: Any
+    encoder: Encoder | None
+    named: bool
+    slope: float = 1.0
+    intercept: float = 0.0
+
+    def inputs(self, table: pd.DataFrame) -> Any:
+        if self.encoder is not None:
+            return self.encoder(table)
+        return table if self.named else table.to_numpy()
+
+    def logits(self, table: pd.DataFrame) -> Floats:
+        estimator, classes = self.estimator, list(self.estimator.classes_)
+        if len(classes) != 2 or self.positive not in classes:
+            raise ModelError(f"The estimator's classes, {quoted(classes)}, are not those of y.")
+        if hasattr(estimator, "predict_proba"):
+            chances = estimator.predict_proba(self.inputs(table))[:, 1]
+            raw = logit(np.clip(chances, 1e-4, 1 - 1e-4, dtype=float))
+        else:
+            raw = np.ravel(estimator.decision_function(self.inputs(table)))
+        return self.slope * (raw if classes.index(self.positive) else -raw) + self.intercept
+
+    def fitted(self, table: pd.DataFrame, labels: np.ndarray, seed: int) -> "Scorer":
+        try:
+            estimator = seeded_clone(self.estimator, seed).fit(self.inputs(table), labels)
+        except Exception as error:
+            raise ModelError(
+                f"The estimator failed to fit: {type(error).__name__}: {error}"
+            ) from error
+        return replace(self, estimator=estimator)
+
+
+def unseen_logits(
+    scorer: Scorer,
+    table: pd.DataFrame,
+    labels: np.ndarray,
+    cv: int | None,
+    seed: int,
+    workers: Workers,
+) -> tuple[Scorer, Floats]:
+    """The fitted scorer, and each row's logit from a model that has not seen it.
+
+    With no `cv` the estimator is fitted already, on other rows.
+    """
+    if not any(hasattr(scorer.estimator, name) for name in ("predict_proba", "decision_function")):
+        raise InputError("estimator must have predict_proba or decision_function.")
+    truth = labels == scorer.positive
+    if cv is None or isinstance(scorer.estimator, FrozenEstimator):
+        if not hasattr(scorer.estimator, "classes_"):
+            raise ModelError(
+                "prefit is set, but the estimator is not fitted. Use FrozenEstimator to keep it so."
+            )
+        logits = scorer.logits(table)
+    else:
+        if not _takes(scorer.estimator, table):
+            scorer = replace(scorer, encoder=Encoder.of(table))
+        n_folds, own_seed = min(cv, np.bincount(truth).min()), child_seed(seed, "estimator")
+        folds = list(
+            StratifiedKFold(n_folds, shuffle=True, random_state=own_seed).split(truth, truth)
+        )
+        parts = [*(rows for rows, _ in folds), np.arange(len(table))]
+        steps = [partial(_fitted_on, scorer, table, labels, rows, own_seed) for rows in parts]
+        *models, scorer = workers.run("Cross-fitting the estimator", steps)
+        logits = np.empty(len(table))
+        for model, (_, rows) in zip(models, folds, strict=True):
+            logits[rows] = model.logits(table.iloc[rows])
+    spread = logits.std() or 1.0
+    platt = LogisticRegression(C=10).fit(logits[:, None] / spread, truth)
+    slope, intercept = float(platt.coef_[0, 0] / spread), float(platt.intercept_[0])
+    return replace(scorer, slope=slope, intercept=intercept), slope * logits + intercept
+
+
+def _fitted_on(scorer: Scorer, table: pd.DataFrame, labels: Any, rows: Any, seed: int) -> Scorer:
+    return scorer.fitted(table.iloc[rows], labels[rows], seed)
+
+
+def _takes(estimator: Any, table: pd.DataFrame) -> bool:
+    """Whether it does its own preprocessing, or needs none."""
+    parameters, tags = estimator.get_params(), get_tags(estimator).input_tags
+    if tags.string or any(hasattr(part, "steps") for part in (estimator, *parameters.values())):
+        return True
+    reads_categories = any(
+        "categorical" in name and value
+        for name, value in parameters.items()
+        if isinstance(value, str | bool)
+    )
+    kinds = ["number", "bool", *["category"] * reads_categories]
+    return table.select_dtypes(exclude=kinds).empty and (
+        tags.allow_nan or table.notna().all(axis=None)
+    )
