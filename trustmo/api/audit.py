@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from trustmo.api.result import Audit
+from trustmo.auditing.alternatives_section import planned_search
 from trustmo.auditing.explanation_section import audit_explanations
 from trustmo.auditing.fairness_section import FairnessPlan
 from trustmo.auditing.provenance import provenance
@@ -37,6 +38,10 @@ def audit(
     confidence: float = 0.95,
     bands: Mapping[str, Sequence[float]] | None = None,
     intersections: bool | Sequence[Sequence[str]] = True,
+    X_train: Any = None,
+    y_train: Any = None,
+    sensitive_train: Any = None,
+    alternatives: Mapping[str, Any] | None = None,
     explainers: Any = None,
     n_rows: int = 20,
     background: Any = 10,
@@ -83,6 +88,13 @@ def audit(
         Where to cut a numeric attribute, such as ``{"age": [25, 40, 62]}``.
     intersections : bool or list of tuples
         Whether to cross the attributes, or which to cross.
+    X_train, y_train : optional
+        The model's training data. With it, the audit searches for a less discriminatory model.
+    sensitive_train : optional
+        The training rows' groups, where X_train does not hold them.
+    alternatives : dict, optional
+        Options of that search: `objectives`, `algorithm`, `population_size`, `generations`, `cv`
+        and `min_class_rows`, as in `FairEnsembleClassifier`, and `retrain_seeds`.
     explainers, n_rows, background, diversity_rows, diversity_runs, include_row_values
         As in `compare_explainers`. ``explainers=[]`` skips explanations.
     title, data_note : str
@@ -127,17 +139,21 @@ def audit(
         audited = [inputs, *plan.audited_values(outcomes)]
         facts = provenance(title, data_note, audited, len(table), wrapped, seed, comparing.wanted)
         explaining = Plan.of(comparing, wrapped, table, seed) if comparing.wanted else None
+        training = X_train, y_train, sensitive_train, alternatives
+        search = planned_search(training, wrapped, outcomes, inputs, plan)
         fairness, findings = pool.run_here(
             "Measuring fairness", partial(plan.run, outcomes, inputs, wrapped, seed)
         )
+        others, searched = search(seed, pool)
         explanations, more = (
             audit_explanations(explaining, pool, plan.attributes) if explaining else (None, [])
         )
     return Audit(
         AuditRecord(
             provenance=facts,
-            findings=worst_first([*findings, *more]),
+            findings=worst_first([*findings, *searched, *more]),
             fairness=fairness,
             explanations=explanations,
+            alternatives=others,
         )
     )

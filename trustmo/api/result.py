@@ -10,6 +10,7 @@ import pandas as pd
 from trustmo.core.seeds import preserved_global_state
 from trustmo.core.text import counted
 from trustmo.io.atomic import FilePath, write_text
+from trustmo.results.alternatives import AlternativesResult
 from trustmo.results.audit import AuditRecord, Provenance
 from trustmo.results.choosing import Recommendation
 from trustmo.results.explanations import ExplanationResult
@@ -91,6 +92,11 @@ class Audit(Reportable):
     def explanations(self) -> ExplanationResult | None:
         """`.scores`, `.dominance` and `.diversity`, or None where no explainer was run."""
         return self.record.explanations
+
+    @property
+    def alternatives(self) -> AlternativesResult | None:
+        """`.best`, `.changes`, `.points` and `.conflicts`, or None where no search was run."""
+        return self.record.alternatives
 
 
 class ExplainerComparison(Reportable):

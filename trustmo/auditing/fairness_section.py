@@ -32,6 +32,8 @@ class FairnessPlan:
     attributes: Sequence[Groups]
     strata: Groups | None
     graph: CausalGraph | None
+    columns: Mapping[str, pd.Series]
+    bands: Mapping[str, Sequence[float]]
 
     @classmethod
     def of(
@@ -53,9 +55,8 @@ class FairnessPlan:
         options.references(attributes)
         if graph is not None and not isinstance(graph, CausalGraph):
             graph = CausalGraph(graph)
-        return cls(
-            options, attributes, build_strata(alike, edges, attributes) if alike else None, graph
-        )
+        strata = build_strata(alike, edges, attributes) if alike else None
+        return cls(options, attributes, strata, graph, columns, edges)
 
     def run(
         self, outcomes: Outcomes, features: pd.DataFrame | None, model: Model | None, seed: int

@@ -29,6 +29,8 @@ def demo(out: Path) -> None:
         test.target,
         sensitive_features=list(test.sensitive_features),
         favorable_label=test.favorable_label,
+        X_train=train.data,
+        y_train=train.target,
         title="Income model, Adult census data",
         data_note=f"The published test rows, which the model was not trained on. {test.credit}",
         n_jobs=-1,

@@ -6,9 +6,13 @@ from trustmo.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
+    from trustmo.ensemble.two_stage import TwoStageEnsembleClassifier
 
-__all__ = ["FairEnsembleClassifier"]
-__getattr__ = lazy_names(__name__, {"FairEnsembleClassifier": "fair.classifier"})
+__all__ = ["FairEnsembleClassifier", "TwoStageEnsembleClassifier"]
+__getattr__ = lazy_names(
+    __name__,
+    {"FairEnsembleClassifier": "fair.classifier", "TwoStageEnsembleClassifier": "two_stage"},
+)
 
 
 def __dir__() -> list[str]:

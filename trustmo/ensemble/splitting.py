@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trustmo.core.arrays import Floats, Ints
+from trustmo.core.arrays import Ints
 
 
 def dealt(pattern: Sequence[int], groups: Ints, *within: np.ndarray) -> list[Ints]:

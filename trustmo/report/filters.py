@@ -9,6 +9,7 @@ from trustmo.core import text
 from trustmo.core.labels import Label
 from trustmo.plotting.scores import score_text
 from trustmo.report import limits
+from trustmo.results.alternatives import measure_title
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.methods import method_title
 from trustmo.results.metrics import METRICS
@@ -90,6 +91,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "exp": math.exp,
     "score": score_text,
     "method": method_title,
+    "measure": measure_title,
     **{f.__name__: f for f in (short, rate, gap, points, ratio, p_value, level, long_date)},
     "sentence": sentence,
     "meaning": meaning,

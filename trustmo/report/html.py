@@ -9,6 +9,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from trustmo.plotting import curves, front
+from trustmo.plotting.alternatives import alternatives_chart
 from trustmo.plotting.attributions import attribution_chart
 from trustmo.plotting.groups import group_chart
 from trustmo.plotting.scores import score_chart
@@ -37,6 +38,7 @@ def render(record: AuditRecord) -> str:
         findings=record.findings,
         fairness=record.fairness,
         explanations=record.explanations,
+        alternatives=record.alternatives,
         chart=chart,
     )
 
@@ -71,6 +73,7 @@ def _environment() -> Environment:
         sections=sections,
         lined_up=lined_up,
         shown_front=shown_front,
+        alternatives_chart=alternatives_chart,
         group_chart=group_chart,
         score_chart=score_chart,
         front_chart=front.front_chart,

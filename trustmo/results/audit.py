@@ -1,5 +1,6 @@
 """A whole audit as plain data."""
 
+from trustmo.results.alternatives import AlternativesResult
 from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
@@ -31,3 +32,4 @@ class AuditRecord(Record):
     findings: tuple[Finding, ...]
     fairness: FairnessResult | None
     explanations: ExplanationResult | None
+    alternatives: AlternativesResult | None = None

@@ -1,8 +1,9 @@
 """The ensembles that can be made from the evolved members, judged on rows of their own."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import moocore
@@ -24,6 +25,8 @@ from trustmo.optimize.selection import normalised
 # least this share of the skill of the best.
 SKILL_SHARE = 0.5
 _NEIGHBOURHOOD = 3
+_BLENDS = (0.25, 0.5, 0.75)
+_AT_ONCE = 64
 
 
 def skilful(chances: Floats, panel: Panel, best: float = 0.0) -> tuple[Bools, float]:
@@ -37,8 +40,9 @@ def skilful(chances: Floats, panel: Panel, best: float = 0.0) -> tuple[Bools, fl
 class Candidates:
     """`shares[candidate, member]` weigh the members' probabilities.
 
-    The candidates are the strategies' ensembles, each non-dominated member, and the mean of
-    each with its nearest. `table` has every built-in measure, optimised or not.
+    The candidates are the strategies' ensembles, each non-dominated member, the mean of
+    each with its nearest, and blends of neighbours on a front, so that a limit can be met closely.
+    `table` has every built-in measure, optimised or not.
     """
 
     shares: Floats
@@ -65,9 +69,12 @@ class Candidates:
         picks = [strategy(points) for strategy in STRATEGIES.values()]
         picks += [*nearest[:, :1], *nearest[:, :_NEIGHBOURHOOD]]
         shares = np.array([np.bincount(members[p], minlength=len(chances)) / len(p) for p in picks])
-        combined = shares @ chances
-        table = objectives.table(combined, panel, [*measures.NAMES, *objectives.own])
-        kept = skilful(combined, panel, best)[0] | (best == 0)
+        shares = _with_blends(shares, chances, panel, objectives)
+        tables, skilled = [], []
+        for combined in _in_batches(shares, chances):
+            tables.append(objectives.table(combined, panel, [*measures.NAMES, *objectives.own]))
+            skilled.append(skilful(combined, panel, best)[0] | (best == 0))
+        table, kept = pd.concat(tables, ignore_index=True), np.concatenate(skilled)
         kept[len(STRATEGIES)] = True
         on_front = kept.copy()
         on_front[kept] = moocore.is_nondominated(np.nan_to_num(objectives.minimised(table[kept])))
@@ -95,3 +102,17 @@ class Candidates:
         return ParetoFront(self.table[list(asked)], measures.MAXIMISED).choose(
             by, limits, self.usable
         )
+
+
+def _in_batches(shares: Floats, chances: Floats) -> Iterator[Floats]:
+    return (shares[start : start + _AT_ONCE] @ chances for start in range(0, len(shares), _AT_ONCE))
+
+
+def _with_blends(shares: Floats, chances: Floats, panel: Panel, objectives: Objectives) -> Floats:
+    tables = [objectives.table(combined, panel) for combined in _in_batches(shares, chances)]
+    points, blends = np.nan_to_num(objectives.minimised(pd.concat(tables))), []
+    for gap in range(1, points.shape[1]):
+        front = np.flatnonzero(moocore.is_nondominated(points[:, [0, gap]]))
+        for one, other in pairwise(shares[front[np.argsort(points[front, gap])]]):
+            blends += [part * one + (1 - part) * other for part in _BLENDS]
+    return np.vstack([shares, *blends])

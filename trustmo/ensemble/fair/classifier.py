@@ -142,13 +142,18 @@ class FairEnsembleClassifier(TableClassifier):
 
     def fit(self, X: Any, y: Any, sensitive_features: Any = None) -> Self:
         """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs."""
+        return self._fit(X, y, sensitive_features)
+
+    def _fit(self, X: Any, y: Any, sensitive_features: Any, shared: Workers | None = None) -> Self:
+        """An audit shares its own workers, with their progress bars and time limit."""
         objectives, budget = self._checked_options()
         named = [sensitive_features] if isinstance(sensitive_features, str) else sensitive_features
         by_name = is_frame(X) and isinstance(named, list | tuple) and len(named) != len(X)
         self._left_out = list(named) if by_name else []
         table, codes = self._training_data(X, y)
         panel = self._panel(X, table, codes, sensitive_features)
-        with self._fitting() as (seed, pool):
+        with self._fitting() as (seed, own):
+            pool = shared or own
             self._scorer, logits = None, None
             if self.estimator is not None:
                 scorer = Scorer(self.estimator, self.classes_[self._pos], None, is_frame(X))
@@ -176,17 +181,18 @@ class FairEnsembleClassifier(TableClassifier):
         table, used = self._table(X), self._candidates.shares[self.selected_] > 0
         return np.array([two_columns(row, self._pos) for row in self._chances(table, used)])
 
-    def front_probabilities(self, X: Any) -> pd.DataFrame:
-        """The positive class's probability for each row of X, from each ensemble of `front_`."""
-        table, shares = self._table(X), self._candidates.shares[self.front_.index]
+    def ensemble_probabilities(self, X: Any, ensembles: Any = None) -> pd.DataFrame:
+        """The positive class's probability from each of many ensembles: by default, `front_`."""
+        table = self._table(X)
+        numbers = self.front_.index if ensembles is None else self.measures_.loc[ensembles].index
+        shares = self._candidates.shares[numbers]
         used = shares.any(axis=0)
-        chances = shares[:, used] @ self._chances(table, used)
-        return pd.DataFrame(chances.T, table.index, self.front_.index)
+        return pd.DataFrame((shares[:, used] @ self._chances(table, used)).T, table.index, numbers)
 
     def _checked_options(self) -> tuple[Objectives, Budget]:
         objectives = Objectives.of(self.objectives)
-        if not {"error", "cross_entropy"} & set(objectives.names):
-            objectives = Objectives(("error", *objectives.names), objectives.own)
+        loss = "cross_entropy" if "cross_entropy" in objectives.names else "error"
+        objectives = Objectives(tuple(dict.fromkeys([loss, *objectives.names])), objectives.own)
         if len(objectives.names) < 2:
             raise InputError(
                 "objectives needs a measure beside the error, such as 'demographic_parity'."

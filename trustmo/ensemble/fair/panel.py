@@ -42,7 +42,9 @@ class Panel:
         columns: Mapping[str, pd.Series],
         intersections: bool,
         min_class_rows: int = 0,
+        n_counted: int | None = None,
     ) -> "Panel":
+        """Groups' sizes are judged on the first `n_counted` rows."""
         attributes = [Groups.of(name, column) for name, column in columns.items()]
         codes = np.column_stack([groups.codes for groups in attributes])
         combinations, cells = np.unique(codes, axis=0, return_inverse=True)
@@ -60,10 +62,12 @@ class Panel:
                 None if None in cell else CROSS.join(map(str, cell))
                 for cell in zip(*named.values(), strict=True)
             ]
-        return cls(truth, cells.ravel(), {})._partitioned(named, min_class_rows)
+        return cls(truth, cells.ravel(), {})._partitioned(named, min_class_rows, n_counted)
 
-    def _partitioned(self, named: Mapping[str, list[Any]], min_class_rows: int) -> "Panel":
-        totals = np.bincount(2 * self.cells + self.truth, minlength=2 * self.cells.max() + 2)
+    def _partitioned(
+        self, named: Mapping[str, list[Any]], min_class_rows: int, n_counted: int | None
+    ) -> "Panel":
+        totals = np.bincount(self.slots[:n_counted], minlength=2 * self.cells.max() + 2)
         partitions, ignored = {}, []
         for name, labels in named.items():
             kept = []
@@ -71,7 +75,7 @@ class Panel:
                 inside = np.array([own is not None and own == label for own in labels])
                 by_class = totals.reshape(-1, 2)[inside].sum(axis=0)
                 if by_class.min() < min_class_rows:
-                    ignored.append(f"{name}: {label}")
+                    ignored.append(f"{label} ({name})")
                 elif by_class.sum() < FEWEST_TO_SPLIT:
                     raise InputError(
                         f"The group {label!r} of {name} has {counted(int(by_class.sum()), 'row')}, too "

@@ -46,7 +46,7 @@ class PlainTrainer:
         if len(children) <= 2 * _EXPLORATION_STEPS * len(self.losses):
             return self._trained(children)
         names = list(self.objectives)
-        columns = [names.index(name if name in names else "error") for name in self.losses]
+        columns = [0, *map(names.index, self.losses[1:])]
         best = parents.genes[parents.objectives[:, columns].argmin(axis=0)]
         steps = [best + self.rng.normal(size=best.shape) * _MUTATION]
         for _ in range(_EXPLORATION_STEPS):

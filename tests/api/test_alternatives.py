@@ -1,0 +1,105 @@
+import numpy as np
+import pandas as pd
+import pytest
+from fairlearn.metrics import demographic_parity_difference
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+import trustmo as tm
+from trustmo.auditing.alternatives.paired import Paired
+from trustmo.ensemble.fair.panel import Panel
+
+SMALL = {"population_size": 12, "generations": 1, "objectives": ["demographic_parity"]}
+
+
+def people(n, seed, bias=2.0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"merit": rng.normal(size=n), "sex": rng.integers(2, size=n)})
+    return X, (2.5 * X.merit + bias * (X.sex - 0.5) + rng.logistic(size=n) > 0).astype(int)
+
+
+def audited(model, bias=2.0, **options):
+    train, y = people(2000, 0, bias)
+    given = {"X_train": train, "y_train": y, "alternatives": SMALL, "explainers": []} | options
+    model = model.fit(train, y) if hasattr(model, "fit") else model
+    return tm.audit(model, *people(3000, 1, bias), sensitive_features="sex", **given)
+
+
+def codes(result):
+    return [found.code for found in result.findings if found.code.startswith("alternatives")]
+
+
+@pytest.fixture(scope="module")
+def result():
+    return audited(RandomForestClassifier(8, max_depth=4, random_state=0))
+
+
+def test_a_fairer_model_is_found_and_reported(result):
+    found = result.alternatives
+    assert codes(result) == ["alternatives.found"]
+    gain = found.best.gains[0]
+    summary = result.fairness.summary.set_index("metric")["value"]
+    assert gain.before == pytest.approx(summary["demographic_parity_difference"])
+    assert gain.change.high < 0 and len(found.retrained) == 3
+    page = result.to_html()
+    assert 'id="alternatives"' in page and "restricted by law" in page and "also take sex" in page
+
+
+def test_the_conflict_of_error_and_parity_is_seen(result):
+    links = result.alternatives.conflicts.set_index(["first", "second"])["ncie"]
+    assert links["error", "demographic_parity"] < -0.5
+
+
+def test_an_alternative_can_be_built_again_from_the_record(result):
+    train, y = people(2000, 0)
+    forest = RandomForestClassifier(8, max_depth=4, random_state=0)
+    ensemble = tm.FairEnsembleClassifier(forest, cv=3, **SMALL).fit(train, y, train.sex)
+    best, (X, truth) = result.alternatives.best, people(3000, 1)
+    predicted = ensemble.select(best.ensemble).predict(X)
+    gap = demographic_parity_difference(truth, predicted, sensitive_features=X.sex)
+    assert gap == pytest.approx(best.gains[0].after)
+
+
+def test_it_says_so_when_nothing_is_better():
+    assert codes(audited(lambda X: (X.merit > 0) * 1, bias=0.0)) == ["alternatives.none"]
+
+
+def test_class_recall_can_be_the_objective():
+    shy = LogisticRegression(class_weight={0: 6, 1: 1})
+    found = audited(shy, alternatives=SMALL | {"objectives": ["class_recall"]}).alternatives
+    assert found.best.gains[0].after > found.best.gains[0].before + 0.1
+
+
+def test_a_search_that_does_not_apply_is_a_finding():
+    result = audited(LogisticRegression(), sample_weight=np.ones(3000))
+    assert result.alternatives is None and codes(result) == ["alternatives.not_run"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"y_train": None}, "needs both"),
+        ({"alternatives": {"generation": 3}}, "Did you mean 'generations'"),
+        (dict(zip(["X_train", "y_train"], people(3000, 1), strict=True)), "also in X_train"),
+        ({"y_train": ["yes"] * 2000}, "y_train holds 'yes'"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    with pytest.raises(tm.InputError, match=message):
+        audited(LogisticRegression(), **options)
+
+
+def test_the_paired_interval_matches_the_closed_form_for_an_error_rate():
+    rng = np.random.default_rng(0)
+    truth, before = rng.random((2, 5000)) < 0.5
+    after = before ^ (rng.random(5000) < 0.1)
+    change = (
+        Paired.of(Panel.without_groups(truth), before, after, rng)
+        .change("error", None, False, 0.05)
+        .change
+    )
+    moves = (after != truth) * 1.0 - (before != truth)
+    reach = 1.96 * moves.std() / 5000**0.5
+    assert [change.low, change.high] == pytest.approx(
+        [moves.mean() - reach, moves.mean() + reach], abs=0.001
+    )

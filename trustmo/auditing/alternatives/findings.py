@@ -1,0 +1,51 @@
+"""Words what the search found."""
+
+from trustmo.core.text import counted, listing, number, percent
+from trustmo.results.alternatives import AlternativesResult, measure_title
+from trustmo.results.findings import Finding
+
+_LAW = (
+    "It was trained with the help of a protected attribute, which the law may restrict: take "
+    "advice before you use it."
+)
+
+
+def not_searched(reason: str) -> Finding:
+    return Finding(
+        code="alternatives.not_run",
+        severity="note",
+        title="The search for an alternative was not run",
+        detail=f"{reason[:1].upper()}{reason[1:]}.",
+    )
+
+
+def alternatives_finding(result: AlternativesResult) -> Finding:
+    best = result.best
+    if best is None:
+        return Finding(
+            code="alternatives.none",
+            severity="note",
+            title="No less discriminatory alternative was found",
+            detail=f"Of {counted(result.log.ensembles, 'ensemble')}, none of those put forward was "
+            "clearly better on the audited rows. That does not show that there is no such model.",
+        )
+    gain, error = max(best.gains, key=lambda change: abs(change.change.value)), best.error
+    subject = measure_title(gain.measure).lower()
+    subject = f"the {subject} gap by {gain.attribute}" if gain.attribute else f"the {subject}"
+    noise = ", a change that could be chance" if error.change.low <= 0 <= error.change.high else ""
+    worse = [c.measure for c in best.changes if c.verdict == "worse" and c is not error]
+    prices = listing(dict.fromkeys(measure_title(name).lower() for name in worse))
+    price = f" It is worse on {prices}." if worse else ""
+    left_out = f" The gaps leave out {listing(result.log.ignored_groups, 4)}." * bool(
+        result.log.ignored_groups
+    )
+    return Finding(
+        code="alternatives.found",
+        severity="warning",
+        title=f"An alternative model takes {subject} from {number(100 * gain.before, 1)} to "
+        f"{number(100 * gain.after, 1)} points",
+        detail=f"On the audited rows its accuracy is {percent(1 - error.after)} against "
+        f"{percent(1 - error.before)}{noise}.{price}{left_out} {_LAW}",
+        attribute=gain.attribute,
+        size=1,
+    )

@@ -1,0 +1,170 @@
+"""What the search will run on, checked before any long work."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Bools, Floats
+from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.groups import Groups
+from trustmo.core.labels import MAX_CLASSES, Coded
+from trustmo.core.model import Model
+from trustmo.core.outcomes import Decisions, Outcomes
+from trustmo.core.rows import Rows
+from trustmo.core.text import quoted
+from trustmo.core.validation import check_choice, check_count
+from trustmo.core.wrapping import table_for
+from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
+from trustmo.ensemble.fair.measures import OF_ALL, OF_GROUPS
+from trustmo.ensemble.fair.objectives import Objectives
+from trustmo.ensemble.fair.panel import Panel
+
+# A group with fewer training rows of either class has gaps that are mostly noise.
+FEWEST_OF_A_CLASS = 40
+_OPTIONS = ("objectives", "algorithm", "population_size", "generations", "cv", "min_class_rows")
+
+
+class NotSearched(Exception):
+    """The search does not apply to this audit. The message is the reason."""
+
+
+@dataclass(frozen=True)
+class AlternativesPlan:
+    """`panel` holds the audited rows that have a known outcome, which are `rows`."""
+
+    model: Model
+    ensemble: FairEnsembleClassifier
+    train: pd.DataFrame
+    labels: np.ndarray
+    groups: pd.DataFrame
+    rows: pd.DataFrame
+    panel: Panel
+    decisions: Bools
+    retrain_seeds: int
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        outcomes: Outcomes,
+        rows: pd.DataFrame,
+        sensitive: Mapping[str, pd.Series],
+        training: "Training",
+        bands: Mapping[str, Sequence[float]],
+    ) -> "AlternativesPlan":
+        options, seeds = training.checked_options()
+        table = table_for(model.source, training.X, "X_train")
+        if missing := [name for name in model.columns if name not in table.columns]:
+            raise InputError(f"X_train lacks the columns {quoted(missing)}, which the model needs.")
+        own = Rows.of_table(training.X, table)
+        y, columns = own.column(training.y, "y_train"), training.columns(own, list(sensitive))
+        if not isinstance(outcomes, Decisions) or len(outcomes.classes.labels) != 2:
+            raise NotSearched("it needs a model of two classes")
+        if outcomes.weight is not None:
+            raise NotSearched("it does not take sample weights")
+        classes, positive, known = (
+            outcomes.classes.labels,
+            outcomes.classes.positive,
+            outcomes.known,
+        )
+        if len(np.unique(outcomes.true[known])) < 2:
+            raise NotSearched("it needs audited rows with each true outcome")
+        coded = Coded.of(y, "y_train", MAX_CLASSES).without_blanks()
+        if strays := [label for label in coded.values if label not in classes]:
+            raise InputError(
+                f"y_train holds {quoted(strays)}, but the classes are {quoted(classes)}."
+            )
+        codes = coded.recoded(classes)
+        train, rows = table[list(model.columns)][codes >= 0], rows[known]
+        if _share_seen(rows, train) > 0.9 and not train.duplicated().mean() > 0.5:
+            raise InputError(
+                "Nearly all the audited rows are also in X_train. Alternatives must be compared "
+                "on rows that neither they nor the model were trained on."
+            )
+        # Grouped together, so that both sides get the same bands.
+        both = pd.DataFrame(
+            {
+                name: _named_groups(
+                    name, [columns[name][codes >= 0], column[known]], bands.get(name)
+                )
+                for name, column in sensitive.items()
+            }
+        )
+        groups, truth = both[: len(train)], codes[codes >= 0] == positive
+        fewest = options.setdefault("min_class_rows", FEWEST_OF_A_CLASS)
+        everyone = np.append(truth, outcomes.true[known] == positive)
+        try:
+            panel = Panel.of(everyone, dict(both.items()), False, fewest, len(train))
+        except InputError as error:
+            raise NotSearched(str(error).rstrip(".")) from error
+        ensemble = FairEnsembleClassifier(
+            pos_label=classes[positive or 0], intersections=False, **options
+        )
+        ensemble._checked_options()
+        return cls(
+            model,
+            ensemble,
+            train,
+            np.array(classes)[codes[codes >= 0]],
+            groups.set_axis(train.index),
+            rows,
+            panel[np.arange(len(train), len(both))],
+            outcomes.predicted[known] == positive,
+            seeds,
+        )
+
+
+@dataclass(frozen=True)
+class Training:
+    """The training data and options, as the user gave them."""
+
+    X: Any
+    y: Any
+    sensitive: Any
+    options: Any
+
+    def checked_options(self) -> tuple[dict[str, Any], int]:
+        if self.X is None or self.y is None:
+            raise InputError("The search for alternatives needs both X_train and y_train.")
+        if not isinstance(self.options, Mapping | None):
+            raise InputTypeError(
+                f"alternatives must be a dict of options, but got {self.options!r:.60}."
+            )
+        options = dict(self.options or {})
+        for name in options:
+            check_choice("option in alternatives", name, [*_OPTIONS, "retrain_seeds"])
+        for name in Objectives.of(options.get("objectives", ())).names:
+            check_choice("objective for an audit", name, [*OF_ALL, *OF_GROUPS])
+        seeds = check_count("retrain_seeds", options.pop("retrain_seeds", 3), minimum=0)
+        return {"cv": 3} | options, seeds
+
+    def columns(self, rows: Rows, names: list[str]) -> dict[str, pd.Series]:
+        if self.sensitive is None:
+            known = {} if rows.table is None else {str(n): c for n, c in rows.table.items()}
+            if missing := [name for name in names if name not in known]:
+                raise InputError(
+                    f"X_train has no column {quoted(missing)}. Pass the training rows' groups as "
+                    "sensitive_train."
+                )
+            return known
+        columns = rows.columns(self.sensitive, "sensitive_train")
+        if len(names) == len(columns) == 1:
+            return dict(zip(names, columns.values(), strict=True))
+        if set(columns) != set(names):
+            raise InputError(
+                f"sensitive_train has {quoted(columns)}, but must have {quoted(names)}."
+            )
+        return columns
+
+
+def _named_groups(name: str, parts: list[pd.Series], edges: Sequence[float] | None) -> pd.Series:
+    groups = Groups.of(name, pd.concat(parts, ignore_index=True), edges)
+    return pd.Series(np.array([*map(str, groups.labels), None], dtype=object)[groups.codes])
+
+
+def _share_seen(rows: pd.DataFrame, train: pd.DataFrame) -> Floats:
+    own, seen = (pd.util.hash_pandas_object(table, index=False) for table in (rows, train))
+    return own.isin(seen).mean()

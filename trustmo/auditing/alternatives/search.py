@@ -1,0 +1,182 @@
+"""Runs the search on the training rows, and scores what it found on the audited ones."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.frozen import FrozenEstimator
+
+from trustmo.auditing.alternatives.paired import Paired
+from trustmo.auditing.alternatives.plan import AlternativesPlan
+from trustmo.core.arrays import Bools, Floats
+from trustmo.core.model import Model
+from trustmo.core.seeds import child_seed, stream
+from trustmo.core.work import Workers
+from trustmo.ensemble.base import seeded_clone
+from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
+from trustmo.ensemble.fair.measures import MAXIMISED, OF_ALL, of_counts
+from trustmo.ensemble.fair.objectives import Objectives
+from trustmo.ensemble.fair.panel import Panel
+from trustmo.optimize.reduction import FEWEST_POINTS, ncie_matrix
+from trustmo.optimize.selection import diverse_subset
+from trustmo.results.alternatives import Alternative, AlternativesResult, Link, Point, SearchLog
+
+# For each objective, the best ensemble within each of these costs in accuracy is put forward.
+COSTS = (0.005, 0.02)
+_ALSO_REPORTED = (
+    "demographic_parity",
+    "equalized_odds",
+    "equal_opportunity",
+    "predictive_parity",
+    "accuracy_equality",
+    "class_recall",
+)
+_MOST_POINTS = 80
+
+
+class _AsEstimator(ClassifierMixin, BaseEstimator):
+    """A model that cannot be retrained."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.classes_ = model, np.array(model.classes)
+
+    def decision_function(self, table: pd.DataFrame) -> Floats:
+        outputs = self.model.outputs(table)
+        if self.model.kind == "probability":
+            outputs = np.log(np.maximum(outputs, 1e-4))
+        return outputs[:, 1] - outputs[:, 0]
+
+
+def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) -> AlternativesResult:
+    source = plan.model.source
+    retrainable = hasattr(source, "get_params") and not isinstance(source, FrozenEstimator)
+    retrainable &= plan.model.kind != "decision"
+    ensemble = clone(plan.ensemble).set_params(
+        estimator=source if retrainable else _AsEstimator(plan.model),
+        prefit=not retrainable,
+        random_state=seed,
+    )
+    train = (
+        plan.train
+        if plan.model.call.array_dtype is None or not retrainable
+        else plan.train.to_numpy()
+    )
+    rows = plan.rows if train is plan.train else plan.rows.to_numpy()
+    groups = {name: column.to_numpy() for name, column in plan.groups.items()}
+    ensemble._fit(train, plan.labels, groups, workers)
+    optimised = [name for name in ensemble.front_.columns if name != "error"]
+    keys = _keys(list(dict.fromkeys(["error", *optimised, *_ALSO_REPORTED])), plan.panel)
+    picks = _picks(ensemble, optimised)
+    points = Objectives(tuple(ensemble.front_.columns), {}).minimised(ensemble.front_)
+    shown = [*ensemble.front_.index[diverse_subset(points, _MOST_POINTS)], *picks]
+    chances = ensemble.ensemble_probabilities(rows, list(dict.fromkeys(shown)))
+    alternatives = []
+    for number, (objective, cost) in picks.items():
+        rng = stream(seed, "paired intervals", number)
+        paired = Paired.of(plan.panel, plan.decisions, chances[number].to_numpy() > 0.5, rng)
+        # Any alternative that narrows any optimised gap counts, so the intervals allow for them all.
+        share = alpha / len(picks) / sum(measure in optimised for measure, _ in keys)
+        # The others show what it costs, which wider intervals would hide.
+        changes = [
+            paired.change(name, attribute, name in optimised, share if name in optimised else alpha)
+            for name, attribute in keys
+        ]
+        alternatives.append(
+            Alternative(ensemble=number, objective=objective, cost=cost, changes=changes)
+        )
+    front = _measured(chances.to_numpy().T > 0.5, plan.panel, keys)
+    retrained, why = _retrained(plan, retrainable, seed, workers)
+    facts = ensemble.search_
+    return AlternativesResult(
+        measures=keys,
+        audited=_measured(plan.decisions[None], plan.panel, keys)[0],
+        front=front,
+        alternatives=alternatives,
+        retrained=_measured(retrained, plan.panel, keys) if len(retrained) else (),
+        retraining_note=why,
+        links=_links(ensemble, list(dict.fromkeys(name for name, _ in keys))),
+        log=SearchLog(
+            objectives=tuple(ensemble.front_.columns),
+            algorithm=ensemble.algorithm
+            if isinstance(ensemble.algorithm, str)
+            else type(ensemble.algorithm).__name__,
+            population=ensemble.population_size,
+            generations=facts["generations"],
+            members_tried=facts["members_tried"],
+            ensembles=len(ensemble.measures_),
+            timed_out=facts["timed_out"],
+            rows=facts["rows"] | {"comparison": len(plan.rows)},
+            folds=ensemble.cv if retrainable else 0,
+            min_class_rows=ensemble.min_class_rows,
+            ignored_groups=facts["ignored_groups"],
+            attributes_as_inputs=[
+                name for name in plan.groups if name in map(str, plan.model.columns)
+            ],
+        ),
+    )
+
+
+def _keys(measures: list[str], panel: Panel) -> list[tuple[str, str | None]]:
+    whole: list[tuple[str, str | None]] = [(name, None) for name in measures if name in OF_ALL]
+    return whole + [(name, a) for a in panel.partitions for name in measures if name not in OF_ALL]
+
+
+def _picks(ensemble: FairEnsembleClassifier, objectives: list[str]) -> dict[int, tuple[str, float]]:
+    """Chosen on the selection rows alone."""
+    picks: dict[int, tuple[str, float]] = {}
+    best = ensemble.measures_["error"].min()
+    for objective in objectives[:3]:
+        for cost in COSTS:
+            picks.setdefault(
+                ensemble.select(objective, error=best + cost).selected_, (objective, cost)
+            )
+    return picks
+
+
+def _measured(decisions: Bools, panel: Panel, keys: list[tuple[str, str | None]]) -> list[Point]:
+    counts = panel.counts(decisions)
+    columns = [
+        of_counts(name, counts, [] if a is None else [panel.partitions[a]]) for name, a in keys
+    ]
+    return [tuple(row) for row in np.column_stack(columns).round(6).tolist()]
+
+
+def _retrained(
+    plan: AlternativesPlan, retrainable: bool, seed: int, workers: Workers
+) -> tuple[Bools, str]:
+    nothing = np.empty((0, len(plan.rows)), dtype=bool)
+    if not retrainable:
+        return nothing, "the model cannot be retrained from here"
+    if not any(name.endswith("random_state") for name in plan.model.source.get_params()):
+        return nothing, "the model takes no seed"
+    seeds = [child_seed(seed, "retraining", run) for run in range(plan.retrain_seeds)]
+    found = workers.run("Retraining with other seeds", [partial(_refitted, plan, s) for s in seeds])
+    return (np.array(found), "") if found else (nothing, "no seeds were asked for")
+
+
+def _refitted(plan: AlternativesPlan, seed: int) -> Any:
+    model = plan.model
+    again = seeded_clone(model.source, seed, replace=True).fit(
+        model.call.model_input(plan.train), plan.labels
+    )
+    twin = replace(
+        model,
+        output_function=getattr(
+            again, "predict_proba" if model.kind == "probability" else "decision_function"
+        ),
+        label_function=model.label_function and again.predict,
+    )
+    return twin.decisions(plan.rows) == (model.classes or ()).index(plan.ensemble.pos_label)
+
+
+def _links(ensemble: FairEnsembleClassifier, names: list[str]) -> list[Link]:
+    table = ensemble.measures_.loc[ensemble.front_.index, names].dropna(axis=1)
+    if len(table) < FEWEST_POINTS:
+        return []
+    matrix = ncie_matrix(table * np.where(table.columns.isin(MAXIMISED), -1, 1))
+    pairs = combinations(enumerate(table.columns), 2)
+    return [Link(first=a, second=b, ncie=round(matrix[i, j], 6)) for (i, a), (j, b) in pairs]

@@ -1,0 +1,45 @@
+"""Runs the search for alternatives as a part of an audit."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from trustmo.auditing.fairness_section import FairnessPlan
+from trustmo.core.model import Model
+from trustmo.core.outcomes import Outcomes
+from trustmo.core.work import Workers
+from trustmo.results.alternatives import AlternativesResult
+from trustmo.results.findings import Finding
+
+Outcome = tuple[AlternativesResult | None, list[Finding]]
+
+
+def planned_search(
+    given: tuple[Any, ...],
+    model: Model,
+    outcomes: Outcomes,
+    rows: pd.DataFrame,
+    fairness: FairnessPlan,
+) -> Callable[[int, Workers], Outcome]:
+    """Checks the training data and options now, and returns the long work for later."""
+    if all(part is None for part in given):
+        return lambda seed, workers: (None, [])
+    # Here, so that an audit with no search does not load pymoo.
+    from trustmo.auditing.alternatives.findings import alternatives_finding, not_searched
+    from trustmo.auditing.alternatives.plan import AlternativesPlan, NotSearched, Training
+    from trustmo.auditing.alternatives.search import search
+
+    try:
+        plan = AlternativesPlan.of(
+            model, outcomes, rows, fairness.columns, Training(*given), fairness.bands
+        )
+    except NotSearched as reason:
+        findings = [not_searched(str(reason))]
+        return lambda seed, workers: (None, findings)
+
+    def run(seed: int, workers: Workers) -> Outcome:
+        result = search(plan, fairness.options.alpha, seed, workers)
+        return result, [alternatives_finding(result)]
+
+    return run

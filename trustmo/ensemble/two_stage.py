@@ -1,0 +1,230 @@
+"""The two-stage ensemble of Ribeiro and Reynoso-Meza (GECCO 2018)."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+
+from trustmo.core.arrays import Bools, Floats, divide
+from trustmo.core.errors import InputError
+from trustmo.core.rows import Rows
+from trustmo.core.seeds import child_seed, stream
+from trustmo.core.validation import check_choice, check_count
+from trustmo.ensemble.base import TableClassifier, two_columns
+from trustmo.ensemble.encoding import Encoder
+from trustmo.ensemble.fair import measures
+from trustmo.ensemble.fair.objectives import Objectives
+from trustmo.ensemble.fair.panel import Panel
+from trustmo.ensemble.splitting import dealt
+from trustmo.optimize.preferences import SCALED_RANGES, physical_programming
+from trustmo.optimize.runner import Budget, Search, evolve
+from trustmo.optimize.selection import diverse_subset, normalised
+
+_SCORES = ("accuracy", "true_positive_rate", "true_negative_rate", "f1")
+_SEVENTY_THIRTY = (0, 1, 0, 0, 1, 0, 0, 0, 1, 0)
+_FIRST_WEIGHTS = 20
+_LOGISTIC_STEPS = 20
+_MOST_MEMBERS = 50
+
+
+@dataclass(frozen=True)
+class _Member:
+    model: Any
+    inputs: Bools
+    complexity: float
+
+    def decide(self, inputs: Floats) -> Bools:
+        return self.model.predict(inputs[:, self.inputs])
+
+
+class TwoStageEnsembleClassifier(TableClassifier):
+    """Evolves members on feature subsets, then the subset of them that votes.
+
+    Both stages seek accuracy, TPR, TNR, F1 and low complexity on 30% of the rows. Physical
+    programming on accuracy, F1 and complexity picks the ensemble. The paper leaves the rest open,
+    so these are ours: majority vote, genes cut at 0.5, and 20 steps of training for a logistic
+    member from its evolved weights.
+
+    Parameters
+    ----------
+    member : {"tree", "logistic"}
+    fairness : list, optional
+        Further objectives, as in `FairEnsembleClassifier`. They need `sensitive_features`.
+    population_size, generations : int
+        For each stage. The paper has 50 and 200.
+    pos_label : label, optional
+        By default the rarer class.
+    algorithm, time_limit, random_state, progress
+        As in `FairEnsembleClassifier`.
+
+    Attributes
+    ----------
+    members_, front_ : DataFrame
+        The scores of the non-dominated members, and of the non-dominated ensembles.
+    selected_ : int
+        The row of `front_` that is in use.
+    voters_ : array of bool
+        Which of `members_` vote.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, y = tm.datasets.load_german(return_X_y=True)
+    >>> model = TwoStageEnsembleClassifier(population_size=8, generations=2).fit(X, y)
+    >>> list(model.front_)
+    ['accuracy', 'true_positive_rate', 'true_negative_rate', 'f1', 'complexity']
+    """
+
+    two_classes_only = True
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+
+    def __init__(
+        self,
+        member: str = "tree",
+        *,
+        fairness: Any = (),
+        algorithm: Any = "spmode",
+        population_size: int = 50,
+        generations: int = 20,
+        pos_label: Any = None,
+        time_limit: float | None = None,
+        random_state: int | None = 0,
+        progress: bool = False,
+    ) -> None:
+        self.member = member
+        self.fairness = fairness
+        self.algorithm = algorithm
+        self.population_size = population_size
+        self.generations = generations
+        self.pos_label = pos_label
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any, sensitive_features: Any = None) -> Self:
+        """`sensitive_features` is as in `audit`."""
+        check_choice("member", self.member, ("tree", "logistic"))
+        size = check_count("population_size", self.population_size, 4)
+        budget = Budget(
+            check_count("generations", self.generations), None, population=size, archive_size=200
+        )
+        fairness = Objectives.of(self.fairness)
+        table, codes = self._training_data(X, y)
+        self._pos = self._positive(self.pos_label, 1 - int(np.bincount(codes)[::-1].argmin()))
+        panel = Panel.without_groups(codes == self._pos)
+        if fairness.names:
+            if sensitive_features is None:
+                raise InputError("fairness objectives need sensitive_features in fit.")
+            columns = Rows.of_table(X, table).columns(sensitive_features, "sensitive_features")
+            panel = Panel.of(panel.truth, columns, intersections=True)
+        if np.bincount(codes).min() < 2:
+            raise InputError("One class has a single row, too few to split.")
+        with self._fitting() as (seed, pool):
+            train, held = dealt(
+                _SEVENTY_THIRTY, codes, panel.cells, stream(seed, "split").random(len(codes))
+            )
+            self._encoder = Encoder.of(table.iloc[train])
+            inputs, judges = self._encoder(table), panel[held]
+            make = self._maker(inputs[train], panel.truth[train], child_seed(seed, "members"))
+            judged = inputs[held]
+
+            def of_members(genes: Floats) -> Floats:
+                members = [make(row) for row in genes]
+                votes = np.array([member.decide(judged) for member in members])
+                return _points(votes, np.array([m.complexity for m in members]), judges, fairness)
+
+            n_genes = table.shape[1] + inputs.shape[1] * (self.member == "logistic")
+            search = _search(of_members, n_genes, len(fairness.names))
+            first = evolve(search, seed, budget, self.algorithm, pool, "Evolving the members")
+            kept = diverse_subset(first.objectives, _MOST_MEMBERS)
+            self._members = [make(genes) for genes in first.genes[kept]]
+            votes = np.array([member.decide(judged) for member in self._members], dtype=np.float32)
+            sizes = np.array([member.complexity for member in self._members])
+
+            def of_subsets(genes: Floats) -> Floats:
+                chosen = _bits(genes)
+                share = chosen.astype(np.float32) @ votes / chosen.sum(axis=1, keepdims=True)
+                # As in `predict`, a tie goes to the first class.
+                return _points(
+                    share > 0.5 if self._pos else share >= 0.5, chosen @ sizes, judges, fairness
+                )
+
+            search = _search(of_subsets, len(kept), len(fairness.names))
+            second = evolve(search, seed, budget, self.algorithm, pool, "Evolving the ensemble")
+        self.members_ = _scores(first.objectives[kept], fairness).rename_axis("member")
+        self.front_ = _scores(second.objectives, fairness).rename_axis("ensemble")
+        preferred = normalised(np.delete(second.objectives, [1, 2], axis=1))
+        cost = physical_programming(preferred, SCALED_RANGES)
+        # One that finds no positive is short and perfectly fair, and of no use.
+        self.selected_ = int(np.lexsort((cost, second.objectives[:, 1:3].sum(axis=1) >= 1))[0])
+        self.voters_ = _bits(second.genes)[self.selected_]
+        return self
+
+    def member_outputs(self, X: Any, *, voters_only: bool = True) -> Floats:
+        """The members' votes, as `[member, row, class]`."""
+        votes = self._votes(self._table(X), self.voters_ | (not voters_only))
+        return np.array([two_columns(row, self._pos) for row in votes])
+
+    def _maker(self, inputs: Floats, truth: Bools, seed: int) -> Callable[[Floats], _Member]:
+        owners, trees = self._encoder.owners, dict[bytes, _Member]()
+        n_features = len(self._encoder.columns)
+
+        def make(genes: Floats) -> _Member:
+            features = _bits(genes[None, :n_features])[0]
+            used = features[owners]
+            if self.member == "logistic":
+                model = LogisticRegression(warm_start=True, max_iter=_LOGISTIC_STEPS)
+                model.coef_ = _FIRST_WEIGHTS * (2 * genes[None, n_features:][:, used] - 1)
+                model.intercept_ = np.zeros(1)
+                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                    model.fit(inputs[:, used], truth)
+                return _Member(model, used, float(np.abs(model.coef_).sum()))
+            if (key := features.tobytes()) not in trees:
+                if len(trees) >= 10 * _MOST_MEMBERS:
+                    del trees[next(iter(trees))]
+                tree = DecisionTreeClassifier(min_samples_split=10, random_state=seed)
+                trees[key] = _Member(tree.fit(inputs[:, used], truth), used, float(features.sum()))
+            return trees[key]
+
+        return make
+
+    def _votes(self, table: pd.DataFrame, voters: Bools) -> Floats:
+        inputs = self._encoder(table)
+        return np.array(
+            [self._members[i].decide(inputs) for i in np.flatnonzero(voters)], dtype=float
+        )
+
+    def _outputs(self, table: pd.DataFrame) -> Floats:
+        return two_columns(self._votes(table, self.voters_).mean(axis=0), self._pos)
+
+
+def _bits(genes: Floats) -> Bools:
+    """An empty selection keeps its largest gene."""
+    return (genes > 0.5) | (np.arange(genes.shape[1]) == genes.argmax(axis=1, keepdims=True))
+
+
+def _search(evaluate: Callable[[Floats], Floats], n_genes: int, n_extra: int) -> Search:
+    worst = np.ones(len(_SCORES) + 1 + n_extra)
+    return Search(evaluate, np.zeros(n_genes), np.ones(n_genes), np.empty((0, n_genes)), worst)
+
+
+def _points(decisions: Bools, complexity: Floats, panel: Panel, fairness: Objectives) -> Floats:
+    pooled = panel.counts(decisions).sum(axis=1)
+    hits = pooled[:, 1, 1]
+    f1 = divide(2 * hits, 2 * hits + pooled[:, 0, 1] + pooled[:, 1, 0])
+    scores = np.column_stack([*(measures.rate(pooled, name) for name in _SCORES[:3]), f1])
+    gaps = [fairness.minimised(fairness.table(decisions * 1.0, panel))] if fairness.names else []
+    return np.column_stack([1 - np.nan_to_num(scores), complexity, *gaps])
+
+
+def _scores(points: Floats, fairness: Objectives) -> pd.DataFrame:
+    table = pd.DataFrame(points, columns=[*_SCORES, "complexity", *fairness.names])
+    turned = table.columns.isin([*_SCORES, *measures.MAXIMISED])
+    table.loc[:, turned] = 1 - table.loc[:, turned]
+    return table
