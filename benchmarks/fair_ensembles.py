@@ -109,7 +109,9 @@ def predictions(X, y, groups, seed):
         oxon, new = FairPredictor(fitted, data, inferred_groups=inferred), []
         for bound in bounds:
             oxon.fit(group_metrics.accuracy, group_metrics.demographic_parity, bound)
-            new.append(np.asarray(oxon.predict(DataDict(None, test, unseen.to_numpy()))))
+            new.append(
+                np.asarray(oxon.predict(DataDict(np.zeros(len(test)), test, unseen.to_numpy())))
+            )
         found[f"OxonFair ({title})"] = new
     return found, Panel.of(y[test.index].to_numpy() == 1, {"group": unseen}, False)
 
@@ -137,7 +139,7 @@ def fronts(folder):
                 )
     table = pd.DataFrame(rows).groupby(["data", "method"], sort=False).agg(["mean", "min", "max"])
     print(
-        f"improved: of the {len(unseen)} other measures, at the middle limit\n{table.round(4).to_string()}"
+        f"improved: of {len(unseen)} other measures, at the middle limit\n{table.round(4).to_string()}"
     )
 
 

@@ -7,7 +7,7 @@ from trustmo.core.lazy import lazy_names
 from trustmo.core.version import __version__
 
 if TYPE_CHECKING:
-    from trustmo import datasets, ensemble, optimize, plotting
+    from trustmo import datasets, ensemble, imbalance, optimize, plotting
     from trustmo.api.audit import audit
     from trustmo.api.comparison import compare_explainers
     from trustmo.api.predictions import audit_predictions
@@ -37,6 +37,7 @@ __all__ = [
     "compare_explainers",
     "datasets",
     "ensemble",
+    "imbalance",
     "load_audit",
     "optimize",
     "plotting",
@@ -57,6 +58,7 @@ __getattr__ = lazy_names(
         "compare_explainers": "api.comparison",
         "datasets": "datasets",
         "ensemble": "ensemble",
+        "imbalance": "imbalance",
         "load_audit": "api.result",
         "optimize": "optimize",
         "plotting": "plotting",

@@ -112,7 +112,10 @@ def _neglected_classes(result: FairnessResult) -> Iterator[Finding]:
             severity="warning",
             title=f"The model misses most cases of {listing((f'“{r.label}”' for r in neglected), 4)}",
             detail=f"It finds {'; '.join(list(recalls)[:4])}. Accuracy hides this; the G-mean of "
-            f"the classes' recalls is {number(g_mean)}.",
+            f"the classes' recalls is {number(g_mean)}. Remedies: trustmo.imbalance has "
+            "AdaBoostNCClassifier, DySClassifier, GeneticSamplingClassifier and "
+            "GeneticProgrammingClassifier, and for two classes the search for alternatives takes "
+            "class_recall as an objective.",
         )
 
 

@@ -9,7 +9,8 @@ from pymoo.core.mutation import Mutation
 from scipy.special import expit
 
 from trustmo.core.arrays import Floats
-from trustmo.optimize.runner import Generation, Search
+from trustmo.core.validation import check_count
+from trustmo.optimize.runner import Budget, Generation, Search
 
 
 class WeightCrossover(Crossover):
@@ -46,6 +47,12 @@ class GaussianMutation(Mutation):
     def _do(self, problem: Any, X: Floats, *, random_state: Any, **kwargs: Any) -> Floats:
         hit = random_state.random(X.shape) < self.rate
         return X + hit * self.spread * random_state.standard_normal(X.shape)
+
+
+def budget_of(population_size: int, generations: int, archive_size: int | None = None) -> Budget:
+    size = check_count("population_size", population_size, minimum=4)
+    steps = check_count("generations", generations)
+    return Budget(steps, patience=None, population=size, archive_size=archive_size or 2 * size)
 
 
 def bred_search(

@@ -15,15 +15,17 @@ from trustmo.core.arrays import Bools, Floats, divide
 from trustmo.core.errors import InputError
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import child_seed, stream
-from trustmo.core.validation import check_choice, check_count
+from trustmo.core.validation import check_choice
 from trustmo.ensemble.base import TableClassifier, two_columns
+from trustmo.ensemble.breeding import budget_of
+from trustmo.ensemble.combining import bits
 from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.splitting import dealt
 from trustmo.optimize.preferences import SCALED_RANGES, physical_programming
-from trustmo.optimize.runner import Budget, Search, evolve
+from trustmo.optimize.runner import Search, evolve
 from trustmo.optimize.selection import diverse_subset, normalised
 
 _SCORES = ("accuracy", "true_positive_rate", "true_negative_rate", "f1")
@@ -110,10 +112,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
     def fit(self, X: Any, y: Any, sensitive_features: Any = None) -> Self:
         """`sensitive_features` is as in `audit`."""
         check_choice("member", self.member, ("tree", "logistic"))
-        size = check_count("population_size", self.population_size, 4)
-        budget = Budget(
-            check_count("generations", self.generations), None, population=size, archive_size=200
-        )
+        budget = budget_of(self.population_size, self.generations, archive_size=200)
         fairness = Objectives.of(self.fairness)
         table, codes = self._training_data(X, y)
         self._pos = self._positive(self.pos_label, 1 - int(np.bincount(codes)[::-1].argmin()))
@@ -148,7 +147,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
             sizes = np.array([member.complexity for member in self._members])
 
             def of_subsets(genes: Floats) -> Floats:
-                chosen = _bits(genes)
+                chosen = bits(genes)
                 share = chosen.astype(np.float32) @ votes / chosen.sum(axis=1, keepdims=True)
                 # As in `predict`, a tie goes to the first class.
                 return _points(
@@ -163,7 +162,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
         cost = physical_programming(preferred, SCALED_RANGES)
         # One that finds no positive is short and perfectly fair, and of no use.
         self.selected_ = int(np.lexsort((cost, second.objectives[:, 1:3].sum(axis=1) >= 1))[0])
-        self.voters_ = _bits(second.genes)[self.selected_]
+        self.voters_ = bits(second.genes)[self.selected_]
         return self
 
     def member_outputs(self, X: Any, *, voters_only: bool = True) -> Floats:
@@ -176,7 +175,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
         n_features = len(self._encoder.columns)
 
         def make(genes: Floats) -> _Member:
-            features = _bits(genes[None, :n_features])[0]
+            features = bits(genes[None, :n_features])[0]
             used = features[owners]
             if self.member == "logistic":
                 model = LogisticRegression(warm_start=True, max_iter=_LOGISTIC_STEPS)
@@ -202,11 +201,6 @@ class TwoStageEnsembleClassifier(TableClassifier):
 
     def _outputs(self, table: pd.DataFrame) -> Floats:
         return two_columns(self._votes(table, self.voters_).mean(axis=0), self._pos)
-
-
-def _bits(genes: Floats) -> Bools:
-    """An empty selection keeps its largest gene."""
-    return (genes > 0.5) | (np.arange(genes.shape[1]) == genes.argmax(axis=1, keepdims=True))
 
 
 def _search(evaluate: Callable[[Floats], Floats], n_genes: int, n_extra: int) -> Search:

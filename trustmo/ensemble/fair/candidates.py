@@ -59,7 +59,7 @@ class Candidates:
             warnings.warn(
                 "No member beats a constant classifier on the selection rows, so the ensemble's "
                 "fairness means nothing. The member with the lowest loss is used.",
-                stacklevel=4,
+                stacklevel=5,
             )
             members = measures.cross_entropy(chances, panel).argsort()[:1]
         points = np.nan_to_num(points[members])

@@ -16,7 +16,7 @@ from trustmo.core.seeds import stream
 from trustmo.core.validation import check_choice, check_count, check_positive
 from trustmo.core.work import Workers
 from trustmo.ensemble.base import TableClassifier, two_columns
-from trustmo.ensemble.breeding import GaussianMutation, WeightCrossover, bred_search
+from trustmo.ensemble.breeding import GaussianMutation, WeightCrossover, bred_search, budget_of
 from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.candidates import Candidates, skilful
@@ -26,7 +26,7 @@ from trustmo.ensemble.fair.panel import FEWEST_TO_SPLIT, Panel
 from trustmo.ensemble.fair.plain import PlainTrainer
 from trustmo.ensemble.fair.scoring import Scorer, unseen_logits
 from trustmo.ensemble.networks import Networks
-from trustmo.ensemble.splitting import dealt
+from trustmo.ensemble.splitting import dealt, typicality
 from trustmo.ensemble.strategies import STRATEGIES
 from trustmo.optimize.algorithms.registry import checked_algorithm
 from trustmo.optimize.runner import Budget, evolve
@@ -201,19 +201,12 @@ class FairEnsembleClassifier(TableClassifier):
             check_choice("selection", self.selection, [*STRATEGIES, *measures.NAMES])
         checked_algorithm(self.algorithm)
         check_positive("learning_rate", self.learning_rate)
-        for name, least in (
-            ("hidden_units", 1),
-            ("min_class_rows", 0),
-            ("cv", 2),
-            ("population_size", 4),
-        ):
+        for name, least in (("hidden_units", 1), ("min_class_rows", 0), ("cv", 2)):
             check_count(name, getattr(self, name), least)
         usual = 30 if self.estimator is None else 6
-        generations = check_count(
-            "generations", usual if self.generations is None else self.generations
+        return objectives, budget_of(
+            self.population_size, usual if self.generations is None else self.generations
         )
-        size = self.population_size
-        return objectives, Budget(generations, None, population=size, archive_size=2 * size)
 
     def _panel(self, X: Any, table: pd.DataFrame, codes: Ints, sensitive: Any) -> Panel:
         if sensitive is None:
@@ -239,13 +232,17 @@ class FairEnsembleClassifier(TableClassifier):
         pool: Workers,
     ) -> None:
         rng, plain = stream(seed, "fair ensemble"), logits is None
-        # Sorted by score too, so that each part has nearly the same gaps as the whole.
-        keys = [panel.truth, *([] if logits is None else [logits]), rng.random(len(table))]
-        train, survival, selection = dealt(
-            _PLAIN_SPLIT if plain else _CORRECTING_SPLIT, panel.cells, *keys
-        )
-        self._encoder = Encoder.of(table.iloc[train])
+        self._encoder = Encoder.of(table)
         inputs = self._inputs(table, logits).astype(np.float32)
+        # Sorted by what members' decisions turn on, so each part has nearly the gaps of the whole.
+        keys = [] if logits is None else [typicality(inputs, panel.cells), logits]
+        train, survival, selection = dealt(
+            _PLAIN_SPLIT if plain else _CORRECTING_SPLIT,
+            panel.cells,
+            panel.truth,
+            *keys,
+            rng.random(len(table)),
+        )
         self._networks = Networks(inputs.shape[1], self.hidden_units)
         trainer = (PlainTrainer if plain else CorrectingTrainer)(
             self._networks, inputs[train], panel[train], objectives.names, self.learning_rate, rng
@@ -257,7 +254,9 @@ class FairEnsembleClassifier(TableClassifier):
             chances = self._probabilities(genes, judged)
             usable, best_skill = skilful(chances, judges, best_skill)
             points = objectives.minimised(objectives.table(chances, judges))
-            return np.where(usable[:, None], points, np.nan)
+            # A near-constant member gets no credit for its fairness, but its loss still guides.
+            points[~usable, 1:] = np.fmax.reduce(points[:, 1:], initial=1)
+            return points
 
         seeds = pool.run_here(
             "Training the first members", lambda: trainer.first_population(budget.population)

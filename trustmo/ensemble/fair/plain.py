@@ -14,7 +14,7 @@ from trustmo.optimize.runner import Generation
 _LOSSES = ("cross_entropy", "individual_unfairness", "group_unfairness")
 _EXPLORATION_STEPS = 2
 _MUTATION = 0.01
-_STEPS_AN_EPOCH = 50
+_STEPS_AN_EPOCH = 100
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class PlainTrainer:
 
     def first_population(self, size: int) -> Floats:
         # Where an epoch is only a few steps, one would leave every member a constant classifier.
-        epochs = -(-2 * _STEPS_AN_EPOCH * self._batch_size // len(self.inputs))
+        epochs = -(-_STEPS_AN_EPOCH * self._batch_size // len(self.inputs))
         return self._trained(self.networks.fresh(size, self.rng), epochs=epochs)
 
     def improve(self, children: Floats, parents: Generation) -> Floats:

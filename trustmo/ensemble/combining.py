@@ -1,0 +1,159 @@
+"""Ways to combine members' outputs (Yao and Liu, 1998). Their details are ours."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import nnls
+from scipy.special import softmax
+
+from trustmo.core.arrays import Floats
+from trustmo.core.errors import InputError
+from trustmo.core.rows import Rows, as_numbers, as_table
+from trustmo.core.seeds import resolve_seed
+from trustmo.core.text import quoted
+from trustmo.core.validation import check_choice
+from trustmo.ensemble.members import as_votes, classes_of, member_outputs
+from trustmo.optimize.runner import Budget, Search, evolve
+
+COMBINERS = ("mean", "vote", "rank", "least_squares", "subset")
+_RANK_STEEPNESS = 0.75
+
+
+@dataclass(frozen=True)
+class Combiner:
+    """Under a vote, a regression takes the median."""
+
+    weights: Floats
+    votes: bool = False
+
+    @classmethod
+    def of(
+        cls, method: str, outputs: Floats, targets: Floats, seed: int, algorithm: Any = "nsga2"
+    ) -> "Combiner":
+        """`targets` has the shape of one member's outputs."""
+        check_choice("combiner", method, COMBINERS)
+        weights: Floats = np.ones(len(outputs))
+        if method == "rank":
+            weights = rank_weights(((outputs - targets) ** 2).mean(axis=(1, 2)), _RANK_STEEPNESS)
+        elif method == "least_squares":
+            weights = _least_squares(_error_products(outputs, targets))
+        elif method == "subset":
+            weights = _evolved_subset(_error_products(outputs, targets), seed, algorithm)
+        return cls(weights / weights.sum(), method == "vote")
+
+    def __call__(self, outputs: Floats) -> Floats:
+        if self.votes and outputs.shape[-1] == 1:
+            return np.median(outputs, axis=0)
+        return np.tensordot(self.weights, as_votes(outputs) if self.votes else outputs, 1)
+
+
+def rank_weights(errors: Floats, steepness: float) -> Floats:
+    return softmax(-steepness * errors.argsort(kind="stable").argsort())
+
+
+def _error_products(outputs: Floats, targets: Floats) -> Floats:
+    """For weights that sum to 1, the mean squared error is `w @ this @ w`, up to its scale."""
+    errors = (outputs - targets).reshape(len(outputs), -1)
+    products = errors @ errors.T
+    return products / (products.diagonal().mean() or 1)
+
+
+def _least_squares(products: Floats) -> Floats:
+    """Weights are kept from going below 0, so that probabilities stay probabilities."""
+    values, vectors = np.linalg.eigh(products)
+    root = (vectors * np.sqrt(np.maximum(values, 0) + 1e-9)).T
+    # The last row only fixes the scale: the direction that it gives is the constrained optimum.
+    return nnls(
+        np.vstack([root, np.ones(len(root))]), np.eye(len(root) + 1)[-1], maxiter=100 * len(root)
+    )[0]
+
+
+def _evolved_subset(products: Floats, seed: int, algorithm: Any) -> Floats:
+    count = len(products)
+
+    def evaluate(genes: Floats) -> Floats:
+        chosen = bits(genes)
+        size = chosen.sum(axis=1)
+        return np.column_stack([((chosen @ products) * chosen).sum(axis=1) / size**2, size / count])
+
+    seeds = np.vstack([np.ones(count), np.eye(count)[products.diagonal().argmin()]])
+    search = Search(evaluate, np.zeros(count), np.ones(count), seeds, np.ones(2))
+    found = evolve(search, seed, Budget(30, None, population=40), algorithm)
+    return bits(found.genes)[found.objectives[:, 0].argmin()].astype(float)
+
+
+def bits(genes: Floats) -> np.ndarray:
+    """Genes cut at 0.5. An empty selection keeps its largest gene."""
+    return (genes > 0.5) | (np.arange(genes.shape[1]) == genes.argmax(axis=1, keepdims=True))
+
+
+def judged_outputs(ensemble: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
+    """The members' outputs, and the outcomes in the same form."""
+    column = Rows.of_table(X, as_table(X)).column(y, "y")
+    outputs, classes = member_outputs(ensemble, X), classes_of(ensemble)
+    if classes is None:
+        return outputs, as_numbers(column, "y")[:, None]
+    codes = pd.Index(classes).get_indexer(column)
+    if (codes < 0).any():
+        strays = column[codes < 0].unique().tolist()
+        raise InputError(
+            f"y holds {quoted(strays)}, but the classes are {quoted(classes.tolist())}."
+        )
+    return outputs, np.eye(len(classes))[codes]
+
+
+class Combined:
+    """The result of `combine`: a fitted model with `weights_`, which can be audited."""
+
+    def __init__(self, ensemble: Any, combiner: Combiner) -> None:
+        self.ensemble, self._combiner, self.weights_ = ensemble, combiner, combiner.weights
+        self.classes_ = classes_of(ensemble)
+        for name in ("feature_names_in_", "n_features_in_"):
+            if hasattr(ensemble, name):
+                setattr(self, name, getattr(ensemble, name))
+
+    def predict_proba(self, X: Any) -> Floats:
+        if self.classes_ is None:
+            raise InputError("A regression has no probabilities.")
+        return self._combiner(member_outputs(self.ensemble, X))
+
+    def predict(self, X: Any) -> Any:
+        outputs = self._combiner(member_outputs(self.ensemble, X))
+        return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
+
+
+def combine(
+    ensemble: Any,
+    X: Any,
+    y: Any,
+    method: str = "least_squares",
+    *,
+    algorithm: Any = "nsga2",
+    random_state: int | None = 0,
+) -> Combined:
+    """Combine a fitted ensemble's members, or a list of fitted models, in another way.
+
+    Parameters
+    ----------
+    X, y
+        Rows that the members were not trained on, from which weights are learnt.
+    method : {"least_squares", "rank", "subset", "mean", "vote"}
+        Weights that are fitted, or that fall with each member's rank; the mean of an evolved
+        subset, or of all; or a majority vote, which for a regression is the median.
+    algorithm, random_state
+        For "subset".
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyRegressor
+    >>> X, y = [[0], [1]], [3, 3]
+    >>> members = [DummyRegressor(strategy="constant", constant=c).fit(X, y) for c in (2, 6)]
+    >>> combine(members, X, y).weights_.round(6).tolist()
+    [0.75, 0.25]
+    """
+    outputs, targets = judged_outputs(ensemble, X, y)
+    return Combined(
+        ensemble, Combiner.of(method, outputs, targets, resolve_seed(random_state), algorithm)
+    )

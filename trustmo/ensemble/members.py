@@ -1,0 +1,69 @@
+"""Each member's outputs, from trustmo's ensembles, scikit-learn's, or a list of models."""
+
+from typing import Any
+
+import numpy as np
+
+from trustmo.core.arrays import Floats
+from trustmo.core.errors import InputError, InputTypeError, ModelError
+
+
+def classes_of(ensemble: Any) -> np.ndarray | None:
+    """None for a regression."""
+    if not isinstance(ensemble, list | tuple):
+        return getattr(ensemble, "classes_", None)
+    known = [getattr(member, "classes_", None) for member in ensemble]
+    if len({classes is None for classes in known}) != 1:
+        raise InputError(
+            "The members must be one or more, all fitted classifiers or all regressors."
+        )
+    return None if known[0] is None else np.unique(np.concatenate([np.asarray(c) for c in known]))
+
+
+def member_outputs(ensemble: Any, X: Any) -> Floats:
+    """`[member, row, class]`, of probabilities or else votes; a regression has one column."""
+    if hasattr(ensemble, "steps"):
+        inputs = ensemble[:-1].transform(X) if len(ensemble) > 1 else X
+        return member_outputs(ensemble[-1], inputs)
+    if hasattr(ensemble, "member_outputs"):
+        return ensemble.member_outputs(X)
+    classes = classes_of(ensemble)
+    if isinstance(ensemble, list | tuple):
+        return np.array([outputs_of(member, X, classes) for member in ensemble])
+    from sklearn import ensemble as known
+
+    forests: tuple[type, ...] = (known.RandomForestClassifier, known.RandomForestRegressor)
+    forests += (known.ExtraTreesClassifier, known.ExtraTreesRegressor)
+    voting = isinstance(ensemble, known.VotingClassifier | known.VotingRegressor)
+    bagging = isinstance(ensemble, known.BaggingClassifier | known.BaggingRegressor)
+    boosting = isinstance(ensemble, known.AdaBoostClassifier | known.AdaBoostRegressor)
+    if not (voting or bagging or boosting or isinstance(ensemble, forests)):
+        raise InputTypeError(
+            f"{type(ensemble).__name__} is not an ensemble whose members each predict the outcome. "
+            "Pass a forest, a bagging, voting or AdaBoost ensemble, or a list of fitted models."
+        )
+    if not hasattr(ensemble, "estimators_"):
+        raise ModelError("The ensemble is not fitted. Call its fit method first.")
+    if not voting:
+        names = getattr(ensemble, "feature_names_in_", None)
+        X = np.asarray(X[names] if names is not None and hasattr(X, "columns") else X)
+    # But for AdaBoost's, these members were trained on the classes' positions.
+    if classes is not None and not boosting:
+        classes = np.arange(len(classes))
+    members = ensemble.estimators_
+    inputs = (
+        (X[:, used] for used in ensemble.estimators_features_) if bagging else [X] * len(members)
+    )
+    return np.array([outputs_of(m, part, classes) for m, part in zip(members, inputs, strict=True)])
+
+
+def outputs_of(member: Any, X: Any, classes: np.ndarray | None) -> Floats:
+    if classes is None:
+        return np.reshape(member.predict(X), (len(X), 1))
+    if not hasattr(member, "predict_proba"):
+        return (np.asarray(member.predict(X))[:, None] == classes).astype(float)
+    return member.predict_proba(X) @ (np.asarray(member.classes_)[:, None] == classes)
+
+
+def as_votes(outputs: Floats) -> Floats:
+    return np.eye(outputs.shape[-1])[outputs.argmax(axis=-1)]

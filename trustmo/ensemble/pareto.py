@@ -1,0 +1,206 @@
+"""Ensembles of the networks on a Pareto front: DIVACE, MRNCL and their kin."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import moocore
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import InputError
+from trustmo.core.seeds import stream
+from trustmo.core.validation import check_choice
+from trustmo.ensemble import effort
+from trustmo.ensemble.breeding import DifferenceCrossover, GaussianMutation, bred_search, budget_of
+from trustmo.ensemble.combining import COMBINERS, Combiner
+from trustmo.ensemble.disagreement import failure_credit
+from trustmo.ensemble.population import NetworkClassifier, NetworkEnsemble, NetworkRegressor
+from trustmo.ensemble.strategies import STRATEGIES
+from trustmo.optimize.runner import evolve
+
+_MUTATION_SPREAD, _MUTATION_RATE = 0.1**0.5, 0.05
+_MAXIMISED = ("ncl", "pfc", "pred25")
+
+
+class _Pareto(NetworkEnsemble):
+    _own_objectives: tuple[str, ...]
+
+    def __init__(
+        self,
+        objectives: Sequence[str] = ("error", "ncl"),
+        *,
+        selection: str = "all",
+        combiner: str = "mean",
+        algorithm: Any = "nsga2",
+        population_size: int = 30,
+        generations: int = 15,
+        hidden_units: int = 8,
+        epochs: int = 5,
+        learning_rate: float = 0.02,
+        time_limit: float | None = None,
+        random_state: int | None = 0,
+        progress: bool = False,
+    ) -> None:
+        self.objectives = objectives
+        self.selection = selection
+        self.combiner = combiner
+        self.algorithm = algorithm
+        self.population_size = population_size
+        self.generations = generations
+        self.hidden_units = hidden_units
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.progress = progress
+
+    @property
+    def _names(self) -> list[str]:
+        return [self.objectives] if isinstance(self.objectives, str) else list(self.objectives)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """X may hold text and gaps."""
+        for name in self._names:
+            check_choice(
+                "objective", name, ("error", "ncl", "regularization", *self._own_objectives)
+            )
+        check_choice("selection", self.selection, STRATEGIES)
+        check_choice("combiner", self.combiner, COMBINERS)
+        budget = budget_of(self.population_size, self.generations)
+        size = budget.population
+        inputs, targets = self._prepared(X, y)
+        weights, plan = self._row_weights(targets), self._plan(self.epochs, len(inputs), 1e-3)
+
+        def slope(raw: Floats, rows: Ints) -> Floats:
+            return (self._linked(raw) - targets[rows].T) * weights[rows]
+
+        def evaluate(genes: Floats) -> Floats:
+            return _minimised(self._scores(genes, inputs, targets))
+
+        with self._fitting() as (seed, pool):
+            rng = stream(seed, "pareto ensemble")
+
+            def trained(genes: Floats, _: Any = None) -> Floats:
+                return self._networks.trained(genes, inputs, slope, plan, rng)
+
+            seeds = trained(self._networks.fresh(size, rng))
+            if (count := evaluate(seeds).shape[1]) < 2:
+                raise InputError("A Pareto ensemble needs two or more objectives.")
+            operators = (
+                DifferenceCrossover(budget.generations),
+                GaussianMutation(_MUTATION_SPREAD, _MUTATION_RATE),
+            )
+            relative = bool({"ncl", "pfc"} & set(self._names))
+            search = bred_search(evaluate, seeds, count, *operators, trained, relative)
+            genes = evolve(search, seed, budget, self.algorithm, pool).last.genes
+            scores = self._scores(genes, inputs, targets)
+            front = moocore.is_nondominated(np.nan_to_num(_minimised(scores)))
+            self.front_ = scores[front].reset_index(drop=True).rename_axis("member")
+            self.selected_ = STRATEGIES[self.selection](np.nan_to_num(_minimised(self.front_)))
+            self._genes = genes[front][self.selected_]
+            self._combiner = Combiner.of(
+                self.combiner, self._members(self._genes, inputs), targets, seed
+            )
+        return self
+
+    def _scores(self, genes: Floats, inputs: Floats, targets: Floats) -> pd.DataFrame:
+        outputs, columns = self._members(genes, inputs), {}
+        for name in self._names:
+            if name in ("error", "ncl"):
+                centre = targets if name == "error" else outputs.mean(axis=0)
+                columns[name] = ((outputs - centre) ** 2).mean(axis=(1, 2))
+            elif name == "regularization":
+                columns[name] = (genes[:, : self._networks.n_weights] ** 2).sum(axis=1)
+            else:
+                columns |= self._own_scores(name, outputs, targets)
+        return pd.DataFrame(columns)
+
+    def _own_scores(self, name: str, outputs: Floats, targets: Floats) -> dict[str, Floats]:
+        raise NotImplementedError
+
+    def _row_weights(self, targets: Floats) -> Floats:
+        return np.ones(len(targets))
+
+
+def _minimised(scores: pd.DataFrame) -> Floats:
+    turned = scores.columns.isin(_MAXIMISED) | scores.columns.str.startswith("recall of ")
+    return np.where(turned, -scores, scores)
+
+
+class ParetoEnsembleClassifier(_Pareto, NetworkClassifier):
+    """Evolves small networks on several objectives, and combines the non-dominated ones.
+
+    The operators are DIVACE's, with a few epochs of training for each child. Other details are
+    ours: ReLU networks (MRNCL has RBF ones), Adam, NSGA-II, and scores on the training rows.
+
+    Parameters
+    ----------
+    objectives : list of str
+        "error" with "ncl" or "pfc" is DIVACE, and adding "regularization" is MRNCL.
+        "class_recall" gives one objective for each class, and trains with balanced classes.
+    selection : {"all", "best", "knee", "diverse"}
+        Which members of the front are used.
+    combiner : {"mean", "vote", "rank", "least_squares", "subset"}
+    epochs : int
+        Of training for each child.
+    algorithm, population_size, generations, time_limit, random_state, progress
+        As in `FairEnsembleClassifier`.
+
+    Attributes
+    ----------
+    front_ : DataFrame
+    selected_ : array
+        The rows of `front_` that are used.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, y = tm.datasets.load_iris(return_X_y=True)
+    >>> model = ParetoEnsembleClassifier(["error", "pfc"], generations=4).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.85
+    True
+    """
+
+    _own_objectives = ("pfc", "class_recall")
+
+    def _own_scores(self, name: str, outputs: Floats, targets: Floats) -> dict[str, Floats]:
+        right = outputs.argmax(axis=-1) == targets.argmax(axis=-1)
+        if name == "pfc":
+            return {name: failure_credit(~right)}
+        recalls = right @ targets / targets.sum(axis=0)
+        return {
+            f"recall of {label}": own for label, own in zip(self.classes_, recalls.T, strict=True)
+        }
+
+    def _row_weights(self, targets: Floats) -> Floats:
+        balanced = targets @ (1 / targets.mean(axis=0)) / targets.shape[1]
+        return balanced if "class_recall" in self._names else np.ones(len(targets))
+
+
+class ParetoEnsembleRegressor(_Pareto, NetworkRegressor):
+    """The same as `ParetoEnsembleClassifier`, for amounts.
+
+    Objectives may also be those of `effort_scores`. Minku and Yao's effort ensemble is
+    ``objectives=["mmre", "pred25", "lsd"], selection="best"``. With a relative error among the
+    objectives, members learn, and are averaged in, the logarithm; that, and NSGA-II in place of
+    HaD-MOEA, is ours.
+
+    Examples
+    --------
+    >>> size = np.linspace(1, 5, 40)[:, None]
+    >>> model = ParetoEnsembleRegressor(["mmre", "pred25", "lsd"], selection="best")
+    >>> bool(model.fit(size, np.exp(size[:, 0])).front_["mmre"].min() < 0.1)
+    True
+    """
+
+    _own_objectives = effort.MEASURES
+
+    def _takes_logarithms(self, amounts: Floats) -> bool:
+        if relative := bool(set(self._names) & set(effort.RELATIVE)):
+            effort.check_efforts(amounts)
+        return relative
+
+    def _own_scores(self, name: str, outputs: Floats, targets: Floats) -> dict[str, Floats]:
+        truth, predicted = self._restored(targets[:, 0]), self._restored(outputs[..., 0])
+        return {name: effort.effort_measure(name, truth, predicted)}

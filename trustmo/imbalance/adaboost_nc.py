@@ -1,0 +1,137 @@
+"""AdaBoost.NC (Wang, Chen and Yao, IJCNN 2010; Wang and Yao, IEEE TSMC-B 2012)."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.validation import has_fit_parameter
+
+from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.errors import InputError
+from trustmo.core.seeds import child_seed, stream
+from trustmo.core.validation import check_count, check_number
+from trustmo.ensemble.base import TableClassifier, seeded_clone
+from trustmo.ensemble.encoding import Encoder
+
+_LEAST_ERROR = 1e-6
+
+
+class AdaBoostNCClassifier(TableClassifier):
+    """Boosting that also rewards disagreement, on randomly oversampled rows, for any classes.
+
+    These details are ours, as the papers were not at hand: the ambiguity is the mean gap between
+    the ensemble's and each member's being right; it uses the newest member's plain AdaBoost
+    weight; a member no better than chance ends the boosting; and one that is never wrong on
+    its weighted rows restarts it from even weights.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        It must take `sample_weight`. By default, a lightly pruned entropy tree.
+    n_estimators : int
+    penalty : float
+        λ. At 0, with two classes and no oversampling, this is AdaBoost.
+    oversample : bool
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, y = tm.datasets.load_glass(return_X_y=True)
+    >>> model = AdaBoostNCClassifier(n_estimators=10).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.55
+    True
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 51,
+        penalty: float = 9.0,
+        oversample: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.penalty = penalty
+        self.oversample = oversample
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """X may hold text and gaps."""
+        rounds = check_count("n_estimators", self.n_estimators)
+        if check_number("penalty", self.penalty) < 0:
+            raise InputError(f"penalty must not be negative, but got {self.penalty}.")
+        table, codes = self._training_data(X, y)
+        n_classes, base = len(self.classes_), self.estimator
+        if base is None:
+            base = DecisionTreeClassifier(
+                criterion="entropy", min_weight_fraction_leaf=0.04 / n_classes
+            )
+        if not has_fit_parameter(base, "sample_weight"):
+            raise InputError(
+                f"estimator must take sample_weight, and {type(base).__name__} does not."
+            )
+        self._encoder = Encoder.of(table)
+        inputs, each = self._encoder(table), np.arange(len(codes))
+        self.estimators_: list[Any] = []
+        alphas: list[float] = []
+        votes, n_right = np.zeros((len(codes), n_classes)), np.zeros(len(codes))
+        with self._fitting() as (seed, _):
+            # A copy of a row is the same as more weight on it, and costs nothing.
+            copies = (
+                oversampled(codes, stream(seed, "copies"))
+                if self.oversample
+                else np.ones(len(codes))
+            )
+            weights = copies / copies.sum()
+            for turn in range(rounds):
+                member = seeded_clone(base, child_seed(seed, "member", turn))
+                predicted = member.fit(inputs, codes, sample_weight=weights).predict(inputs)
+                right, ballot = predicted == codes, np.eye(n_classes)[predicted]
+                n_right += right
+                so_far = votes + max(vote_weight(weights, right), 0) * ballot
+                ambiguity = (so_far.argmax(axis=1) == codes) - n_right / (turn + 1)
+                weights = weights * (1 - np.abs(ambiguity)) ** self.penalty
+                alpha = vote_weight(weights, right)
+                if alpha <= 0 and alphas:
+                    break
+                if perfect := weights[~right].sum() <= _LEAST_ERROR * weights.sum():
+                    alpha = max([1.0, *alphas])
+                self.estimators_.append(member)
+                alphas.append(max(alpha, _LEAST_ERROR))
+                votes[each, predicted] += alphas[-1]
+                if right.all():
+                    break
+                # With two classes, the wrong rows also gain what the right ones lose.
+                weights = (
+                    copies if perfect else weights * np.exp(-alpha * right * (1 + (n_classes == 2)))
+                )
+                weights = weights / weights.sum()
+        self.estimator_weights_ = np.array(alphas)
+        return self
+
+    def member_outputs(self, X: Any) -> Floats:
+        """The members' votes, as `[member, row, class]`."""
+        inputs = self._encoder(self._table(X))
+        return np.eye(len(self.classes_))[[member.predict(inputs) for member in self.estimators_]]
+
+    def _outputs(self, table: pd.DataFrame) -> Floats:
+        inputs, votes = self._encoder(table), np.zeros((len(table), len(self.classes_)))
+        for member, alpha in zip(self.estimators_, self.estimator_weights_, strict=True):
+            votes[np.arange(len(table)), member.predict(inputs)] += alpha
+        return votes / self.estimator_weights_.sum()
+
+
+def vote_weight(weights: Floats, right: Bools) -> float:
+    floor = _LEAST_ERROR * weights.sum()
+    return 0.5 * float(np.log(max(weights[right].sum(), floor) / max(weights[~right].sum(), floor)))
+
+
+def oversampled(codes: Ints, rng: np.random.Generator) -> Floats:
+    """How often each row occurs once every class is as large as the largest."""
+    sizes, copies = np.bincount(codes), np.ones(len(codes))
+    for code, size in enumerate(sizes):
+        copies[codes == code] += rng.multinomial(sizes.max() - size, np.full(size, 1 / size))
+    return copies

@@ -1,0 +1,74 @@
+"""DyS (Lin, Tang and Yao, IEEE TNNLS 2013)."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.seeds import stream
+from trustmo.ensemble.combining import Combiner
+from trustmo.ensemble.population import NetworkClassifier
+
+
+class DySClassifier(NetworkClassifier):
+    """A network that decides during training which rows to learn from.
+
+    It always learns from a row that it gets wrong. It is likelier to learn from one that it gets
+    right if the margin is small or the class is rare. The formula for that chance and the fading
+    duplication of rare rows are our reading of the method, and the mini-batches are ours.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, y = tm.datasets.load_ecoli(return_X_y=True)
+    >>> DySClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.7
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_units: int = 32,
+        epochs: int = 40,
+        learning_rate: float = 0.02,
+        random_state: int | None = 0,
+    ) -> None:
+        self.hidden_units = hidden_units
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """X may hold text and gaps."""
+        inputs, targets = self._prepared(X, y)
+        codes, sizes = targets.argmax(axis=1), targets.sum(axis=0)
+        plan = self._plan(self.epochs, len(inputs), 1e-4)
+        with self._fitting() as (seed, _):
+            rng = stream(seed, "dynamic sampling")
+            genes = self._networks.fresh(1, rng)
+            for epoch in range(1, plan.epochs + 1):
+                ratios = np.maximum(sizes.max() / sizes / max(np.log(epoch), 1), 1)
+                copies = np.floor(ratios[codes] + rng.random(len(codes))).astype(int)
+                sample, shares = np.repeat(np.arange(len(codes)), copies), sizes * ratios
+
+                def slope(
+                    raw: Floats, rows: Ints, sample: Ints = sample, shares: Floats = shares
+                ) -> Floats:
+                    outputs, wanted = self._linked(raw), targets[sample[rows]].T
+                    margins = (outputs * wanted).sum(axis=1) - (outputs * (1 - wanted)).max(axis=1)
+                    used = rng.random(len(rows)) < update_chance(
+                        margins, shares, codes[sample[rows]]
+                    )
+                    return (outputs - wanted) * used
+
+                rate = plan.learning_rate * (1 - (epoch - 1) / plan.epochs)
+                genes = self._networks.trained(
+                    genes, inputs[sample], slope, replace(plan, epochs=1, learning_rate=rate), rng
+                )
+        self._genes, self._combiner = genes, Combiner(np.ones(1))
+        return self
+
+
+def update_chance(margins: Floats, shares: Floats, codes: Ints) -> Floats:
+    return np.exp(-np.maximum(margins, 0) * shares[codes] / shares.min())

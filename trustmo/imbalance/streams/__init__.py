@@ -1,0 +1,1 @@
+"""Learning from imbalanced streams, in constant memory."""

@@ -1,0 +1,191 @@
+"""Online bagging for imbalanced streams (Wang, Minku and Yao, IEEE TKDE 2015; IJCNN 2014)."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import InputError, LimitError
+from trustmo.core.labels import MAX_CLASSES
+from trustmo.core.rows import Rows
+from trustmo.core.seeds import stream
+from trustmo.core.validation import check_choice, check_count, check_fraction, check_positive
+from trustmo.ensemble.base import TableClassifier, own_errors
+from trustmo.imbalance.streams.blending import Blend, sampling_rates
+from trustmo.imbalance.streams.learners import OnlineNetworks, RunningScale
+
+METHODS = ("oob", "uob", "weob1", "weob2", "mosob", "ob")
+_ROWS_AT_ONCE = 10_000
+# Keeps a class that has come from decaying to exactly 0, which means that it has not.
+_TRACE = 1e-12
+
+
+class OnlineBaggingClassifier(TableClassifier):
+    """Members learn each row a Poisson number of times, by its class's recent share.
+
+    Memory does not grow with the stream, and a class may first come at any point. Inputs must be
+    numbers, and may have gaps. The members, the smoothing of recalls, WEOB2's rule and MOSOB's
+    grid of 21 blends are ours.
+
+    Parameters
+    ----------
+    method : {"oob", "uob", "weob1", "weob2", "mosob", "ob"}
+        Oversampling, undersampling, three ways to weigh one of each, or plain online bagging.
+    n_members : int
+        In each of the one or two ensembles.
+    decay : float
+        How much of each class's share is kept at each row. Rarer classes need more.
+
+    Attributes
+    ----------
+    sizes_ : array
+        Each class's recent share of the stream.
+
+    Examples
+    --------
+    >>> from trustmo.imbalance import prequential_scores
+    >>> X = np.random.default_rng(0).normal(size=(3000, 2))
+    >>> y = X[:, 0] > 1.7
+    >>> predicted = OnlineBaggingClassifier().predict_then_fit(X, y)
+    >>> bool(prequential_scores(y, predicted)["g_mean"].iloc[-1] > 0.85)
+    True
+    """
+
+    _come: np.ndarray
+
+    def __init__(
+        self,
+        method: str = "oob",
+        *,
+        n_members: int = 10,
+        hidden_units: int = 8,
+        learning_rate: float = 0.02,
+        decay: float = 0.99,
+        random_state: int | None = 0,
+    ) -> None:
+        self.method = method
+        self.n_members = n_members
+        self.hidden_units = hidden_units
+        self.learning_rate = learning_rate
+        self.decay = decay
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = False
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Start afresh, and learn the rows in order."""
+        self.__dict__.pop("classes_", None)
+        return self.partial_fit(X, y)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Learn the next rows in order. `classes` need not be given."""
+        self.predict_then_fit(X, y, classes)
+        return self
+
+    def predict_then_fit(self, X: Any, y: Any, classes: Any = None) -> np.ndarray:
+        """The same, but returns what was predicted for each row just before it was learnt."""
+        first = not hasattr(self, "classes_")
+        table = self._table(X, reset=first)
+        labels, rows = self._target(Rows.of_table(X, table), y).to_numpy(), _numbers(table)
+        with own_errors():
+            check_classification_targets(labels)
+            given = [
+                labels,
+                *([] if classes is None else [classes]),
+                *([] if first else [self.classes_]),
+            ]
+            known = unique_labels(*given)
+        if len(known) > MAX_CLASSES:
+            raise LimitError(
+                f"The stream has {len(known):,} classes, and the limit is {MAX_CLASSES}."
+            )
+        if first:
+            self._start(rows.shape[1], known[:0])
+        self.classes_, self._come = known, self._come.astype(known.dtype)
+        codes, predicted = np.searchsorted(known, labels), np.empty(len(rows), dtype=int)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            predicted[part] = self._learn(self._scale.learn(rows[part]), codes[part])
+        return known[predicted]
+
+    @property
+    def sizes_(self) -> Floats:
+        return self._sizes @ self._places()
+
+    def member_outputs(self, X: Any) -> Floats:
+        """`[member, row, class]`."""
+        return self._members.probabilities(self._scale(_numbers(self._table(X)))) @ self._places()
+
+    def _start(self, n_inputs: int, no_classes: np.ndarray) -> None:
+        check_choice("method", self.method, METHODS)
+        check_fraction("decay", self.decay)
+        check_positive("learning_rate", self.learning_rate)
+        single = self.method in ("ob", "oob", "uob")
+        self._kinds = [self.method] if single else ["oob", "uob"]
+        self._blend = None if single else Blend(self.method)
+        count = check_count("n_members", self.n_members) * len(self._kinds)
+        with self._fitting() as (seed, _):
+            self._rng = stream(seed, "online bagging")
+        self._members = OnlineNetworks(
+            count, n_inputs + 1, check_count("hidden_units", self.hidden_units), self._rng
+        )
+        # Classes are held in the order in which they came, so that batches make no difference.
+        self._scale, self._come, self._sizes = RunningScale(n_inputs), no_classes, np.zeros(0)
+
+    def _learn(self, rows: Floats, codes: Ints) -> Ints:
+        order, predicted = np.searchsorted(self.classes_, self._come).tolist(), []
+        shape = len(self._kinds), self.n_members
+        for row, code in zip(rows, codes.tolist(), strict=True):
+            n_before = len(order)
+            if code not in order:
+                order.append(code)
+                self._add_class(code)
+            place = order.index(code)
+            self._sizes = self.decay * self._sizes + _TRACE
+            self._sizes[place] += 1 - self.decay
+            rates = sampling_rates(self._sizes, place)
+            repeats = self._rng.poisson([[rates[kind]] for kind in self._kinds], shape).ravel()
+            sums = (
+                self._members.step(row, place, repeats, self.learning_rate)
+                .reshape(*shape, -1)
+                .sum(axis=1)
+            )
+            predicted.append(order[self._blended(sums)[:n_before].argmax()] if n_before else 0)
+            if self._blend is not None:
+                self._blend.learn(sums[0], sums[1], place)
+        return np.array(predicted)
+
+    def _add_class(self, code: int) -> None:
+        self._members.add_class(len(self._come))
+        if self._blend is not None:
+            self._blend.add_class(len(self._come))
+        self._come, self._sizes = (
+            np.append(self._come, self.classes_[[code]]),
+            np.append(self._sizes, 0),
+        )
+
+    def _places(self) -> Floats:
+        return np.eye(len(self.classes_))[np.searchsorted(self.classes_, self._come)]
+
+    def _blended(self, by_kind: Floats) -> Floats:
+        if self._blend is None:
+            return by_kind[0]
+        return self._blend.share * by_kind[0] + (1 - self._blend.share) * by_kind[1]
+
+    def _outputs(self, table: pd.DataFrame) -> Floats:
+        outputs = self._members.probabilities(self._scale(_numbers(table)))
+        by_kind = outputs.reshape(len(self._kinds), -1, *outputs.shape[1:]).mean(axis=1)
+        return self._blended(by_kind) @ self._places()
+
+
+def _numbers(table: pd.DataFrame) -> Floats:
+    with own_errors():
+        rows = table.to_numpy(dtype=float, na_value=np.nan)
+    if np.isinf(rows).any():
+        raise InputError("X holds infinity.")
+    return rows
