@@ -65,7 +65,7 @@ class FairEnsembleClassifier(TableClassifier):
     min_class_rows : int
         Groups with fewer rows of either class count for the error alone.
     cv : int
-        Folds for cross-fitting the estimator.
+        Folds for cross-fitting the estimator. New rows get the mean score of the folds' models.
     prefit : bool
         The estimator is fitted already, on other rows than those given to `fit`.
     time_limit : float, optional
@@ -156,7 +156,7 @@ class FairEnsembleClassifier(TableClassifier):
             pool = shared or own
             self._scorer, logits = None, None
             if self.estimator is not None:
-                scorer = Scorer(self.estimator, self.classes_[self._pos], None, is_frame(X))
+                scorer = Scorer((self.estimator,), self.classes_[self._pos], None, is_frame(X))
                 cv = None if self.prefit else self.cv
                 self._scorer, logits = unseen_logits(
                     scorer, table, self.classes_[codes], cv, seed, pool

@@ -23,9 +23,9 @@ from trustmo.ensemble.encoding import Encoder
 
 @dataclass(frozen=True)
 class Scorer:
-    """`encoder` is for an estimator that cannot take the table as it is."""
+    """The mean of its estimators' logits. `encoder` is for those that cannot take the table."""
 
-    estimator: Any
+    estimators: tuple[Any, ...]
     positive: Any
     encoder: Encoder | None
     named: bool
@@ -38,24 +38,29 @@ class Scorer:
         return table if self.named else table.to_numpy()
 
     def logits(self, table: pd.DataFrame) -> Floats:
-        estimator, classes = self.estimator, list(self.estimator.classes_)
+        inputs = self.inputs(table)
+        raw = np.mean([self._logits(estimator, inputs) for estimator in self.estimators], axis=0)
+        return self.slope * raw + self.intercept
+
+    def _logits(self, estimator: Any, inputs: Any) -> Floats:
+        classes = list(estimator.classes_)
         if len(classes) != 2 or self.positive not in classes:
             raise ModelError(f"The estimator's classes, {quoted(classes)}, are not those of y.")
         if hasattr(estimator, "predict_proba"):
-            chances = estimator.predict_proba(self.inputs(table))[:, 1]
+            chances = estimator.predict_proba(inputs)[:, 1]
             raw = logit(np.clip(chances, 1e-4, 1 - 1e-4, dtype=float))
         else:
-            raw = np.ravel(estimator.decision_function(self.inputs(table)))
-        return self.slope * (raw if classes.index(self.positive) else -raw) + self.intercept
+            raw = np.ravel(estimator.decision_function(inputs))
+        return raw if classes.index(self.positive) else -raw
 
     def fitted(self, table: pd.DataFrame, labels: np.ndarray, seed: int) -> "Scorer":
         try:
-            estimator = seeded_clone(self.estimator, seed).fit(self.inputs(table), labels)
+            estimator = seeded_clone(self.estimators[0], seed).fit(self.inputs(table), labels)
         except Exception as error:
             raise ModelError(
                 f"The estimator failed to fit: {type(error).__name__}: {error}"
             ) from error
-        return replace(self, estimator=estimator)
+        return replace(self, estimators=(estimator,))
 
 
 def unseen_logits(
@@ -70,25 +75,27 @@ def unseen_logits(
 
     With no `cv` the estimator is fitted already, on other rows.
     """
-    if not any(hasattr(scorer.estimator, name) for name in ("predict_proba", "decision_function")):
+    (estimator,) = scorer.estimators
+    if not any(hasattr(estimator, name) for name in ("predict_proba", "decision_function")):
         raise InputError("estimator must have predict_proba or decision_function.")
     truth = labels == scorer.positive
-    if cv is None or isinstance(scorer.estimator, FrozenEstimator):
-        if not hasattr(scorer.estimator, "classes_"):
+    if cv is None or isinstance(estimator, FrozenEstimator):
+        if not hasattr(estimator, "classes_"):
             raise ModelError(
                 "prefit is set, but the estimator is not fitted. Use FrozenEstimator to keep it so."
             )
         logits = scorer.logits(table)
     else:
-        if not _takes(scorer.estimator, table):
+        if not _takes(estimator, table):
             scorer = replace(scorer, encoder=Encoder.of(table))
         n_folds, own_seed = min(cv, np.bincount(truth).min()), child_seed(seed, "estimator")
         folds = list(
             StratifiedKFold(n_folds, shuffle=True, random_state=own_seed).split(truth, truth)
         )
-        parts = [*(rows for rows, _ in folds), np.arange(len(table))]
-        steps = [partial(_fitted_on, scorer, table, labels, rows, own_seed) for rows in parts]
-        *models, scorer = workers.run("Cross-fitting the estimator", steps)
+        steps = [partial(_fitted_on, scorer, table, labels, rows, own_seed) for rows, _ in folds]
+        models = workers.run("Cross-fitting the estimator", steps)
+        # A refit on all the rows would have gaps of its own, which no member was tuned to.
+        scorer = replace(scorer, estimators=tuple(model.estimators[0] for model in models))
         logits = np.empty(len(table))
         for model, (_, rows) in zip(models, folds, strict=True):
             logits[rows] = model.logits(table.iloc[rows])

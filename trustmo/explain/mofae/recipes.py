@@ -12,11 +12,13 @@ from trustmo.explain.quality import unit
 from trustmo.optimize.selection import best_on
 
 KEPT_FAITHFULNESS = 0.99
+# Recipes within this many nats are equally simple, to a reader and within sampling noise.
+_EQUALLY_SIMPLE = 0.01
 
 # After a gain for each feature: the threshold, the share of it taken off what passes, the power.
 _LOWER, _UPPER = (0, 0, 0.6), (1, 1, 3)
-_THRESHOLDS = (*np.arange(0.02, 0.2, 0.01), 0.2, 0.25, 0.3, 0.4, 0.6)
-_SHAPES = ((0.4, 1), (0.6, 0.9), (0.8, 0.8), (0.2, 1.1))
+_THRESHOLDS = (*np.arange(0.03, 0.16, 0.005), 0.17, 0.2, 0.25, 0.3, 0.4, 0.6)
+_SHAPES = ((0.6, 1), (1, 0.85), (0.8, 0.92), (0.3, 1.1))
 _SEEDS = [(0, 0, 1), (1, 0, 1), *((t, *shape) for t, shape in product(_THRESHOLDS, _SHAPES))]
 
 
@@ -50,7 +52,13 @@ class Recipes:
 
 
 def default_recipe(solutions: Solutions) -> int:
-    """The simplest that keeps 99% of the best faithfulness, judged on the search's probes."""
+    """The simplest that keeps 99% of the best faithfulness, judged on the search's probes.
+
+    Of those that are equally simple, the steadiest.
+    """
     points = np.nan_to_num(solutions.searched)
     faithful = np.flatnonzero(points[:, 0] <= KEPT_FAITHFULNESS * points[:, 0].min())
-    return int(faithful[best_on(points[faithful], 2)]) if len(faithful) else 0
+    if not len(faithful):
+        return 0
+    simplest = faithful[points[faithful, 2] <= points[faithful, 2].min() + _EQUALLY_SIMPLE]
+    return int(simplest[best_on(points[simplest], 1)])

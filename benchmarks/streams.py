@@ -1,0 +1,89 @@
+"""Online ensembles beside plain online bagging and river: prequential G-mean, and throughput.
+
+python benchmarks/streams.py --data FOLDER
+"""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from common import arguments, load, table, timed
+from river import ensemble, imblearn, linear_model, preprocessing, tree
+from threadpoolctl import threadpool_limits
+
+from trustmo.imbalance import OnlineBaggingClassifier, prequential_scores
+
+MEMBERS, ROWS, SEEDS = 10, 30_000, 3
+
+
+def reversing(n_rows=20_000):
+    """Class 1 is 3% of the first half and 97% of the second."""
+    rng = np.random.default_rng(0)
+    y = (rng.random(n_rows) < np.where(np.arange(n_rows) < n_rows / 2, 0.03, 0.97)).astype(int)
+    return pd.DataFrame(rng.normal(size=(n_rows, 4)) + 0.8 * y[:, None]), pd.Series(y)
+
+
+def streams(folder):
+    yield "reversing", reversing()
+    if shuttle := load("shuttle", folder):
+        yield "shuttle", (part.head(ROWS) for part in shuttle)
+    if (water := table("water", folder)) is not None:
+        rows = water.dropna().head(ROWS)
+        yield "water", (rows.drop(columns="event").select_dtypes("number"), rows["event"])
+
+
+def rivers():
+    def bagged(member):
+        return ensemble.BaggingClassifier(member, MEMBERS, seed=0)
+
+    even = imblearn.RandomUnderSampler(
+        bagged(linear_model.LogisticRegression()), {0: 0.5, 1: 0.5}, seed=0
+    )
+    return {
+        "river, logistic": preprocessing.StandardScaler()
+        | bagged(linear_model.LogisticRegression()),
+        "river, undersampled": preprocessing.StandardScaler() | even,
+        "river, Hoeffding trees": bagged(tree.HoeffdingTreeClassifier()),
+    }
+
+
+def run_river(model, rows, labels):
+    predicted = []
+    for row, label in zip(rows, labels, strict=True):
+        predicted.append(int(model.predict_one(row) or 0))
+        model.learn_one(row, label)
+    return np.array(predicted)
+
+
+def scored(y, predicted, seconds):
+    """The mean of the two halves' G-means, so that a reversal cannot cancel itself out."""
+    halves = np.array_split(np.arange(len(y)), 2)
+    g_means = [prequential_scores(y[half], predicted[half])["g_mean"].iloc[-1] for half in halves]
+    return {"g_mean": np.nanmean(g_means), "rows_a_second": len(y) / seconds}
+
+
+if __name__ == "__main__":
+    found = []
+    with threadpool_limits(1):
+        for name, (X, y) in streams(arguments(__doc__).data):
+            y = y.to_numpy()
+            for method, seed in product(
+                ("ob", "oob", "uob", "weob1", "weob2", "mosob"), range(SEEDS)
+            ):
+                model = OnlineBaggingClassifier(method, n_members=MEMBERS, random_state=seed)
+                found.append(
+                    {
+                        "stream": name,
+                        "method": method,
+                        **scored(y, *timed(model.predict_then_fit, X, y)),
+                    }
+                )
+            for method, model in rivers().items():
+                run = timed(run_river, model, X.to_dict("records"), y.tolist())
+                found.append({"stream": name, "method": method, **scored(y, *run)})
+    print(
+        pd.DataFrame(found)
+        .pivot_table(index="method", columns="stream", sort=False)
+        .round(3)
+        .to_string()
+    )
