@@ -9,6 +9,8 @@ from trustmo.core.version import __version__
 if TYPE_CHECKING:
     from trustmo import datasets, ensemble, imbalance, optimize, plotting
     from trustmo.api.audit import audit
+    from trustmo.api.changes import compare_audits
+    from trustmo.api.chunks import audit_chunks
     from trustmo.api.comparison import compare_explainers
     from trustmo.api.predictions import audit_predictions
     from trustmo.api.reasons import reason_codes
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
     from trustmo.explain.mofae.explainer import MOFAE
     from trustmo.fairness.causal import CausalGraph
+    from trustmo.policy.rules import Policy
 
 __all__ = [
     "MOFAE",
@@ -29,11 +32,14 @@ __all__ = [
     "LimitError",
     "ModelError",
     "OnnxModel",
+    "Policy",
     "TorchModel",
     "TrustmoError",
     "__version__",
     "audit",
+    "audit_chunks",
     "audit_predictions",
+    "compare_audits",
     "compare_explainers",
     "datasets",
     "ensemble",
@@ -52,9 +58,12 @@ __getattr__ = lazy_names(
         "FairEnsembleClassifier": "ensemble.fair.classifier",
         "MOFAE": "explain.mofae.explainer",
         "OnnxModel": "core.adapters",
+        "Policy": "policy.rules",
         "TorchModel": "core.adapters",
         "audit": "api.audit",
+        "audit_chunks": "api.chunks",
         "audit_predictions": "api.predictions",
+        "compare_audits": "api.changes",
         "compare_explainers": "api.comparison",
         "datasets": "datasets",
         "ensemble": "ensemble",

@@ -133,7 +133,6 @@ def test_tiny_tables_are_explained_or_say_why_not(n_rows, loans, lender, quick):
         (lambda m, X, y: {"model": lambda X: X.income / 100}, "returned NaN"),
         (lambda m, X, y: {"X": X.head(0), "y": y.head(0)}, "X is empty"),
         (lambda m, X, y: {"explainers": ["shapp"]}, "Did you mean 'shap'"),
-        (lambda m, X, y: {"explainers": ["mofae", lambda p, r, b: [1]]}, "returned shape"),
         (lambda m, X, y: {"n_rows": 0}, "n_rows must be at least 1"),
         (lambda m, X, y: {"background": X.drop(columns="debt")}, "background lacks the columns"),
     ],

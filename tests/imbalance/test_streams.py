@@ -22,9 +22,8 @@ def g_mean(method):
 
 
 def test_worked_values():
-    rates = [sampling_rates(np.array([0.1, 0.9]), code) for code in (0, 1)]
-    assert [rate["oob"] for rate in rates] == pytest.approx([9, 1])
-    assert [rate["uob"] for rate in rates] == pytest.approx([1, 1 / 9])
+    rates = sampling_rates(np.array([[0.1, 0.9]] * 2), np.array([0, 1]))
+    assert rates["oob"] == pytest.approx([9, 1]) and rates["uob"] == pytest.approx([1, 1 / 9])
     under_then_over = np.array([0.9, 0.6])
     assert oversampling_share("weob1", under_then_over) == pytest.approx(0.4)
     assert oversampling_share("weob2", under_then_over) == 0

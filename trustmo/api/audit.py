@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from trustmo.api.result import Audit
 from trustmo.auditing.alternatives_section import planned_search
 from trustmo.auditing.explanation_section import audit_explanations
 from trustmo.auditing.fairness_section import FairnessPlan
 from trustmo.auditing.provenance import provenance
+from trustmo.auditing.reasons_section import planned_reasons
+from trustmo.auditing.stopping import attempted
 from trustmo.core.outcomes import model_outcomes, weighted
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
@@ -42,6 +44,7 @@ def audit(
     y_train: Any = None,
     sensitive_train: Any = None,
     alternatives: Mapping[str, Any] | None = None,
+    reason_codes: bool | Literal["all", "near_cutoff"] = False,
     explainers: Any = None,
     n_rows: int = 20,
     background: Any = 10,
@@ -53,6 +56,7 @@ def audit(
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
+    time_limit: float | None = None,
 ) -> Audit:
     """Audit a fitted model for fairness and for the quality of its explanations.
 
@@ -95,6 +99,8 @@ def audit(
     alternatives : dict, optional
         Options of that search: `objectives`, `algorithm`, `population_size`, `generations`, `cv`
         and `min_class_rows`, as in `FairEnsembleClassifier`, and `retrain_seeds`.
+    reason_codes : bool or {"all", "near_cutoff"}
+        Sum up the reasons of up to 100 declined rows, against this reference group.
     explainers, n_rows, background, diversity_rows, diversity_runs, include_row_values
         As in `compare_explainers`. ``explainers=[]`` skips explanations.
     title, data_note : str
@@ -102,9 +108,12 @@ def audit(
     random_state : int or None
         One seed gives the same numbers for any `n_jobs`.
     n_jobs : int, optional
-        Processes for the explanations; -1 uses every core.
+        Processes for the long work; -1 uses every core. By default, joblib's configuration.
     progress : bool
         Show progress bars.
+    time_limit : float, optional
+        Seconds after which no further row, generation or section starts. Fairness always runs,
+        and a finding says what was cut.
 
     Examples
     --------
@@ -131,29 +140,42 @@ def audit(
     plan = FairnessPlan.of(
         rows, options, sensitive_features, legitimate_features, bands, intersections, causal_graph
     )
-    with preserved_global_state(), workers(n_jobs, progress) as pool:
+    with preserved_global_state(), workers(n_jobs, progress, time_limit) as pool:
         labels = {"pos_label": pos_label, "favorable_label": favorable_label}
         wrapped = wrap_model(model, X, truth, task=task, threshold=threshold, **labels)
         outcomes = weighted(model_outcomes(wrapped, table, truth, **labels), weight)
         inputs = table[list(wrapped.columns)]
-        audited = [inputs, *plan.audited_values(outcomes)]
-        facts = provenance(title, data_note, audited, len(table), wrapped, seed, comparing.wanted)
-        explaining = Plan.of(comparing, wrapped, table, seed) if comparing.wanted else None
-        training = X_train, y_train, sensitive_train, alternatives
-        search = planned_search(training, wrapped, outcomes, inputs, plan)
+        settings = plan.settings | labels | {"threshold": threshold, "alternatives": alternatives}
+        facts = provenance(
+            title,
+            data_note,
+            [inputs, *plan.audited_values(outcomes)],
+            lambda: [outcomes.predicted, getattr(outcomes, "score", None)],
+            len(table),
+            settings | comparing.settings,
+            wrapped,
+            seed,
+        )
+        reasons = planned_reasons(reason_codes, wrapped, outcomes, table, seed)
+        search = planned_search(
+            (X_train, y_train, sensitive_train, alternatives), wrapped, outcomes, inputs, plan, seed
+        )
+        explaining = None
+        if comparing.wanted:
+            explaining = partial(
+                audit_explanations, Plan.of(comparing, wrapped, table, seed), plan.attributes
+            )
         fairness, findings = pool.run_here(
             "Measuring fairness", partial(plan.run, outcomes, inputs, wrapped, seed)
         )
-        others, searched = search(seed, pool)
-        explanations, more = (
-            audit_explanations(explaining, pool, plan.attributes) if explaining else (None, [])
-        )
+        sections: dict[str, Any] = {
+            "explanations": explaining,
+            "alternatives": search,
+            "reasons": reasons,
+        }
+        for name, section in sections.items():
+            sections[name], more = attempted(name, section, pool)
+            findings += more
     return Audit(
-        AuditRecord(
-            provenance=facts,
-            findings=worst_first([*findings, *searched, *more]),
-            fairness=fairness,
-            explanations=explanations,
-            alternatives=others,
-        )
+        AuditRecord(provenance=facts, findings=worst_first(findings), fairness=fairness, **sections)
     )

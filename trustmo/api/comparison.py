@@ -5,6 +5,7 @@ from typing import Any
 from trustmo.api.result import ExplainerComparison
 from trustmo.auditing.explanation_section import audit_explanations
 from trustmo.auditing.provenance import provenance
+from trustmo.auditing.stopping import out_of_time
 from trustmo.core.errors import InputError
 from trustmo.core.groups import build_groups
 from trustmo.core.rows import Rows
@@ -36,6 +37,7 @@ def compare_explainers(
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
+    time_limit: float | None = None,
 ) -> ExplainerComparison:
     """Score explanation methods on one model, by one protocol, on held-out probes.
 
@@ -65,7 +67,7 @@ def compare_explainers(
         The rows, and the size of each method's set, in the diversity table. 0 rows skips it.
     include_row_values : bool
         Keep the example row's own values in the result and the report.
-    title, data_note, random_state, n_jobs, progress
+    title, data_note, random_state, n_jobs, progress, time_limit
         As in `audit`.
 
     Examples
@@ -95,17 +97,28 @@ def compare_explainers(
     if not options.wanted:
         raise InputError("explainers is empty: name at least one, or leave it out for all.")
     seed = resolve_seed(random_state)
-    with preserved_global_state(), workers(n_jobs, progress) as pool:
+    with preserved_global_state(), workers(n_jobs, progress, time_limit) as pool:
         wrapped, table = wrap_model(model, X, task=task), table_for(model, X)
         attributes = []
         if sensitive_features is not None:
             columns = Rows.of_table(X, table).columns(sensitive_features, "sensitive_features")
             attributes = build_groups(columns, {}, intersections=False)
-        audited = [table[list(wrapped.columns)]]
-        facts = provenance(title, data_note, audited, len(table), wrapped, seed, explained=True)
-        result, findings = audit_explanations(
-            Plan.of(options, wrapped, table, seed), pool, attributes
+        inputs = table[list(wrapped.columns)]
+        facts = provenance(
+            title,
+            data_note,
+            [inputs],
+            lambda: [wrapped.outputs(inputs)],
+            len(table),
+            options.settings,
+            wrapped,
+            seed,
         )
+        plan = Plan.of(options, wrapped, table, seed)
+        if plan.errors and not plan.lineup.rivals and not plan.with_mofae:
+            raise InputError(next(iter(plan.errors.values())))
+        result, findings = audit_explanations(plan, attributes, pool)
+        findings += [out_of_time("comparison may have been cut short")] * pool.expired
     return ExplainerComparison(
         AuditRecord(
             provenance=facts, findings=worst_first(findings), fairness=None, explanations=result

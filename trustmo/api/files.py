@@ -1,13 +1,15 @@
 """Runs an audit on the files that a job names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from trustmo.api.audit import audit
+from trustmo.api.chunks import audit_chunks
 from trustmo.api.jobs import Job
+from trustmo.api.notes import with_notes
 from trustmo.api.predictions import audit_predictions
 from trustmo.api.result import Audit
 from trustmo.core.errors import InputError, TrustmoError
@@ -15,10 +17,12 @@ from trustmo.core.labels import plain_label
 from trustmo.core.text import folded
 from trustmo.core.wrapping import fitted_names
 from trustmo.fairness.causal import CausalGraph
-from trustmo.io.grid import Wanted, read_grid
+from trustmo.io.grid import read_grid
+from trustmo.io.lines import Wanted
 from trustmo.io.models import known_levels
 from trustmo.io.sheet import Sheet, matching
-from trustmo.results.findings import Finding, worst_first
+
+_SHARED = ("limit", "confidence", "bands", "intersections", "data_note", "title")
 
 
 def audit_file(
@@ -26,6 +30,8 @@ def audit_file(
 ) -> Audit:
     inputs = (fitted_names(model) if model is not None else None) or job.features
     job = _spelled_alike(job, inputs)
+    if job.chunked:
+        return _in_chunks(job, progress)
     roles = [name for name in (job.target, job.prediction, job.score, job.weight) if name]
     others = not inputs and (job.all_features or model is not None)
     wanted = Wanted([*roles, *job.sensitive, *job.legitimate, *inputs], others)
@@ -59,22 +65,11 @@ def audit_file(
             for name, group in job.reference.items()
         },
         "random_state": job.seed,
-        **job.model_dump(
-            include={
-                "threshold",
-                "task",
-                "limit",
-                "confidence",
-                "bands",
-                "intersections",
-                "data_note",
-                "title",
-            },
-            exclude_none=True,
-        ),
+        **job.model_dump(include={"threshold", "task", *_SHARED}, exclude_none=True),
     }
     truth, predicted = labels.get(job.target or ""), labels.get(job.prediction or "")
     score = sheet.numbers(job.score) if job.score else None
+    training = _training(job, inputs, levels, classes, typed, groups, sheet.notes)
     try:
         if model is None:
             result = audit_predictions(
@@ -86,13 +81,65 @@ def audit_file(
                 features,
                 truth,
                 explainers=job.explainers,
+                reason_codes=job.reason_codes,
+                time_limit=job.time_limit,
+                **training,
                 n_jobs=n_jobs,
                 progress=progress,
                 **options,
             )
     except TrustmoError as error:
         raise type(error)(_in_job_terms(str(error), job)) from error
-    return _with_notes(result, sheet.notes)
+    return with_notes(result, sheet.notes)
+
+
+def _training(
+    job: Job,
+    inputs: Sequence[str],
+    levels: Mapping[str, Sequence[Any]],
+    classes: Sequence[Any],
+    typed: Sequence[str],
+    groups: Mapping[str, pd.Series],
+    notes: list[str],
+) -> dict[str, Any]:
+    """The training file's columns, in the spellings of the audited file."""
+    if job.train is None:
+        return {}
+    if job.target is None:
+        raise InputError("The search for alternatives needs --target.")
+    sheet = Sheet(
+        read_grid(job.train, Wanted([job.target, *job.sensitive, *inputs]), job.encoding),
+        job.decimal,
+    )
+    training = {
+        "X_train": pd.DataFrame(
+            {name: sheet.feature(name, levels.get(name, ())) for name in inputs}
+        ),
+        "y_train": sheet.labels([job.target], classes, typed)[0],
+        "sensitive_train": {name: sheet.groups(name, own.unique()) for name, own in groups.items()},
+    }
+    notes += [f"In the training file: {note}" for note in sheet.notes]
+    return training
+
+
+def _in_chunks(job: Job, progress: bool) -> Audit:
+    try:
+        return audit_chunks(
+            job.data,
+            job.target,
+            job.prediction or "",
+            sensitive_features=job.sensitive,
+            favorable_label=job.favorable,
+            pos_label=job.positive,
+            sample_weight=job.weight,
+            legitimate_features=job.legitimate,
+            progress=progress,
+            **job.model_dump(
+                include={"reference", "encoding", "decimal", *_SHARED}, exclude_none=True
+            ),
+        )
+    except TrustmoError as error:
+        raise type(error)(_in_job_terms(str(error), job)) from error
 
 
 def _spelled_alike(job: Job, inputs: Sequence[str]) -> Job:
@@ -136,20 +183,3 @@ def _in_job_terms(message: str, job: Job) -> str:
     terms |= {"favorable_label": "--favorable", "pos_label": "--positive"}
     message = re.sub(rf"(?<!')\b({'|'.join(terms)})\b(?!')", lambda found: terms[found[1]], message)
     return message[:1].upper() + message[1:]
-
-
-def _with_notes(result: Audit, notes: Sequence[str]) -> Audit:
-    if not notes:
-        return result
-    unseen = any("not trained on" in note for note in notes)
-    finding = Finding(
-        code="file.reading",
-        severity="warning" if unseen else "note",
-        title="Some values are new to the model"
-        if unseen
-        else "Some values in the file were merged or set aside",
-        detail=" ".join(dict.fromkeys(notes)),
-    )
-    return Audit(
-        result.record.model_copy(update={"findings": worst_first([*result.findings, finding])})
-    )

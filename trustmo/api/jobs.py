@@ -13,7 +13,7 @@ Names = Annotated[
 ]
 Word = str | bool | int | float
 
-_PATHS = ("data", "model", "out", "json_out")
+_PATHS = ("data", "train", "model", "out", "json_out", "logo", "csv", "policy", "junit", "markdown")
 
 
 class _Strict(BaseModel):
@@ -27,7 +27,19 @@ class GraphSpec(_Strict):
     decision: str = "decision"
 
 
-class Job(_Strict):
+class Outputs(_Strict):
+    out: Path = Path("trustmo-audit.html")
+    json_out: Path | None = Field(None, alias="json")
+    template: str = "full"
+    text: dict[str, str] = {}
+    logo: Path | None = None
+    csv: Path | None = None
+    policy: Path | None = None
+    junit: Path | None = None
+    markdown: Path | None = None
+
+
+class Job(Outputs):
     """Trusting a model file is no part of it: only the person who runs it can decide that."""
 
     data: Path
@@ -57,16 +69,33 @@ class Job(_Strict):
     encoding: str = "utf-8"
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
-    out: Path = Path("trustmo-audit.html")
-    json_out: Path | None = Field(None, alias="json")
+    train: Path | None = None
+    reason_codes: bool = False
+    chunked: bool = False
+    time_limit: float | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         stored = self.prediction is not None or self.score is not None
         if stored == (self.model is not None):
             raise ValueError("give either a model, or a prediction or score column")
-        if stored and self.explainers:
-            raise ValueError("explainers need a model")
+        for name in ("explainers", "train", "reason_codes"):
+            if stored and getattr(self, name):
+                raise ValueError(f"{name} needs a model")
+        unread = (
+            "model",
+            "score",
+            "threshold",
+            "features",
+            "all_features",
+            "causal_graph",
+            "sheet",
+        )
+        for name in unread if self.chunked else ():
+            if getattr(self, name):
+                raise ValueError(
+                    f"chunked works from counts of predicted labels, so it takes no {name}"
+                )
         return self
 
     @classmethod
@@ -77,4 +106,6 @@ class Job(_Strict):
             name: getattr(job, name) for name in _PATHS if name in job.model_fields_set
         }
         update = {name: file.parent / value.expanduser() for name, value in paths.items()}
+        if Path(job.template).suffix:
+            update["template"] = str(file.parent / job.template)
         return job.model_copy(update={"out": Path(f"{file.stem}.html")} | update)

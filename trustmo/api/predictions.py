@@ -85,8 +85,16 @@ def audit_predictions(
         stored = Stored(truth, predicted, score, pos_label, favorable_label)
         outcomes = weighted(stored.outcomes(threshold, task), weight)
         scores = getattr(outcomes, "score", None)
-        audited = [features, outcomes.predicted, scores, *plan.audited_values(outcomes)]
-        facts = provenance(title, data_note, audited, rows.count, seed=None if X is None else seed)
+        facts = provenance(
+            title,
+            data_note,
+            [features, *plan.audited_values(outcomes)],
+            lambda: [outcomes.predicted, scores],
+            rows.count,
+            plan.settings
+            | {"favorable_label": favorable_label, "pos_label": pos_label, "threshold": threshold},
+            seed=None if X is None else seed,
+        )
         fairness, findings = plan.run(outcomes, features, None, seed)
     return Audit(
         AuditRecord(

@@ -1,15 +1,25 @@
 """The object that an audit returns."""
 
 import html
+import os
 import textwrap
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from trustmo.api.tables import tables_of
+from trustmo.api.verdict import PolicyResult
+from trustmo.core.errors import InputTypeError
 from trustmo.core.seeds import preserved_global_state
-from trustmo.core.text import counted
-from trustmo.io.atomic import FilePath, write_text
+from trustmo.core.text import counted, printable
+from trustmo.io.atomic import FilePath, check_writable, write_bytes, written
+from trustmo.io.pdf import printed
+from trustmo.io.spreadsheet import write_csv
+from trustmo.policy.judging import judge
+from trustmo.policy.rules import Policy
+from trustmo.report.look import Look
 from trustmo.results.alternatives import AlternativesResult
 from trustmo.results.audit import AuditRecord, Provenance
 from trustmo.results.choosing import Recommendation
@@ -17,6 +27,9 @@ from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
 from trustmo.results.saving import load_record, save_record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _FINDINGS_PRINTED = 8
 
@@ -37,25 +50,81 @@ class Reportable:
         """What was audited: the data's hash, the seed and the versions."""
         return self.record.provenance
 
-    def to_html(self, path: FilePath | None = None) -> str | Path:
-        """Write the report and return its path; with no path, return the page as text."""
-        page = self._page()
-        return page if path is None else write_text(path, page)
+    def to_html(
+        self,
+        path: FilePath | None = None,
+        *,
+        template: FilePath = "full",
+        text: Mapping[str, str] | None = None,
+        logo: FilePath | None = None,
+    ) -> str | Path:
+        """Write the report and return its path; with no path, return the page as text.
+
+        Parameters
+        ----------
+        template : str or path
+            "full", "eu-ai-act", "nyc-ll144", "fair-lending", "model-card", or a Jinja2 file.
+        text : dict, optional
+            Your own words, under keys such as "purpose", "owner", "limits" and "sign_off".
+        logo : path, optional
+        """
+        return written(self._page(Look.of(template, text, logo)), path)
+
+    def to_pdf(
+        self,
+        path: FilePath,
+        *,
+        template: FilePath = "full",
+        text: Mapping[str, str] | None = None,
+        logo: FilePath | None = None,
+    ) -> Path:
+        """The same with every table unfolded, printed by an installed Chromium or Chrome."""
+        check_writable(path)
+        page = self._page(Look.of(template, text, logo))
+        return write_bytes(path, printed(page.replace("<details>", "<details open>")))
+
+    def figures(self) -> dict[str, "Figure"]:
+        """Every chart of the full report, as a matplotlib Figure."""
+        with preserved_global_state():
+            from trustmo.report.html import charts
+
+            return charts(self.record)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table that has rows."""
+        return tables_of(self.record)
+
+    def to_csv(self, folder: FilePath) -> list[Path]:
+        """Write each of `tables` into a folder. No cell runs as a formula in a spreadsheet."""
+        return [
+            write_csv(table, Path(folder, f"{name}.csv")) for name, table in self.tables().items()
+        ]
+
+    def check(self, policy: Policy | FilePath) -> PolicyResult:
+        """Judge the audit against a policy, or the path of one."""
+        if not isinstance(policy, Policy | str | os.PathLike):
+            raise InputTypeError(f"policy must be a Policy or a path, but got {policy!r:.60}.")
+        rules = policy if isinstance(policy, Policy) else Policy.from_toml(policy)
+        return PolicyResult(judge(rules, self.record))
+
+    def with_policy(self, policy: Policy | FilePath) -> Self:
+        """A copy whose reports and saved file hold the policy's verdict."""
+        return type(self)(self.record.model_copy(update={"policy": self.check(policy).record}))
 
     def save(self, path: FilePath) -> Path:
         """Write the result as JSON, which `load_audit` reads. It needs no model."""
         return save_record(self.record, path)
 
-    def _page(self) -> str:
+    def _page(self, look: Look) -> str:
         with preserved_global_state():
             from trustmo.report.html import render
 
-            return render(self.record)
+            return render(self.record, look)
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles and the notebook's apart.
         return (
-            f'<iframe sandbox srcdoc="{html.escape(self._page())}" title="Audit report" '
+            f'<iframe sandbox srcdoc="{html.escape(self._page(Look()))}" title="Audit report" '
             'style="width:100%;height:720px;border:1px solid #ddd"></iframe>'
         )
 
@@ -66,7 +135,9 @@ class Reportable:
         for finding in self.findings[:_FINDINGS_PRINTED]:
             lead = f"  {finding.severity:<8} "
             lines.append(
-                textwrap.fill(finding.title, 100, initial_indent=lead, subsequent_indent=" " * 11)
+                textwrap.fill(
+                    printable(finding.title), 100, initial_indent=lead, subsequent_indent=" " * 11
+                )
             )
         if (more := len(self.findings) - _FINDINGS_PRINTED) > 0:
             lines.append(f"  … and {counted(more, 'more finding')}")

@@ -1,18 +1,16 @@
 """Runs the search for alternatives as a part of an audit."""
 
-from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
 from trustmo.auditing.fairness_section import FairnessPlan
+from trustmo.auditing.stopping import Section
 from trustmo.core.model import Model
 from trustmo.core.outcomes import Outcomes
 from trustmo.core.work import Workers
 from trustmo.results.alternatives import AlternativesResult
 from trustmo.results.findings import Finding
-
-Outcome = tuple[AlternativesResult | None, list[Finding]]
 
 
 def planned_search(
@@ -21,10 +19,11 @@ def planned_search(
     outcomes: Outcomes,
     rows: pd.DataFrame,
     fairness: FairnessPlan,
-) -> Callable[[int, Workers], Outcome]:
+    seed: int,
+) -> Section[AlternativesResult] | None:
     """Checks the training data and options now, and returns the long work for later."""
     if all(part is None for part in given):
-        return lambda seed, workers: (None, [])
+        return None
     # Here, so that an audit with no search does not load pymoo.
     from trustmo.auditing.alternatives.findings import alternatives_finding, not_searched
     from trustmo.auditing.alternatives.plan import AlternativesPlan, NotSearched, Training
@@ -36,9 +35,9 @@ def planned_search(
         )
     except NotSearched as reason:
         findings = [not_searched(str(reason))]
-        return lambda seed, workers: (None, findings)
+        return lambda workers: (None, findings)
 
-    def run(seed: int, workers: Workers) -> Outcome:
+    def run(workers: Workers) -> tuple[AlternativesResult, list[Finding]]:
         result = search(plan, fairness.options.alpha, seed, workers)
         return result, [alternatives_finding(result)]
 

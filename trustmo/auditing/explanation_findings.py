@@ -11,6 +11,13 @@ _GROUP_GAP = 0.1
 
 
 def explanation_findings(result: ExplanationResult) -> Iterator[Finding]:
+    for method, error in result.errors.items():
+        yield Finding(
+            code="explanations.failed",
+            severity="warning",
+            title=f"The explainer {method_title(method)} failed",
+            detail=error,
+        )
     real = [score for score in result.method_scores if score.method != "random"]
     scored = sorted((s for s in real if s.means["faithfulness"].defined), key=_faith, reverse=True)
     if not scored:

@@ -11,7 +11,7 @@ from trustmo.results.findings import Finding
 
 
 def audit_explanations(
-    plan: Plan, workers: Workers, attributes: Sequence[Groups]
+    plan: Plan, attributes: Sequence[Groups], workers: Workers
 ) -> tuple[ExplanationResult, list[Finding]]:
     # Here, so that an audit of fairness alone does not load pymoo.
     from trustmo.explain.comparison.run import compare

@@ -51,11 +51,11 @@ class FairnessPlan:
             {} if legitimate is None else rows.columns(legitimate, "legitimate_features", "stratum")
         )
         edges = checked_bands(bands, [*columns, *alike])
-        attributes = build_groups(columns, edges, intersections)
+        attributes = build_groups(columns, edges, intersections, rows.represented)
         options.references(attributes)
         if graph is not None and not isinstance(graph, CausalGraph):
             graph = CausalGraph(graph)
-        strata = build_strata(alike, edges, attributes) if alike else None
+        strata = build_strata(alike, edges, attributes, rows.represented) if alike else None
         return cls(options, attributes, strata, graph, columns, edges)
 
     def run(
@@ -71,6 +71,18 @@ class FairnessPlan:
             result = with_features(result, people, model)
         findings = [*gap_findings(result), *deeper_findings(result)]
         return result, [*findings, *data_findings(result, outcomes.note)]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {
+            "attributes": [groups.name for groups in self.attributes],
+            "limit": self.options.limit,
+            "confidence": self.options.confidence,
+            "reference": self.options.reference or None,
+            "bands": self.bands or None,
+            "legitimate_features": self.strata and self.strata.parts,
+            "causal_graph": self.graph and vars(self.graph),
+        }
 
     def audited_values(self, outcomes: Outcomes) -> Iterator[Any]:
         """All that the figures depend on but the model and its inputs, for the data hash."""

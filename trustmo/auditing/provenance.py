@@ -1,34 +1,39 @@
 """Records what was audited and with which versions."""
 
 import platform
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from trustmo.core.errors import InputTypeError
-from trustmo.core.hashing import data_hash
+from trustmo.core.hashing import data_hash, parameter_hash
 from trustmo.core.model import Model
 from trustmo.core.version import __version__
 from trustmo.results.audit import Provenance
 
 _ALWAYS = ("numpy", "pandas", "scipy", "scikit-learn")
-_FOR_EXPLANATIONS = ("shap", "lime", "pymoo")
+_FOR_MODELS = ("shap", "lime", "pymoo")
 
 
 def provenance(
     title: str,
     data_note: str,
     audited: Iterable[Any],
+    outputs: Callable[[], Iterable[Any]],
     n_rows: int,
+    settings: Mapping[str, Any],
     model: Model | None = None,
     seed: int | None = None,
-    explained: bool = False,
 ) -> Provenance:
+    """`settings` that are None were not given, and are left out."""
     for name, text in (("title", title), ("data_note", data_note)):
         if not isinstance(text, str):
             raise InputTypeError(f"{name} must be text, but got {text!r:.60}.")
-    packages = _ALWAYS + _FOR_EXPLANATIONS * explained
+    packages = _ALWAYS + _FOR_MODELS * (model is not None)
+    of_parameters = model and parameter_hash(model.source)
     return Provenance(
         title=title,
         created=datetime.now(UTC).date().isoformat(),
@@ -36,8 +41,22 @@ def provenance(
         n_rows=n_rows,
         n_features=len(model.columns) if model else None,
         data_hash=data_hash(audited),
+        model_hash=of_parameters or data_hash(outputs()),
+        model_hash_of="parameters" if of_parameters else "outputs",
+        settings={name: _shown(value) for name, value in settings.items() if value is not None},
         data_note=data_note,
         seed=seed,
         versions={"trustmo": __version__, "Python": platform.python_version()}
         | {name: version(name) for name in packages},
     )
+
+
+def _shown(value: Any) -> str:
+    """Objects go by their names, so that no address in memory is stored."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {_shown(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple | np.ndarray):
+        return "[" + ", ".join(map(_shown, value)) + "]"
+    if isinstance(value, str | int | float | np.generic | None):
+        return str(value)
+    return str(getattr(value, "__name__", type(value).__name__))

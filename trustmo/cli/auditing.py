@@ -1,49 +1,39 @@
 """`trustmo audit` and `trustmo run`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from trustmo.cli.outputs import FILE, Delivery, given_options, pairs, report_options, together
 from trustmo.core.errors import InputError
-from trustmo.io.atomic import check_outputs
 
 if TYPE_CHECKING:
     from trustmo.api.jobs import Job
 
-FILE = click.Path(path_type=Path)
-
-
-def _pairs(context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, Any]:
-    pairs = [text.partition("=") for text in given]
-    if not all(name and value for name, _, value in pairs):
-        raise click.BadParameter(f"write it as {option.metavar}")
-    return {name: value.split(",") if option.name == "bands" else value for name, _, value in pairs}
-
-
-def _running_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.option("--out", type=FILE, help="Where to write the HTML report."),
-        click.option("--json", "json_out", type=FILE, help="Also save the result as JSON."),
-        click.option(
-            "--trust",
-            multiple=True,
-            metavar="TYPE",
-            help="A further type to trust in a skops file.",
-        ),
-        click.option(
-            "--allow-pickle",
-            is_flag=True,
-            help="Open a pickle or joblib file, which runs any code in it.",
-        ),
-        click.option(
-            "--jobs", type=int, default=-1, help="Processes for explanations.  [default: all cores]"
-        ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+_running_options = together(
+    report_options,
+    click.option("--json", "json_out", type=FILE, help="Also save the result as JSON."),
+    click.option(
+        "--trust", multiple=True, metavar="TYPE", help="A further type to trust in a skops file."
+    ),
+    click.option(
+        "--allow-pickle",
+        is_flag=True,
+        help="Open a pickle or joblib file, which runs any code in it.",
+    ),
+    click.option(
+        "--jobs", type=int, default=-1, help="Processes for the long work.  [default: all cores]"
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the long work on this Dask cluster."),
+    click.option(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help="Start no more optional work after this.",
+    ),
+)
 
 
 @click.command()
@@ -83,14 +73,14 @@ def _running_options(command: Callable[..., None]) -> Callable[..., None]:
     "--bands",
     metavar="COL=25,40",
     multiple=True,
-    callback=_pairs,
+    callback=pairs,
     help="Where to cut a numeric column.",
 )
 @click.option(
     "--reference",
     metavar="COL=GROUP",
     multiple=True,
-    callback=_pairs,
+    callback=pairs,
     help="The group to compare with.",
 )
 @click.option("--intersections/--no-intersections", default=True, help="Cross the attributes.")
@@ -103,6 +93,15 @@ def _running_options(command: Callable[..., None]) -> Callable[..., None]:
     multiple=True,
     help="With a model: a method to run, or none.",
 )
+@click.option(
+    "--train", type=FILE, help="With a model: its training data, to search for alternatives."
+)
+@click.option(
+    "--reason-codes", is_flag=True, help="With a model: sum up the reasons for declining."
+)
+@click.option(
+    "--chunked", is_flag=True, help="Count predicted labels piece by piece, for a file of any size."
+)
 @click.option("--title", help="The report's heading.")
 @click.option("--seed", type=int, help="Seeds samples and searches.  [default: 0]")
 @click.option("--encoding", help="A text file's encoding.  [default: utf-8]")
@@ -113,7 +112,9 @@ def _running_options(command: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option("--sheet", help="The sheet of a workbook.")
 @_running_options
-def audit(trust: Sequence[str], allow_pickle: bool, jobs: int, **options: Any) -> None:
+def audit(
+    trust: Sequence[str], allow_pickle: bool, jobs: int, scheduler: str | None, **options: Any
+) -> None:
     """Audit the predictions, scores or model for the rows in DATA.
 
     DATA is a CSV, TSV, Excel or Parquet file. Give --prediction, --score or both; or --model.
@@ -121,38 +122,48 @@ def audit(trust: Sequence[str], allow_pickle: bool, jobs: int, **options: Any) -
     from trustmo.api.jobs import Job
     from trustmo.io.documents import validated
 
-    given = {name: value for name, value in options.items() if value is not None and value != ()}
+    given = given_options(options)
     if given.get("explainers") == ("none",):
         given["explainers"] = []
-    _perform(validated(given, Job, "Bad options"), trust, allow_pickle, jobs)
+    _perform(validated(given, Job, "Bad options"), trust, allow_pickle, jobs, scheduler)
 
 
 @click.command()
 @click.argument("recipe", type=FILE)
 @_running_options
 def run(
-    recipe: Path, trust: Sequence[str], allow_pickle: bool, jobs: int, **outputs: Path | None
+    recipe: Path,
+    trust: Sequence[str],
+    allow_pickle: bool,
+    jobs: int,
+    scheduler: str | None,
+    **options: Any,
 ) -> None:
-    """Run the audit that a TOML recipe describes."""
+    """Run the audit that a TOML recipe describes. Options replace the recipe's own."""
     from trustmo.api.jobs import Job
 
-    given = {name: path for name, path in outputs.items() if path is not None}
-    _perform(Job.from_toml(recipe).model_copy(update=given), trust, allow_pickle, jobs, recipe)
+    job, given = Job.from_toml(recipe), given_options(options)
+    job = job.model_copy(update=given | {"text": job.text | given.get("text", {})})
+    _perform(job, trust, allow_pickle, jobs, scheduler, recipe)
 
 
 def _perform(
-    job: "Job", trust: Sequence[str], allow_pickle: bool, jobs: int, recipe: Path | None = None
+    job: "Job",
+    trust: Sequence[str],
+    allow_pickle: bool,
+    jobs: int,
+    scheduler: str | None,
+    recipe: Path | None = None,
 ) -> None:
-    check_outputs([job.out, job.json_out], [job.data, job.model, recipe])
+    deliver = Delivery(job, [job.data, job.train, job.model, recipe])
     if job.model is None and (trust or allow_pickle):
         raise InputError("--trust and --allow-pickle apply to a model file, and none was given.")
+
     from trustmo.api.files import audit_file
+    from trustmo.core.cluster import on_cluster
     from trustmo.io.models import load_model
 
     model = None if job.model is None else load_model(job.model, trust, allow_pickle)
-    result = audit_file(job, model, jobs, progress=True)
-    saved = None if job.json_out is None else result.save(job.json_out)
-    report = Path(result.to_html(job.out))
-    click.echo(f"{result}\n\nReport: {report.resolve()}")
-    if saved:
-        click.echo(f"Result: {saved.resolve()}")
+    with on_cluster(scheduler):
+        result = audit_file(job, model, jobs, progress=True)
+    deliver(result)

@@ -31,6 +31,7 @@ def demo(out: Path) -> None:
         favorable_label=test.favorable_label,
         X_train=train.data,
         y_train=train.target,
+        reason_codes=True,
         title="Income model, Adult census data",
         data_note=f"The published test rows, which the model was not trained on. {test.credit}",
         n_jobs=-1,

@@ -33,8 +33,7 @@ def checked_bands(bands: Any, columns: Sequence[str]) -> dict[str, Sequence[floa
 def banded(name: str, column: pd.Series, edges: Sequence[float] | None) -> tuple[pd.Series, str]:
     """The column in bands where it is a quantity, and a note that says how it was cut."""
     column = column.infer_objects()
-    numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
-    if edges is None and not (numeric and column.nunique() > MOST_CODES):
+    if edges is None and not _is_quantity(column):
         return column, ""
     values = as_numbers(column, f"The column {name!r}", allow_missing=True)
     whole = not holds_fractions(pd.Series(values))
@@ -48,10 +47,42 @@ def banded(name: str, column: pd.Series, edges: Sequence[float] | None) -> tuple
     return bands, f"{name} was cut into bands at {listing(map(_shown, cuts))} ({origin})."
 
 
+def standing_for_bands(name: str, column: pd.Series, edges: Sequence[float]) -> Floats:
+    """One or two values for each band, which `banded` cuts and names as it would the column."""
+    cuts, values = (
+        _checked(name, edges),
+        as_numbers(column, f"The column {name!r}", allow_missing=True),
+    )
+    lowest = np.append(np.floor(cuts[0]) - 1, cuts)[np.searchsorted(cuts, values, side="right")]
+    return np.where(
+        np.isnan(values), np.nan, np.where(values % 1, np.nextafter(lowest, np.inf), lowest)
+    )
+
+
+def refuse_quartiles(name: str, distinct: pd.Series, edges: Sequence[float] | None) -> None:
+    if (
+        edges is None
+        and _is_quantity(distinct)
+        and not _is_age(name, distinct.dropna().to_numpy(float))
+    ):
+        raise InputError(
+            f"The column {name!r} is a quantity. In chunks, say where to cut it with bands."
+        )
+
+
+def _is_quantity(column: pd.Series) -> bool:
+    numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+    return numeric and column.nunique() > MOST_CODES
+
+
+def _is_age(name: str, values: Floats) -> bool:
+    in_years = values.min() >= 0 and AGE_EDGES[0] < values.max() < 130
+    return "age" in re.split(r"[^a-z]+", name.lower()) and bool(in_years)
+
+
 def _default_edges(name: str, values: Floats, whole: bool) -> tuple[Floats, str]:
     advice = "set bands to choose others, or make the column text if its numbers are codes"
-    in_years = values.min() >= 0 and AGE_EDGES[0] < values.max() < 130
-    if "age" in re.split(r"[^a-z]+", name.lower()) and in_years:
+    if _is_age(name, values):
         return np.array(AGE_EDGES), "the default for ages; set bands to choose others"
     if whole and len(values) > 50 and pd.Index(values).is_unique:
         raise LimitError(

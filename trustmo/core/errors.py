@@ -19,3 +19,8 @@ class LimitError(InputError):
 
 class ModelError(TrustmoError, ValueError):
     """The model is not fitted, failed on the data, or returned something unusable."""
+
+
+def described(error: Exception) -> str:
+    text = str(error) if isinstance(error, TrustmoError) else f"{type(error).__name__}: {error}"
+    return text[:400]

@@ -41,10 +41,13 @@ class Groups:
         return "unknown (missing)" if "unknown" in self.labels else "unknown"
 
     @classmethod
-    def of(cls, name: str, column: pd.Series, edges: Sequence[float] | None = None) -> "Groups":
+    def of(
+        cls, name: str, column: pd.Series, edges: Sequence[float] | None = None, n_rows: int = 0
+    ) -> "Groups":
+        """`n_rows` is how many rows the column stands for, if that is more than it has."""
         column, note = banded(name, column, edges)
         coded = Coded.of(column, f"The column {name!r}", MAX_GROUPS).without_blanks()
-        if len(coded.values) > max(50, len(column) / 2):
+        if len(coded.values) > max(50, len(column) / 2, n_rows / 2):
             raise LimitError(
                 f"The column {name!r} has {len(coded.values):,} distinct values in "
                 f"{counted(len(column), 'row')}, so it looks like an identifier, not like groups."
@@ -79,13 +82,16 @@ def build_groups(
     columns: Mapping[str, pd.Series],
     bands: Mapping[str, Sequence[float]],
     intersections: bool | Sequence[Sequence[str]],
+    n_rows: int = 0,
 ) -> list[Groups]:
     """Each attribute, then each intersection."""
     if len(columns) > MAX_ATTRIBUTES:
         raise LimitError(
             f"sensitive_features has {len(columns)} columns, and the limit is {MAX_ATTRIBUTES}."
         )
-    single = {name: Groups.of(name, column, bands.get(name)) for name, column in columns.items()}
+    single = {
+        name: Groups.of(name, column, bands.get(name), n_rows) for name, column in columns.items()
+    }
     crossed = [[single[name] for name in names] for names in _crossed(list(single), intersections)]
     cells = sum(math.prod(len(part.labels) for part in parts) for parts in crossed)
     if cells > MAX_INTERSECTION_GROUPS:

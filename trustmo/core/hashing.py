@@ -1,4 +1,4 @@
-"""Fingerprints of data."""
+"""Fingerprints of data and of models."""
 
 import hashlib
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib.hashing import NumpyHasher
 
 
 def data_hash(parts: Iterable[Any]) -> str:
@@ -28,3 +29,13 @@ def _row_hashes(table: pd.DataFrame) -> np.ndarray:
     except TypeError:
         # Cells such as lists cannot be hashed as they are.
         return pd.util.hash_pandas_object(table.astype(str), index=False).to_numpy()
+
+
+def parameter_hash(model: Any) -> str | None:
+    """None for a function, which pickles as its name alone, and for what cannot be pickled."""
+    if not hasattr(model, "predict"):
+        return None
+    try:
+        return NumpyHasher(hash_name="sha256").hash(model)
+    except Exception:
+        return None

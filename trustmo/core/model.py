@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -67,10 +67,13 @@ class Caller:
         bad = ~np.isfinite(result) if result.dtype.kind == "f" else pd.isna(result)
         if bad.any():
             rows = bad.reshape(len(table), -1).any(axis=1)
-            first = table[rows].iloc[0].to_dict()
+            # Not the row's values: this message can end up in a report.
+            gaps = table.columns[table[rows].isna().any()]
             raise ModelError(
                 f"The model returned NaN or an infinite value for {int(rows.sum()):,} of "
-                f"{counted(len(table), 'row')}. The first is {first!r:.300}."
+                f"{counted(len(table), 'row')}, first at the index {table.index[rows][0]}."
+                + f" Those rows have gaps in {quoted(gaps)}."
+                * bool(len(gaps))
             )
         return result[:, 0] if result.ndim == 2 and result.shape[1] == 1 else result
 
@@ -107,6 +110,8 @@ class Model:
     `scored_class` is the class to which an output of one number for each row refers, and
     `cut_class` the one that is predicted where its output reaches `threshold`.
     """
+
+    travels_once: ClassVar[bool] = True
 
     source: Any
     name: str

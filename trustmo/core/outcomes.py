@@ -19,6 +19,7 @@ class Decisions:
     """Positions in `classes.labels`. A true class of -1 is not known.
 
     `score` rises with the positive class; `probabilities` says whether it is that class's chance.
+    Where each entry stands for many rows, `merged` holds their count, weights and squared weights.
     """
 
     classes: Classes
@@ -28,6 +29,11 @@ class Decisions:
     weight: Floats | None = None
     note: str = ""
     probabilities: bool = False
+    merged: Floats | None = None
+
+    @property
+    def tallied(self) -> Floats | None:
+        return self.weight if self.merged is None else self.merged
 
     @property
     def known(self) -> Bools:

@@ -79,7 +79,8 @@ class Rows:
 
     def __init__(self, first: Any, name: str, table: pd.DataFrame | None = None) -> None:
         self.name = name
-        self.count = len(first)
+        # They differ where each row stands for many.
+        self.count = self.represented = len(first)
         self.table = table
         self._index = first.index if isinstance(first, pd.Series | pd.DataFrame) else None
         self._index_owner = name

@@ -17,12 +17,13 @@ def build_strata(
     columns: Mapping[str, pd.Series],
     bands: Mapping[str, Sequence[float]],
     attributes: Sequence[Groups],
+    n_rows: int = 0,
 ) -> Groups:
     """The combinations that occur. A gap is a value of its own, so no row is left out."""
     single = [groups for groups in attributes if len(groups.parts) == 1]
     if both := [groups.name for groups in single if groups.name in columns]:
         raise InputError(f"{quoted(both)} cannot be both sensitive and legitimate.")
-    parts = [Groups.of(name, column, bands.get(name)) for name, column in columns.items()]
+    parts = [Groups.of(name, column, bands.get(name), n_rows) for name, column in columns.items()]
     most = min(MAX_STRATA, MAX_STRATUM_GROUPS // sum(len(groups.labels) for groups in single))
     codes, labels = np.zeros(len(parts[0].codes), dtype=np.intp), [""]
     for part in parts:

@@ -1,7 +1,10 @@
 """Wording shared by error messages, findings and reports."""
 
 import math
+import re
 from collections.abc import Iterable
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
@@ -60,3 +63,8 @@ def amount(value: float) -> str:
     if 0 < abs(value) < 0.002:
         return number(value, min(12, 1 - math.floor(math.log10(abs(value)))))
     return number(value, 3) if 0 < abs(value) < 10 else quantity(value)
+
+
+def printable(text: str) -> str:
+    """With spaces for control characters, which would break a line, a terminal or an XML file."""
+    return _UNPRINTABLE.sub(" ", text)

@@ -44,9 +44,9 @@ def check_fraction(name: str, value: object) -> float:
     return fraction
 
 
-def check_jobs(n_jobs: object) -> int:
+def check_jobs(n_jobs: object) -> int | None:
     if n_jobs is None:
-        return 1
+        return None
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise InputError(f"n_jobs must be a number of processes or -1 for all, but got {n_jobs!r}.")
     return int(n_jobs)

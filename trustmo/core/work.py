@@ -2,16 +2,17 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pickle import PicklingError
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
+from trustmo.core.cluster import Cargo, active_client, unpacked
 from trustmo.core.errors import InputError
 from trustmo.core.validation import check_jobs, check_seconds
 
@@ -23,36 +24,52 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Workers:
-    n_jobs: int = 1
+    """With no `n_jobs`, joblib's own configuration decides where steps run."""
+
+    n_jobs: int | None = 1
     bars: "Progress | None" = None
     deadline: float = math.inf
+    cargo: Cargo = field(default_factory=Cargo)
 
     @property
     def expired(self) -> bool:
         """Whether the time limit has passed."""
         return time.monotonic() >= self.deadline
 
-    def counting(self, stage: str, total: int) -> Iterator[int]:
-        """`range(total)` with a progress bar, which fills if the loop ends early."""
-        if self.bars is None or not total:
-            yield from range(total)
+    def ticking(self, stage: str, items: Iterable[T], total: int | None = None) -> Iterator[T]:
+        """The items with a progress bar, which fills if the loop ends early."""
+        if self.bars is None or total == 0:
+            yield from items
             return
         bar = self.bars.add_task(stage, total=total)
         try:
-            for done in range(total):
-                yield done
+            for item in items:
+                yield item
                 self.bars.advance(bar)
         finally:
-            self.bars.update(bar, completed=total)
+            self.bars.update(bar, total=1, completed=1)
 
-    def run(self, stage: str, steps: Sequence[Callable[[], T]]) -> list[T]:
-        """Run the steps and return their results in order."""
-        n_jobs = self.n_jobs if len(steps) > 1 else 1
+    def run(
+        self, stage: str, steps: Sequence[Callable[[], T]], *, optional: bool = False
+    ) -> list[T]:
+        """Run the steps and return their results in order.
+
+        Once the time is up, no further `optional` step starts, though the first always does.
+        """
+        due = (step for k, step in enumerate(steps) if not (optional and k and self.expired))
+        results: Iterable[T] = map(_run_step, due)
         try:
-            results = Parallel(n_jobs, return_as="generator")(map(delayed(_run_step), steps))
-            return [
-                found for _, found in zip(self.counting(stage, len(steps)), results, strict=True)
-            ]
+            if len(steps) > 1 and self.n_jobs != 1:
+                if client := active_client():
+                    # Packed here, since joblib would draw from a generator inside Dask's own loop.
+                    packs = [self.cargo.packed(step, client) for step in steps]
+                    calls = (
+                        delayed(_run_packed)(*pack) for pack, _ in zip(packs, due, strict=False)
+                    )
+                else:
+                    calls = (delayed(_run_step)(step) for step in due)
+                results = Parallel(self.n_jobs, return_as="generator", batch_size=1)(calls)
+            return list(self.ticking(stage, results, len(steps)))
         except PicklingError as error:
             raise InputError(
                 "The model, or a function of yours, cannot be sent to another process. "
@@ -96,6 +113,10 @@ def one_thread() -> AbstractContextManager[object]:
 def _run_step(step: Callable[[], T]) -> T:
     with one_thread():
         return step()
+
+
+def _run_packed(step: bytes, heavy: list[Any]) -> Any:
+    return _run_step(unpacked(step, heavy))
 
 
 @cache

@@ -10,7 +10,7 @@ import pandas as pd
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import stream
-from trustmo.core.validation import check_choice
+from trustmo.core.validation import check_choice, check_number
 from trustmo.ensemble import effort
 from trustmo.ensemble.breeding import DifferenceCrossover, GaussianMutation, bred_search, budget_of
 from trustmo.ensemble.combining import COMBINERS, Combiner
@@ -38,6 +38,7 @@ class _Pareto(NetworkEnsemble):
         hidden_units: int = 8,
         epochs: int = 5,
         learning_rate: float = 0.02,
+        penalty: float = 3.0,
         time_limit: float | None = None,
         random_state: int | None = 0,
         progress: bool = False,
@@ -51,6 +52,7 @@ class _Pareto(NetworkEnsemble):
         self.hidden_units = hidden_units
         self.epochs = epochs
         self.learning_rate = learning_rate
+        self.penalty = penalty
         self.time_limit = time_limit
         self.random_state = random_state
         self.progress = progress
@@ -70,7 +72,12 @@ class _Pareto(NetworkEnsemble):
         budget = budget_of(self.population_size, self.generations)
         size = budget.population
         inputs, targets = self._prepared(X, y)
-        weights, plan = self._row_weights(targets), self._plan(self.epochs, len(inputs), 1e-3)
+        weights, plan = (
+            self._row_weights(targets),
+            self._plan(
+                self.epochs, len(inputs), check_number("penalty", self.penalty) / len(inputs)
+            ),
+        )
 
         def slope(raw: Floats, rows: Ints) -> Floats:
             return (self._linked(raw) - targets[rows].T) * weights[rows]
@@ -144,6 +151,8 @@ class ParetoEnsembleClassifier(_Pareto, NetworkClassifier):
     combiner : {"mean", "vote", "rank", "least_squares", "subset"}
     epochs : int
         Of training for each child.
+    penalty : float
+        On the squared weights in that training, against the loss summed over the rows.
     algorithm, population_size, generations, time_limit, random_state, progress
         As in `FairEnsembleClassifier`.
 

@@ -33,6 +33,11 @@ def assess(
 ) -> FairnessResult:
     """`strata` group the rows that are alike on the legitimate columns."""
     n_rows, n_labelled = len(outcomes.predicted), int(np.count_nonzero(outcomes.known))
+    if isinstance(outcomes, Decisions) and outcomes.merged is not None:
+        n_rows, n_labelled = (
+            int(outcomes.merged[0].sum()),
+            int(outcomes.merged[0, outcomes.known].sum()),
+        )
     standard = Standard(options.limit, options.alpha, n_rows)
     references = options.references(attributes)
     single = [groups for groups in attributes if len(groups.parts) == 1]
@@ -51,7 +56,10 @@ def assess(
         n_rows=n_rows,
         n_labelled=n_labelled,
         weighted=outcomes.weight is not None,
-        attributes=[Attribute(name=g.name, parts=g.parts, note=g.note) for g in attributes],
+        attributes=[
+            Attribute(name=g.name, parts=g.parts, reference_named=g.name in references, note=g.note)
+            for g in attributes
+        ],
         legitimate=() if strata is None else strata.parts,
         overall_measures=overall_measures(overall, n_rows, n_labelled),
         group_measures=[row for table in tables for row in table.measures()],
@@ -169,7 +177,11 @@ def _conditional(
         selected = outcomes.predicted == outcomes.classes.favorable
     for groups in attributes:
         shape = (groups.slots, len(strata.labels), 2)
-        totals = tally((groups.codes, strata.codes, selected), shape, outcomes.weight)[:, :-1]
+        totals = tally(
+            (groups.codes, strata.codes, selected),
+            shape,
+            getattr(outcomes, "tallied", outcomes.weight),
+        )[:, :-1]
         rates = Rates.of(totals[..., 1], totals.sum(axis=-1))
         alike = Stratified(
             "conditional_selection_rate", groups, rates, True, references.get(groups.name)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +15,19 @@ _CHUNK = 1 << 20
 
 
 def tally(codes: Sequence[Ints | Bools], shape: tuple[int, ...], weight: Floats | None) -> Floats:
-    """Rows, summed weights and summed squared weights in each cell. A code of -1 is the last."""
+    """Rows, summed weights and summed squared weights in each cell. A code of -1 is the last.
+
+    A `weight` of three rows holds those very totals, for entries that each stand for many rows.
+    """
     totals = np.zeros((1 if weight is None else 3, math.prod(shape)))
     for start in range(0, len(codes[0]), _CHUNK):
         part = slice(start, start + _CHUNK)
         cell = np.ravel_multi_index(tuple(column[part] for column in codes), shape, mode="wrap")
-        weights = [None] if weight is None else [None, weight[part], weight[part] ** 2]
+        weights: Any = [None]
+        if weight is not None:
+            weights = (
+                weight[:, part] if weight.ndim == 2 else [None, weight[part], weight[part] ** 2]
+            )
         totals += [np.bincount(cell, each, totals.shape[1]) for each in weights]
     return np.broadcast_to(totals.reshape(-1, *shape), (3, *shape))
 
@@ -44,7 +52,7 @@ class Counts:
     def of(cls, decisions: Decisions, group_codes: Ints, n_groups: int) -> "Counts":
         n_classes = len(decisions.classes.labels)
         codes = (group_codes, decisions.true, decisions.predicted)
-        return cls(tally(codes, (n_groups, n_classes + 1, n_classes), decisions.weight))
+        return cls(tally(codes, (n_groups, n_classes + 1, n_classes), decisions.tallied))
 
     @property
     def rows(self) -> Ints:

@@ -38,19 +38,27 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         taken.append(target)
 
 
+def written(text: str, path: FilePath | None) -> str | Path:
+    return text if path is None else write_text(path, text)
+
+
 def write_text(path: FilePath, text: str) -> Path:
+    return write_bytes(path, text.encode(errors="replace"))
+
+
+def write_bytes(path: FilePath, content: bytes) -> Path:
     given = check_writable(path)
     target = given.resolve()
     draft = target.with_name(f".trustmo-{secrets.token_hex(6)}.tmp")
     try:
         if given.exists() and not given.is_file():
             # A device or pipe must be written to, not replaced.
-            given.write_text(text, encoding="utf-8")
+            given.write_bytes(content)
             return given
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("x", encoding="utf-8", newline="") as file:
-                file.write(text)
+            with draft.open("xb") as file:
+                file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from trustmo.core.errors import InputError, LimitError
+from trustmo.core.errors import InputError, LimitError, TrustmoError
 from trustmo.core.validation import unknown_name
 from trustmo.io.atomic import FilePath
 
@@ -16,7 +16,7 @@ M = TypeVar("M", bound=BaseModel)
 MAX_DOCUMENT_BYTES = 500_000_000
 
 
-def checked_file(path: FilePath, most_bytes: int) -> Path:
+def checked_file(path: FilePath, most_bytes: float, advice: str = "") -> Path:
     file = Path(path).expanduser()
     try:
         size = file.stat().st_size
@@ -26,7 +26,7 @@ def checked_file(path: FilePath, most_bytes: int) -> Path:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from error
     if size > most_bytes:
         raise LimitError(
-            f"{file} has {size / 1e6:,.0f} MB, and the limit is {most_bytes / 1e6:,.0f} MB."
+            f"{file} has {size / 1e6:,.0f} MB, and the limit is {most_bytes / 1e6:,.0f} MB.{advice}"
         )
     return file
 
@@ -34,8 +34,12 @@ def checked_file(path: FilePath, most_bytes: int) -> Path:
 def read_json(path: FilePath, kind: type[M], what: str) -> M:
     """For trustmo's own files, which `kind` gives a `format` and a `version`."""
     try:
-        content = json.loads(checked_file(path, MAX_DOCUMENT_BYTES).read_bytes())
-    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        content = json.loads(
+            checked_file(path, MAX_DOCUMENT_BYTES).read_bytes(), parse_constant=_refuse
+        )
+    except TrustmoError:
+        raise
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged, or is not {what}: {error}.") from error
     name, newest = (kind.model_fields[field].default for field in ("format", "version"))
     if not isinstance(content, dict) or content.get("format") != name or "version" not in content:
@@ -48,11 +52,22 @@ def read_json(path: FilePath, kind: type[M], what: str) -> M:
     return validated(content, kind, f"{path} is damaged")
 
 
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not JSON")
+
+
+def read_text(path: FilePath) -> str:
+    try:
+        return checked_file(path, 1_000_000).read_text(encoding="utf-8-sig")
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text: {error}.") from error
+
+
 def read_toml(path: FilePath, kind: type[M]) -> M:
     try:
-        content = tomllib.loads(checked_file(path, 1_000_000).read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+        content = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from error
     return validated(content, kind, str(path))
 
 
@@ -77,8 +92,9 @@ def validated(content: Any, kind: type[M], source: str) -> M:
 def _keys(kind: Any, place: tuple[int | str, ...]) -> list[str]:
     """The keys that are allowed at a place in a record."""
     for part in place:
-        if part in kind.model_fields:
-            kind = _record_in(kind.model_fields[part].annotation) or kind
+        for name, field in kind.model_fields.items():
+            if part in (name, field.alias):
+                kind = _record_in(field.annotation) or kind
     return [field.alias or name for name, field in kind.model_fields.items()]
 
 

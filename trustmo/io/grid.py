@@ -1,36 +1,32 @@
 """Reads a table from a file as it was saved: cells as text, rows numbered as in the file."""
 
-import csv
 import gzip
+import math
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from trustmo.core.errors import InputError, LimitError
-from trustmo.core.text import counted, folded, quoted
-from trustmo.core.validation import check_choice, unknown_name
+from trustmo.core.text import counted, quoted
+from trustmo.core.validation import check_choice
 from trustmo.io.atomic import FilePath
 from trustmo.io.documents import checked_file
+from trustmo.io.lines import HEADER_WITHIN, Body, Line, Wanted, split_lines
 
 MAX_BYTES = 4_000_000_000
 MAX_WORKBOOK_BYTES = 100_000_000
-MAX_COLUMNS = 5_000
 MAX_CELLS = 500_000_000
-HEADER_WITHIN = 100
-
 _SEPARATORS = ",;\t|"
 _CELLS_AT_ONCE = 200_000
-
-# A row's number in the file, and its cells.
-Line = tuple[int, Sequence[str]]
+_PARQUET_ROWS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,58 +38,52 @@ class Grid:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """The columns that mark the header, and whether to keep the others too."""
-
-    names: Sequence[str]
-    others: bool = False
-
-    def positions(self, header: Sequence[str], file: Path) -> dict[str, int]:
-        """Named columns take the spelling in which they were asked for."""
-        if len(header) > MAX_COLUMNS:
-            raise LimitError(
-                f"{file} has {len(header):,} columns, and the limit is {MAX_COLUMNS:,}."
-            )
-        keys, named = [folded(cell) for cell in header], {folded(name): name for name in self.names}
-        for key, name in named.items():
-            if key not in keys:
-                raise unknown_name(
-                    "column", name, [cell.strip() for cell in header if cell.strip()]
-                )
-        kept = [i for i, key in enumerate(keys) if key in named or (self.others and key)]
-        if repeated := [key for key, n in Counter(keys[i] for i in kept).items() if n > 1]:
-            raise InputError(f"{file} has more than one column named {quoted(repeated)}.")
-        return {named.get(keys[i], header[i].strip()): i for i in kept}
-
-    def header_in(self, lines: Iterable[Line]) -> tuple[tuple[int, int], int]:
-        """How well the best line matches, and its place. Failing a match, the fullest is best."""
-        keys = {folded(name) for name in self.names}
-        merits = []
-        for _, cells in lines:
-            found = len(keys.intersection(map(folded, cells)))
-            merits.append((found, 0 if found == len(keys) else sum(map(bool, cells))))
-        best = max(merits, default=(0, 0))
-        return best, merits.index(best) if merits else 0
-
-
 def read_grid(
     path: FilePath, wanted: Wanted, encoding: str = "utf-8", sheet: str | None = None
 ) -> Grid:
-    suffix = Path(path).suffix.lower()
+    if not Path(path).expanduser().is_dir():
+        checked_file(path, MAX_BYTES, " An audit of predicted labels can read it with --chunked.")
+    grids, n_cells = [], 0
+    for grid in read_chunks(path, wanted, encoding, sheet):
+        if (n_cells := n_cells + grid.table.size) > MAX_CELLS:
+            raise LimitError(f"{path} has more than {MAX_CELLS:,} cells in the columns to be read.")
+        grids.append(grid)
+    index = np.concatenate([grid.table.index for grid in grids])
+    columns = {name: _joined([grid.table[name] for grid in grids]) for name in grids[0].table}
+    return replace(grids[-1], table=pd.DataFrame(columns).set_axis(index))
+
+
+def read_chunks(
+    path: FilePath, wanted: Wanted, encoding: str = "utf-8", sheet: str | None = None
+) -> Iterator[Grid]:
+    """The table in pieces, at least one. The last piece's notes cover them all."""
+    file, suffix = Path(path).expanduser(), Path(path).suffix.lower()
     if suffix in (".xls", ".ods", ".xlsb"):
         raise InputError(f"{path}: save it as .xlsx or CSV; {suffix} files are not read.")
     if suffix in (".xlsx", ".xlsm"):
-        return _workbook(checked_file(path, MAX_WORKBOOK_BYTES), wanted, sheet)
-    if sheet is not None:
+        grids = _workbook(checked_file(path, MAX_WORKBOOK_BYTES), wanted, sheet)
+    elif sheet is not None:
         raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}.")
-    file = checked_file(path, MAX_BYTES)
-    return (
-        _parquet(file, wanted) if suffix in (".parquet", ".pq") else _text(file, wanted, encoding)
-    )
+    elif file.is_dir() or suffix in (".parquet", ".pq"):
+        grids = _parquet(file if file.is_dir() else checked_file(path, math.inf), wanted)
+    else:
+        grids = _text(checked_file(path, math.inf), wanted, encoding)
+    n_rows = 0
+    for grid in grids:
+        n_rows += len(grid.table)
+        yield grid
+    if not n_rows:
+        raise InputError(f"{file} has a header but no rows.")
 
 
-def _text(file: Path, wanted: Wanted, encoding: str) -> Grid:
+def _joined(parts: list[pd.Series]) -> Any:
+    coded = all(isinstance(part.dtype, pd.CategoricalDtype) for part in parts)
+    if coded and len({part.dtype for part in parts}) > 1:
+        return union_categoricals(parts, ignore_order=True)
+    return pd.concat(parts, ignore_index=True)
+
+
+def _text(file: Path, wanted: Wanted, encoding: str) -> Iterator[Grid]:
     opener: Any = gzip.open if file.suffix.lower() == ".gz" else open
     advice = "Name its encoding with --encoding, such as cp1252 or utf-16."
     try:
@@ -103,9 +93,11 @@ def _text(file: Path, wanted: Wanted, encoding: str) -> Grid:
                 raise UnicodeError("it holds NUL characters")
             top[:1] = [line.removeprefix("\ufeff") for line in top[:1]]
             separator = max(
-                _SEPARATORS, key=lambda s: wanted.header_in(_lines(top, s, file, False))[0]
+                _SEPARATORS, key=lambda s: wanted.header_in(split_lines(top, s, file, False))[0]
             )
-            return _collected(_lines(chain(top, text), separator, file), wanted, file, separator)
+            yield from _batches(
+                split_lines(chain(top, text), separator, file), wanted, file, separator
+            )
     except UnicodeError as error:
         raise InputError(f"{file} is not {encoding} text ({error}). {advice}") from error
     except LookupError as error:
@@ -114,96 +106,29 @@ def _text(file: Path, wanted: Wanted, encoding: str) -> Grid:
         raise InputError(f"Cannot read {file}: {error}.") from error
 
 
-def _lines(text: Iterable[str], separator: str, file: Path, whole: bool = True) -> Iterator[Line]:
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-    start = 1
-    try:
-        for cells in reader:
-            yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        if whole:
-            raise InputError(f"{file}, row {start}: {error}. Is a quote left open?") from error
-
-
-def _collected(lines: Iterator[Line], wanted: Wanted, file: Path, separator: str | None) -> Grid:
+def _batches(
+    lines: Iterator[Line], wanted: Wanted, file: Path, separator: str | None
+) -> Iterator[Grid]:
     top = list(islice(lines, HEADER_WITHIN))
     if not any(cell.strip() for _, cells in top for cell in cells):
         raise InputError(f"{file} is empty.")
     place = wanted.header_in(top)[1]
     header = top[place][1]
     positions = wanted.positions(header, file)
-    body = _Body(header, file, padded=separator is None)
-    lines, chunks, n_cells = chain(top[place + 1 :], lines), [], 0
+    body, lines = Body(header, file, padded=separator is None), chain(top[place + 1 :], lines)
     while batch := list(islice(lines, 1 + _CELLS_AT_ONCE // len(header))):
         numbers, rows = body.checked(batch)
-        if (n_cells := n_cells + len(rows) * len(positions)) > MAX_CELLS:
-            raise LimitError(f"{file} has more than {MAX_CELLS:,} cells in the columns to be read.")
-        chunks.append((numbers, [_coded([row[i] for row in rows]) for i in positions.values()]))
-    if not n_cells:
-        raise InputError(f"{file} has a header but no rows.")
-    columns = {name: _joined([cells[j] for _, cells in chunks]) for j, name in enumerate(positions)}
-    index = np.concatenate([numbers for numbers, _ in chunks])
-    notes = [f"{counted(body.repeats, 'row')} repeated the header and were skipped."] * bool(
-        body.repeats
-    )
-    return Grid(pd.DataFrame(columns, index), separator, tuple(notes))
+        columns = {name: _coded([row[i] for row in rows]) for name, i in positions.items()}
+        notes = (f"{counted(body.repeats, 'row')} repeated the header and were skipped.",)
+        yield Grid(pd.DataFrame(columns, numbers), separator, notes if body.repeats else ())
 
 
-class _Body:
-    """Drops empty rows and repeated headers, and refuses a row whose cells may have shifted."""
-
-    def __init__(self, header: Sequence[str], file: Path, padded: bool) -> None:
-        self.width = max(i for i, cell in enumerate(header) if cell.strip()) + 1
-        self.header, self.file, self.padded, self.repeats = header, file, padded, 0
-        self.last = header[self.width - 1]
-
-    def checked(self, lines: Sequence[Line]) -> tuple[np.ndarray, list[Sequence[str]]]:
-        numbers, rows, width = [], [], self.width
-        for number, cells in lines:
-            # Nearly every row passes this, and needs no closer look.
-            plain = len(cells) == width and cells[-1] != self.last and cells[-1].strip()
-            if plain or (cells := self._mended(number, cells)):
-                numbers.append(number)
-                rows.append(cells)
-        return np.array(numbers, dtype=np.int64), rows
-
-    def _mended(self, number: int, cells: Sequence[str]) -> Sequence[str]:
-        if not "".join(cells).strip():
-            return []
-        if list(cells[1 : self.width]) == list(self.header[1 : self.width]):
-            self.repeats += 1
-            return []
-        if self.padded:
-            return [*cells, *[""] * (self.width - len(cells))]
-        if len(cells) < self.width or "".join(cells[len(self.header) :]).strip():
-            cause = (
-                "Is it a note, or cut short? Remove it, or fill it out."
-                if len(cells) < self.width
-                else "Put quotes around any value that holds the separator."
-            )
-            raise InputError(
-                f"{self.file}, row {number} has {counted(len(cells), 'cell')}, but the header has "
-                f"{self.width}. {cause}"
-            )
-        return cells
-
-
-def _coded(cells: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _coded(cells: list[str]) -> pd.Categorical:
     codes, distinct = pd.factorize(np.array(cells, dtype=object))
-    return codes.astype(np.int32), distinct
-
-
-def _joined(parts: list[tuple[np.ndarray, np.ndarray]]) -> pd.Categorical:
-    merged, distinct = pd.factorize(np.concatenate([own for _, own in parts]))
-    starts = np.cumsum([0, *(len(own) for _, own in parts)])
-    codes = np.concatenate(
-        [merged[start + part[0]] for start, part in zip(starts, parts, strict=False)]
-    )
     return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object))
 
 
-def _workbook(file: Path, wanted: Wanted, sheet: str | None) -> Grid:
+def _workbook(file: Path, wanted: Wanted, sheet: str | None) -> Iterator[Grid]:
     try:
         import openpyxl
     except ImportError as error:
@@ -234,27 +159,31 @@ def _workbook(file: Path, wanted: Wanted, sheet: str | None) -> Grid:
                     f"The sheets {quoted(complete)} all have these columns. Choose one with --sheet."
                 )
         check_choice("sheet", sheet, book.sheetnames)
-        return _collected(lines(sheet), wanted, file, None)
+        yield from _batches(lines(sheet), wanted, file, None)
 
 
-def _parquet(file: Path, wanted: Wanted) -> Grid:
+def _parquet(path: Path, wanted: Wanted) -> Iterator[Grid]:
     try:
-        from pyarrow import ArrowException, parquet
+        from pyarrow import ArrowException, dataset, parquet
     except ImportError as error:
         raise InputError(
             "Reading Parquet needs pyarrow: install trustmo's parquet extra."
         ) from error
     try:
-        source = parquet.ParquetFile(file)
-        header = [
-            name for name in source.schema_arrow.names if not name.startswith("__index_level_")
-        ]
-        positions = wanted.positions(header, file)
-        if source.metadata.num_rows * len(positions) > MAX_CELLS:
-            raise LimitError(f"{file} has more than {MAX_CELLS:,} cells in the columns to be read.")
-        table = source.read([header[i] for i in positions.values()]).to_pandas(ignore_metadata=True)
+        source = dataset.dataset(path, format="parquet", partitioning="hive")
+        header = [name for name in source.schema.names if not name.startswith("__index_level_")]
+        names = {name: header[i] for name, i in wanted.positions(header, path).items()}
+        start = 1
+        # File by file, since Arrow's own scanner reads far ahead and holds all that in memory.
+        for fragment in source.get_fragments():
+            in_path = dataset.get_partition_keys(fragment.partition_expression)
+            stored = [name for name in names.values() if name not in in_path]
+            file = parquet.ParquetFile(fragment.path, pre_buffer=False)
+            for batch in file.iter_batches(_PARQUET_ROWS_AT_ONCE, columns=stored):
+                table = batch.to_pandas(ignore_metadata=True).assign(**in_path)
+                if missing := [name for name in stored if name not in table]:
+                    raise InputError(f"{fragment.path} lacks the columns {quoted(missing)}.")
+                table = table[list(names.values())].set_axis(list(names), axis=1)
+                yield Grid(table.set_axis(range(start, start := start + len(table))), None)
     except (ArrowException, OSError) as error:
-        raise InputError(f"{file} is damaged, or is not a Parquet file: {error}") from error
-    if table.empty:
-        raise InputError(f"{file} has a header but no rows.")
-    return Grid(table.set_axis(list(positions), axis=1).set_axis(range(1, len(table) + 1)), None)
+        raise InputError(f"{path} is damaged, or is not a Parquet file: {error}") from error

@@ -30,6 +30,7 @@ class _Cells:
     codes: Ints
     texts: pd.Series
     rows: np.ndarray
+    counts: Floats | Ints
 
     @cached_property
     def keys(self) -> pd.Series:
@@ -41,12 +42,19 @@ class _Cells:
 
 
 class Sheet:
-    """Each method gives one column, indexed by the file's row numbers."""
+    """Each method gives one column, indexed by the file's row numbers.
 
-    def __init__(self, grid: Grid, decimal: str | None = None) -> None:
+    Where a row of the grid stands for many of the file, `repeats` says for how many.
+    """
+
+    def __init__(
+        self, grid: Grid, decimal: str | None = None, repeats: Floats | None = None
+    ) -> None:
         self.table, self.notes = grid.table, list(grid.notes)
         self._cells = {
-            name: _as_cells(column) for name, column in self.table.items() if _is_text(column)
+            name: _as_cells(column, repeats)
+            for name, column in self.table.items()
+            if _is_text(column)
         }
         self._fixed = decimal is not None
         texts = (cells.texts for cells in self._cells.values())
@@ -143,9 +151,7 @@ class Sheet:
         """Each text in one spelling: the known one, or else the commonest."""
         counts: dict[str, dict[str, int]] = {}
         for cells in columns:
-            for key, text, n in zip(
-                cells.keys, cells.texts, np.bincount(cells.codes).tolist(), strict=True
-            ):
+            for key, text, n in zip(cells.keys, cells.texts, cells.counts.tolist(), strict=True):
                 forms, form = counts.setdefault(key, {}), " ".join(text.split())
                 forms[form] = forms.get(form, 0) + n
         exact = set(known)
@@ -173,7 +179,7 @@ class Sheet:
         spelt = gaps.copy()
         spelt[gaps] = cells.texts[gaps].str.strip() != ""
         if spelt.any():
-            rows = counted(int(spelt[cells.codes].sum()), "row")
+            rows = counted(int(cells.counts[spelt].sum()), "row")
             self.notes.append(
                 f"In {cells.name}, {quoted(cells.texts[spelt])} in {rows} was read as missing."
             )
@@ -208,12 +214,18 @@ def _is_text(column: pd.Series) -> bool:
     return pd.api.types.infer_dtype(values, skipna=True) == "string"
 
 
-def _as_cells(column: pd.Series) -> _Cells:
+def _as_cells(column: pd.Series, repeats: Floats | None) -> _Cells:
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     first = np.empty(len(distinct), dtype=np.intp)
     first[codes[::-1]] = np.arange(len(codes))[::-1]
     texts = pd.Series(np.asarray(distinct, dtype=object)).fillna("").astype(str)
-    return _Cells(str(column.name), codes.astype(np.int32), texts, column.index.to_numpy()[first])
+    return _Cells(
+        str(column.name),
+        codes.astype(np.int32),
+        texts,
+        column.index.to_numpy()[first],
+        np.bincount(codes, repeats),
+    )
 
 
 def _refuse_many(cells: _Cells, most: int) -> None:

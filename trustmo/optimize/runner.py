@@ -99,7 +99,7 @@ def evolve(
     # NSGA-III switches off all warnings for the process, and some operators use NumPy's own seed.
     with seeded_global_state(seed % 2**32), np.errstate(divide="ignore", invalid="ignore"):
         runner.setup(problem, seed=seed, termination=NoTermination())
-        for done in workers.counting(stage, budget.generations):
+        for done in workers.ticking(stage, range(budget.generations), budget.generations):
             _next_generation(runner, problem, done)
             if budget.patience is not None:
                 volumes.append(problem.volume())

@@ -10,6 +10,8 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from trustmo.core.text import printable
+
 INK = "#1d2430"
 MUTED = "#5d6675"
 FAINT = "#aab1bc"
@@ -86,7 +88,7 @@ def text_width(text: str) -> float:
 
 def fitted(text: object, width: float) -> str:
     """One printable line. It is cut in the middle, as long names often differ only at the end."""
-    line = " ".join("".join(map(_printable, str(text))).split())
+    line = " ".join(printable(str(text)).split())
     if text_width(line) <= width:
         return line
     keep = min(len(line) // 2, int(width / FONT_SIZE * 2))
@@ -101,8 +103,3 @@ def _ems(character: str) -> float:
     if character in " .,:;'|!()-fijlrtI":
         return 0.36
     return 0.72 if character.isupper() or character == "m" else 0.6
-
-
-def _printable(character: str) -> str:
-    barred = unicodedata.category(character) in ("Cc", "Cs") or character in "\ufffe\uffff"
-    return " " if barred else character

@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
+from typing import Any
 
 from trustmo.report import limits
 from trustmo.results.evidence import CalibrationBin, ColumnRole
-from trustmo.results.fairness import FairnessResult, StratumDisparity
+from trustmo.results.fairness import Disparity, FairnessResult, Measure, StratumDisparity
 from trustmo.results.verdicts import Verdict, rank
 
 
@@ -45,3 +46,19 @@ def roles(fairness: FairnessResult, attribute: str) -> list[ColumnRole]:
         )
 
     return sorted((role for role in fairness.column_roles if role.attribute == attribute), key=size)
+
+
+def worst_comparisons(fairness: FairnessResult, metric: str) -> list[Disparity]:
+    return sorted((row for row in fairness.comparisons if row.metric == metric), key=rank)
+
+
+def card_rows(
+    fairness: FairnessResult, metrics: list[str]
+) -> dict[tuple[Any, ...], dict[str, Measure]]:
+    """The measures of all rows, then of each attribute, group and class."""
+    rows: dict[tuple[Any, ...], dict[str, Measure]] = {}
+    for row in (*fairness.overall_measures, *fairness.group_measures):
+        if row.metric in metrics:
+            key = getattr(row, "attribute", None), getattr(row, "group", None), row.label
+            rows.setdefault(key, {})[row.metric] = row
+    return rows

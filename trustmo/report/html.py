@@ -1,51 +1,97 @@
 """The report as one HTML file that needs no scripts and no network."""
 
 import math
+import re
+from collections.abc import Callable
 from functools import cache
+from html import unescape
 from itertools import count
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, TemplateSyntaxError
+from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from trustmo.core.errors import InputError
 from trustmo.plotting import curves, front
 from trustmo.plotting.alternatives import alternatives_chart
 from trustmo.plotting.attributions import attribution_chart
 from trustmo.plotting.groups import group_chart
 from trustmo.plotting.scores import score_chart
 from trustmo.plotting.svg import inline_svg
-from trustmo.report import evidence, limits
+from trustmo.policy.formats import worst_first
+from trustmo.report import evidence, limits, nyc
 from trustmo.report.breakdowns import measured, sections
 from trustmo.report.choosing import against, faithfulness_by_group
 from trustmo.report.example import lined_up, shown_front
 from trustmo.report.filters import FILTERS
+from trustmo.report.look import TEXTS, Look
 from trustmo.results.audit import AuditRecord
+from trustmo.results.changes import ChangesRecord
 from trustmo.results.criteria import ENTROPIES, PAIRWISE
 from trustmo.results.methods import METHODS, OBJECTIVES, QUALITIES
 from trustmo.results.metrics import METRICS
 
+_CHAPTER = re.compile(r'<\w+ id="([\w-]+)" (?:class="chapter">\s*<h2>([^<]*)|data-title="([^"]*))')
 
-def render(record: AuditRecord) -> str:
+
+def render(record: AuditRecord, look: Look) -> str:
     """The same record always gives the same page."""
     numbers = count(1)
 
     def chart(figure: Figure, description: str) -> Markup:
         return Markup(inline_svg(figure, f"chart{next(numbers)}", description))
 
-    page = _environment().get_template("full.html")
-    return page.render(
-        about=record.provenance,
-        findings=record.findings,
-        fairness=record.fairness,
-        explanations=record.explanations,
-        alternatives=record.alternatives,
-        chart=chart,
-    )
+    return _filled(record, look, chart)
+
+
+def charts(record: AuditRecord) -> dict[str, Figure]:
+    """The full report's charts, each under the first sentence of its description."""
+    found: dict[str, Figure] = {}
+
+    def keep(figure: Figure, description: str) -> str:
+        name = unescape(description) if isinstance(description, Markup) else description
+        name = name.partition(". The table")[0]
+        found[f"{name} ({len(found) + 1})" if name in found else name] = figure
+        return ""
+
+    _filled(record, Look(), keep)
+    return found
+
+
+def render_changes(changes: ChangesRecord) -> str:
+    page = _environment(Environment).get_template("changes.html")
+    return page.render(changes=changes, about=changes.after)
+
+
+def _filled(record: AuditRecord, look: Look, chart: Callable[[Figure, str], str]) -> str:
+    parts = dict(record) | {
+        "about": record.provenance,
+        "text": look.text,
+        "logo": look.logo,
+        "chart": chart,
+    }
+    if look.source is None:
+        name = "full.html" if look.template == "full" else f"rules/{look.template}.html"
+        return _environment(Environment).get_template(name).render(parts)
+    try:
+        # A template can come with a recipe, so it gets no way to reach Python's internals.
+        return _environment(SandboxedEnvironment).from_string(look.source).render(parts)
+    except Exception as error:
+        line = f", line {error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
+        raise InputError(
+            f"The template {look.template}{line}: {type(error).__name__}: {error}"
+        ) from error
+
+
+def _chapters(body: str) -> list[tuple[str, Markup]]:
+    # Users' text in the body is escaped, so it can neither match nor need escaping again.
+    return [(name, Markup(heading or title)) for name, heading, title in _CHAPTER.findall(body)]
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def _environment(kind: type[Environment]) -> Environment:
+    environment = kind(
         loader=PackageLoader("trustmo.report"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -56,6 +102,10 @@ def _environment() -> Environment:
     environment.tests["nan"] = math.isnan
     # Panels call for what they show, so a template pays only for the panels that it includes.
     environment.globals.update(
+        chapters=_chapters,
+        nyc=nyc,
+        worst_checks=worst_first,
+        TEXTS=TEXTS,
         PAIRWISE=PAIRWISE,
         ENTROPIES=ENTROPIES,
         curves=curves,

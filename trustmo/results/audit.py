@@ -1,9 +1,13 @@
 """A whole audit as plain data."""
 
+from typing import Literal
+
 from trustmo.results.alternatives import AlternativesResult
 from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
+from trustmo.results.policy import PolicyRecord
+from trustmo.results.reasons import ReasonSummary
 from trustmo.results.record import Record
 
 
@@ -12,6 +16,7 @@ class Provenance(Record):
 
     `model` and `seed` are None for stored predictions. `created` is an ISO date. `data_hash` is a
     SHA-256 of the values that were audited. `data_note` is the user's word on where they are from.
+    A function, or stored predictions, has no parameters to hash, so its outputs stand for it.
     """
 
     title: str
@@ -20,6 +25,9 @@ class Provenance(Record):
     n_rows: int
     n_features: int | None
     data_hash: str
+    model_hash: str
+    model_hash_of: Literal["parameters", "outputs"]
+    settings: dict[str, str]
     data_note: str = ""
     seed: int | None
     versions: dict[str, str]
@@ -33,3 +41,5 @@ class AuditRecord(Record):
     fairness: FairnessResult | None
     explanations: ExplanationResult | None
     alternatives: AlternativesResult | None = None
+    reasons: ReasonSummary | None = None
+    policy: PolicyRecord | None = None

@@ -80,7 +80,8 @@ class ExplanationResult(Record):
     """Scores of explanation methods. The properties give them as DataFrames.
 
     `rows` are positions in the data. `skipped` gives the reason for each default method that
-    does not apply. `recipe` says in words which MOFAE recipe was scored.
+    does not apply, and `errors` what each that broke raised.
+    `recipe` says in words which MOFAE recipe was scored.
     """
 
     features: tuple[str, ...]
@@ -94,6 +95,7 @@ class ExplanationResult(Record):
     diversity_runs: int
     method_scores: tuple[MethodScore, ...]
     skipped: dict[str, str]
+    errors: dict[str, str]
     dominances: tuple[Dominance, ...]
     diversities: tuple[Diversity, ...]
     fronts: tuple[RowFront, ...]

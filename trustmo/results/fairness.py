@@ -1,8 +1,10 @@
 """The fairness part of an audit."""
 
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 import pandas as pd
+from pydantic import model_validator
 
 from trustmo.core.labels import Label
 from trustmo.results.criteria import FOR_AMOUNTS, FOR_CLASSES, FOR_INDIVIDUALS, Criterion
@@ -15,6 +17,8 @@ from trustmo.results.evidence import (
     Status,
     Subgroup,
 )
+from trustmo.results.impact import Impact, impacts
+from trustmo.results.metrics import METRICS
 from trustmo.results.record import NAN, Estimate, Number, Record, as_frame
 from trustmo.results.verdicts import Verdict, verdicts
 
@@ -96,6 +100,7 @@ class GroupCount(Record):
 class Attribute(Record):
     name: str
     parts: tuple[str, ...]
+    reference_named: bool = False
     note: str = ""
 
 
@@ -129,6 +134,22 @@ class FairnessResult(Record):
     checks: tuple[Check, ...] = ()
     column_roles: tuple[ColumnRole, ...] = ()
     worst_subgroup: Subgroup | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        rows: list[Measure | Disparity] = [
+            *self.overall_measures,
+            *self.group_measures,
+            *self.comparisons,
+            *self.stratified,
+        ]
+        if strays := {row.metric for row in rows} - set(METRICS):
+            raise ValueError(f"there is no metric {min(strays)!r}")
+        names = {attribute.name for attribute in self.attributes}
+        for part in (self.group_counts, self.group_measures, self.comparisons):
+            if {row.attribute for row in part} != names:
+                raise ValueError("its tables do not cover its attributes")
+        return self
 
     @property
     def criteria(self) -> tuple[Criterion, ...]:
@@ -166,6 +187,11 @@ class FairnessResult(Record):
     def counts(self) -> pd.DataFrame:
         """Each group's rows and confusion matrix."""
         return self._frame(self.group_counts, list(GroupCount.model_fields))
+
+    @property
+    def impact_ratios(self) -> pd.DataFrame:
+        """Each group's selection or scoring rate over the highest, with no test or verdict."""
+        return self._frame(impacts(self), list(Impact.model_fields))
 
     @property
     def definitions(self) -> pd.DataFrame:

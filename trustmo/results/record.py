@@ -61,3 +61,12 @@ def as_frame(
     plain = [name for name in paths if name not in ("label", "group", "reference", "proxy_group")]
     table[plain] = table[plain].infer_objects()
     return table
+
+
+def subject_of(row: Any) -> str:
+    """Whose figure a record is, in words."""
+    attribute, group, label = (getattr(row, key, None) for key in ("attribute", "group", "label"))
+    words = (
+        "all rows" if attribute is None else attribute if group is None else f"{attribute}: {group}"
+    )
+    return words if label is None else f"{words}, class {label}"

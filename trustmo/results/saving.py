@@ -1,7 +1,7 @@
 """An audit as a versioned JSON file."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from trustmo.io.atomic import FilePath, write_text
 from trustmo.io.documents import read_json
@@ -21,3 +21,18 @@ def save_record(record: AuditRecord, path: FilePath) -> Path:
 
 def load_record(path: FilePath) -> AuditRecord:
     return read_json(path, SavedAudit, "a saved audit").audit
+
+
+def schema() -> dict[str, Any]:
+    """The JSON Schema of a saved audit, which `docs/audit.schema.json` publishes."""
+    found = SavedAudit.model_json_schema(mode="serialization")
+    required = {"required": ["format", "version", "audit"]}
+    return (
+        {"$schema": "https://json-schema.org/draft/2020-12/schema"} | _without_nan(found) | required
+    )
+
+
+def _without_nan(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return part
+    return {key: None if value != value else _without_nan(value) for key, value in part.items()}

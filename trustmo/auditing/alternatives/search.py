@@ -13,6 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from trustmo.auditing.alternatives.paired import Paired
 from trustmo.auditing.alternatives.plan import AlternativesPlan
 from trustmo.core.arrays import Bools, Floats
+from trustmo.core.errors import ModelError, described
 from trustmo.core.model import Model
 from trustmo.core.seeds import child_seed, stream
 from trustmo.core.work import Workers
@@ -154,15 +155,20 @@ def _retrained(
     if not any(name.endswith("random_state") for name in plan.model.source.get_params()):
         return nothing, "the model takes no seed"
     seeds = [child_seed(seed, "retraining", run) for run in range(plan.retrain_seeds)]
-    found = workers.run("Retraining with other seeds", [partial(_refitted, plan, s) for s in seeds])
+    found = workers.run(
+        "Retraining with other seeds", [partial(_refitted, plan, s) for s in seeds], optional=True
+    )
     return (np.array(found), "") if found else (nothing, "no seeds were asked for")
 
 
 def _refitted(plan: AlternativesPlan, seed: int) -> Any:
     model = plan.model
-    again = seeded_clone(model.source, seed, replace=True).fit(
-        model.call.model_input(plan.train), plan.labels
-    )
+    try:
+        again = seeded_clone(model.source, seed, replace=True).fit(
+            model.call.model_input(plan.train), plan.labels
+        )
+    except Exception as error:
+        raise ModelError(f"The model could not be retrained: {described(error)}") from error
     twin = replace(
         model,
         output_function=getattr(

@@ -1,11 +1,12 @@
 """What a comparison will run, checked before any long work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from trustmo.core.errors import LimitError
+from trustmo.core.errors import LimitError, TrustmoError, described
 from trustmo.core.model import Model
 from trustmo.core.validation import check_choice, check_count
 from trustmo.explain.baselines.custom import CustomExplainer
@@ -40,6 +41,18 @@ class ComparisonOptions:
                 raise LimitError(f"{name} is {getattr(self, name):,}, and the limit is {most:,}.")
 
     @property
+    def settings(self) -> dict[str, Any]:
+        """For the record. A background of the user's rows goes by its size."""
+        names = requested(self.explainers)
+        size = (
+            self.background
+            if np.ndim(self.background) == 0
+            else f"{len(self.background)} given rows"
+        )
+        shown = {"explainers": "default" if names is None else list(names)}
+        return shown if names == {} else vars(self) | shown | {"background": size, "timed": None}
+
+    @property
     def wanted(self) -> bool:
         return requested(self.explainers) != {}
 
@@ -49,6 +62,7 @@ class Plan:
     options: ComparisonOptions
     setting: Setting
     lineup: Lineup
+    errors: dict[str, str]
 
     @classmethod
     def of(cls, options: ComparisonOptions, model: Model, table: pd.DataFrame, seed: int) -> "Plan":
@@ -58,10 +72,17 @@ class Plan:
         checked_algorithm(options.algorithm)
         setting = Setting.of(model, table, options.background, options.target, seed)
         lineup = line_up(requested(options.explainers), setting)
-        for explain in lineup.baselines.values():
-            if isinstance(explain, CustomExplainer):
-                explain(setting.data.head(2), int(setting.targets(setting.classes)[0]), seed)
-        return cls(options, setting, lineup)
+        errors = {}
+        for name, explain in lineup.baselines.items():
+            try:
+                if isinstance(explain, CustomExplainer):
+                    explain(setting.data.head(2), int(setting.targets(setting.classes)[0]), seed)
+            except TrustmoError as error:
+                errors[name] = described(error)
+        working = {
+            name: explain for name, explain in lineup.baselines.items() if name not in errors
+        }
+        return cls(options, setting, replace(lineup, baselines=working), errors)
 
     @property
     def with_mofae(self) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import InputError, ModelError, described
 from trustmo.core.groups import Groups
 from trustmo.core.text import counted
 from trustmo.core.work import Workers
@@ -28,19 +29,28 @@ _FEWEST_FIT_ROWS = 10
 def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> ExplanationResult:
     setting, options, lineup = plan.setting, plan.options, plan.lineup
     scored, others = np.split(setting.across_classes(), [options.n_rows])
-    rows = setting.positions[scored].tolist()
-    recipe, about_recipe = _recipe(plan, scored, others, workers) if plan.with_mofae else (None, "")
+    recipe, about_recipe, errors = None, "", dict(plan.errors)
+    try:
+        if plan.with_mofae:
+            recipe, about_recipe = _recipe(plan, scored, others, workers)
+    except (InputError, ModelError):
+        raise
+    except Exception as error:
+        errors["mofae"] = described(error)
     cases = workers.run_here(
         "Probing the rows", partial(Cases.of, setting, setting.data.iloc[scored])
     )
     light = replace(plan, setting=setting.without_data())
     steps = [partial(run_trial, light, cases.one(i), recipe) for i in range(len(cases))]
-    trials = workers.run("Explaining the rows", steps)
-    failed = {method for trial in trials for method in trial.failures}
-    baselines = [method for method in lineup.baselines if method not in failed]
-    diverse = trials[: options.diversity_rows]
-    scores = workers.run_here("Scoring", partial(method_scores, plan, cases, trials))
+    trials = workers.run("Explaining the rows", steps, optional=True)
+    cases = Cases.joined([cases.one(i) for i in range(len(trials))])
+    rows = setting.positions[scored[: len(trials)]].tolist()
+    errors |= {method: error for trial in trials for method, error in trial.errors.items()}
     scored_methods = [name for name in lineup.names if all(name in t.points for t in trials)]
+    baselines = [name for name in lineup.baselines if name in scored_methods]
+    diverse = [] if workers.expired else trials[: options.diversity_rows]
+    scores = workers.run_here("Scoring", partial(method_scores, plan, cases, trials, errors))
+    diversities, in_reruns = _diversities(light, scored_methods, cases, diverse, workers)
     tests = paired_tests(scores)
     return ExplanationResult(
         features=tuple(map(str, setting.model.columns)),
@@ -62,8 +72,11 @@ def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> 
         skipped={
             name: why for name, why in lineup.inapplicable.items() if name not in lineup.names
         },
-        dominances=tuple(tables.dominance(name, trials) for name in baselines if plan.with_mofae),
-        diversities=_diversities(light, baselines, cases, diverse, workers),
+        dominances=tuple(
+            tables.dominance(name, trials) for name in baselines if recipe is not None
+        ),
+        diversities=diversities,
+        errors=errors | in_reruns,
         fronts=tuple(
             showcase.row_front(row, trial, trial.search)
             for row, trial in zip(rows, trials, strict=True)
@@ -92,13 +105,17 @@ def _recipe(plan: Plan, scored: Ints, others: Ints, workers: Workers) -> tuple[F
 
 
 def _diversities(
-    plan: Plan, baselines: Sequence[str], cases: Cases, trials: Sequence[Trial], workers: Workers
-) -> tuple[Diversity, ...]:
-    if not trials:
-        return ()
-    methods = ["mofae"] * plan.with_mofae + [name for name in baselines if name != "random"]
+    plan: Plan, scored: Sequence[str], cases: Cases, trials: Sequence[Trial], workers: Workers
+) -> tuple[tuple[Diversity, ...], dict[str, str]]:
+    """The table, and the errors of the methods that broke in a rerun."""
+    methods = [name for name in scored if name != "random" and trials]
     varied = [name for name in methods if name != "mofae" and plan.lineup.varies(name)]
     keys = [(name, row) for row in range(len(trials)) for name in varied]
     steps = [partial(rerun, plan, name, cases.one(row)) for name, row in keys]
-    reruns = dict(zip(keys, workers.run("Rerunning with other seeds", steps), strict=True))
-    return tuple(tables.diversity(plan, name, trials, reruns) for name in methods)
+    found = dict(zip(keys, workers.run("Rerunning with other seeds", steps), strict=True))
+    errors = {name: result for (name, _), result in found.items() if isinstance(result, str)}
+    reruns = {key: result for key, result in found.items() if not isinstance(result, str)}
+    methods = sorted(
+        (name for name in methods if name not in errors), key=lambda name: name != "mofae"
+    )
+    return tuple(tables.diversity(plan, name, trials, reruns) for name in methods), errors

@@ -1,6 +1,6 @@
 """Each method's mean scores over the rows, with intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import stats
@@ -25,15 +25,20 @@ _RANGES = {
 }
 
 
-def method_scores(plan: Plan, cases: Cases, trials: Sequence[Trial]) -> tuple[MethodScore, ...]:
+def method_scores(
+    plan: Plan, cases: Cases, trials: Sequence[Trial], errors: Mapping[str, str]
+) -> tuple[MethodScore, ...]:
     setting = plan.setting
     removal = setting.removal(cases.own_rows, cases.targets)
     tie_order = stream(setting.seed, "deletion ties").random(setting.n_features)
     scores = []
     for method in plan.lineup.names:
         failures = [trial.failures[method] for trial in trials if method in trial.failures]
+        if method in errors:
+            scores.append(_unscored(method, "failed: see the findings", len(trials)))
+            continue
         if reason := plan.lineup.inapplicable.get(method) or next(iter(failures), ""):
-            scores.append(_not_applicable(method, reason, len(trials)))
+            scores.append(_unscored(method, f"not applicable: {reason}", len(trials)))
             continue
         attributions = np.array([trial.attributions[method] for trial in trials])
         points = np.array([trial.points[method] for trial in trials])
@@ -53,8 +58,7 @@ def method_scores(plan: Plan, cases: Cases, trials: Sequence[Trial]) -> tuple[Me
     return tuple(scores)
 
 
-def _not_applicable(method: str, reason: str, n_rows: int) -> MethodScore:
-    note = f"not applicable: {reason}"
+def _unscored(method: str, note: str, n_rows: int) -> MethodScore:
     return MethodScore(
         method=method,
         means=dict.fromkeys(QUALITIES, Estimate(note=note)),

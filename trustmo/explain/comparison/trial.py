@@ -8,6 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from trustmo.core.arrays import Floats
+from trustmo.core.errors import described
 from trustmo.core.model import rows_predicted
 from trustmo.core.seeds import child_seed
 from trustmo.explain.cases import HELD_OUT, PLACES, Cases
@@ -23,7 +24,8 @@ from trustmo.explain.mofae.searches import RowSearch, search_row
 class Trial:
     """Each method's attribution of the row, and its three held-out measures.
 
-    `failures` gives the reason for each method that had no answer here. `costs` are the rows
+    `failures` gives the reason for each method that had no answer here, and `errors` what each
+    that broke raised. `costs` are the rows
     predicted and the seconds taken, for each row explained.
     """
 
@@ -31,6 +33,7 @@ class Trial:
     points: dict[str, Floats] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     costs: dict[str, tuple[float, float]] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
     search: RowSearch | None = None
 
     @contextmanager
@@ -61,6 +64,9 @@ def run_trial(plan: Plan, case: Cases, recipe: Floats | None) -> Trial:
         except NotApplicable as reason:
             trial.failures[method] = str(reason)
             continue
+        except Exception as error:
+            trial.errors[method] = described(error)
+            continue
         trial.enter(method, case, values[HELD_OUT] if mixed else values)
         rivals += [values] * mixed
     if recipe is not None:
@@ -72,10 +78,13 @@ def run_trial(plan: Plan, case: Cases, recipe: Floats | None) -> Trial:
     return trial
 
 
-def rerun(plan: Plan, method: str, case: Cases) -> Floats:
-    """A method's measures on this row under further seeds, one line for each."""
+def rerun(plan: Plan, method: str, case: Cases) -> Floats | str:
+    """A method's measures on this row under further seeds, one line for each; or its error."""
     runs = range(1, plan.options.diversity_runs)
-    values = np.array([_explained(plan, method, case, run, HELD_OUT) for run in runs])
+    try:
+        values = np.array([_explained(plan, method, case, run, HELD_OUT) for run in runs])
+    except Exception as error:
+        return described(error)
     return case.held_out.score(values)
 
 

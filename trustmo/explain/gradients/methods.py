@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,8 @@ class Gradients:
     Each method gives one value for each row and original column, and `target` is the column of
     `Model.outputs` to explain. `spread` is the range of each output on the reference data.
     """
+
+    travels_once: ClassVar[bool] = True
 
     columns: Columns
     head: Head

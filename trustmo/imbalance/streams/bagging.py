@@ -1,5 +1,6 @@
 """Online bagging for imbalanced streams (Wang, Minku and Yao, IEEE TKDE 2015; IJCNN 2014)."""
 
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +14,11 @@ from trustmo.core.rows import Rows
 from trustmo.core.seeds import stream
 from trustmo.core.validation import check_choice, check_count, check_fraction, check_positive
 from trustmo.ensemble.base import TableClassifier, own_errors
-from trustmo.imbalance.streams.blending import Blend, sampling_rates
+from trustmo.imbalance.streams.blending import Blend, decayed, sampling_rates
 from trustmo.imbalance.streams.learners import OnlineNetworks, RunningScale
 
 METHODS = ("oob", "uob", "weob1", "weob2", "mosob", "ob")
-_ROWS_AT_ONCE = 10_000
-# Keeps a class that has come from decaying to exactly 0, which means that it has not.
-_TRACE = 1e-12
+_ROWS_AT_ONCE = 2_000
 
 
 class OnlineBaggingClassifier(TableClassifier):
@@ -107,11 +106,22 @@ class OnlineBaggingClassifier(TableClassifier):
         if first:
             self._start(rows.shape[1], known[:0])
         self.classes_, self._come = known, self._come.astype(known.dtype)
-        codes, predicted = np.searchsorted(known, labels), np.empty(len(rows), dtype=int)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            predicted[part] = self._learn(self._scale.learn(rows[part]), codes[part])
-        return known[predicted]
+        new = np.sort(np.unique(labels, return_index=True)[1])
+        new = new[~np.isin(labels[new], self._come)]
+        starts, predicted = np.union1d(new, np.arange(0, len(rows), _ROWS_AT_ONCE)), []
+        for start, end in pairwise([*starts, len(rows)]):
+            n_before = len(self._come)
+            if start in new:
+                self._add_class(labels[start : start + 1])
+            outputs = self._learn(
+                rows[start:end], pd.Index(self._come).get_indexer(labels[start:end])
+            )
+            # A class cannot be predicted for the very row that brings it.
+            outputs[0, n_before:] = -1
+            predicted.append(self._come[outputs.argmax(axis=1)])
+            if not n_before:
+                predicted[0][0] = known[0]
+        return np.concatenate(predicted)
 
     @property
     def sizes_(self) -> Floats:
@@ -137,50 +147,36 @@ class OnlineBaggingClassifier(TableClassifier):
         # Classes are held in the order in which they came, so that batches make no difference.
         self._scale, self._come, self._sizes = RunningScale(n_inputs), no_classes, np.zeros(0)
 
-    def _learn(self, rows: Floats, codes: Ints) -> Ints:
-        order, predicted = np.searchsorted(self.classes_, self._come).tolist(), []
-        shape = len(self._kinds), self.n_members
-        for row, code in zip(rows, codes.tolist(), strict=True):
-            n_before = len(order)
-            if code not in order:
-                order.append(code)
-                self._add_class(code)
-            place = order.index(code)
-            self._sizes = self.decay * self._sizes + _TRACE
-            self._sizes[place] += 1 - self.decay
-            rates = sampling_rates(self._sizes, place)
-            repeats = self._rng.poisson([[rates[kind]] for kind in self._kinds], shape).ravel()
-            sums = (
-                self._members.step(row, place, repeats, self.learning_rate)
-                .reshape(*shape, -1)
-                .sum(axis=1)
-            )
-            predicted.append(order[self._blended(sums)[:n_before].argmax()] if n_before else 0)
-            if self._blend is not None:
-                self._blend.learn(sums[0], sums[1], place)
-        return np.array(predicted)
-
-    def _add_class(self, code: int) -> None:
-        self._members.add_class(len(self._come))
-        if self._blend is not None:
-            self._blend.add_class(len(self._come))
-        self._come, self._sizes = (
-            np.append(self._come, self.classes_[[code]]),
-            np.append(self._sizes, 0),
+    def _learn(self, rows: Floats, codes: Ints) -> Floats:
+        sizes = decayed(np.eye(len(self._come))[codes], self.decay, self._sizes)
+        rates, self._sizes = sampling_rates(sizes, codes), sizes[-1]
+        means = np.column_stack([rates[kind] for kind in self._kinds]).repeat(
+            self.n_members, axis=1
         )
+        outputs = self._members.learn(
+            self._scale.learn(rows), codes, self._rng.poisson(means), self.learning_rate
+        )
+        by_kind = outputs.reshape(len(rows), len(self._kinds), self.n_members, -1).mean(axis=2)
+        if self._blend is None:
+            return by_kind[:, 0]
+        shares = self._blend.learn(by_kind[:, 0], by_kind[:, 1], codes)[:, None]
+        return shares * by_kind[:, 0] + (1 - shares) * by_kind[:, 1]
+
+    def _add_class(self, label: np.ndarray) -> None:
+        self._members.add_class()
+        if self._blend is not None:
+            self._blend.add_class()
+        self._come = np.append(self._come, label.astype(self._come.dtype))
+        self._sizes = np.append(self._sizes, 0)
 
     def _places(self) -> Floats:
         return np.eye(len(self.classes_))[np.searchsorted(self.classes_, self._come)]
 
-    def _blended(self, by_kind: Floats) -> Floats:
-        if self._blend is None:
-            return by_kind[0]
-        return self._blend.share * by_kind[0] + (1 - self._blend.share) * by_kind[1]
-
     def _outputs(self, table: pd.DataFrame) -> Floats:
         outputs = self._members.probabilities(self._scale(_numbers(table)))
         by_kind = outputs.reshape(len(self._kinds), -1, *outputs.shape[1:]).mean(axis=1)
-        return self._blended(by_kind) @ self._places()
+        share = 1 if self._blend is None else self._blend.share
+        return (share * by_kind[0] + (1 - share) * by_kind[-1]) @ self._places()
 
 
 def _numbers(table: pd.DataFrame) -> Floats:

@@ -1,25 +1,32 @@
-"""How much of an oversampling and of an undersampling ensemble to use at each step."""
+"""How much to resample, and how much of an oversampling and an undersampling ensemble to use."""
 
 import numpy as np
+from scipy.signal import lfilter
 
-from trustmo.core.arrays import Floats
+from trustmo.core.arrays import Floats, Ints, divide
 
 _RECALL_DECAY, _SMOOTHING = 0.9, 0.95
 _GRID = 21
 
 
-def sampling_rates(sizes: Floats, code: int) -> dict[str, float]:
-    """The Poisson mean for a row of this class. A class that has never come is left out."""
-    own = sizes[code]
-    return {"ob": 1.0, "oob": sizes.max() / own, "uob": sizes[sizes > 0].min() / own}
+def decayed(values: Floats, decay: float, start: Floats) -> Floats:
+    """The moving average after each step along the first axis."""
+    return lfilter([1 - decay], [1, -decay], values, axis=0, zi=decay * start[None])[0]
 
 
-def oversampling_share(method: str, g_means: Floats) -> float:
-    """`g_means` are those of blends that run evenly from all undersampling to all oversampling."""
+def sampling_rates(sizes: Floats, codes: Ints) -> dict[str, Floats]:
+    """The Poisson mean for each row, from the classes' sizes at that row."""
+    own = sizes[np.arange(len(codes)), codes]
+    return {"ob": np.ones(len(own)), "oob": sizes.max(axis=1) / own, "uob": sizes.min(axis=1) / own}
+
+
+def oversampling_share(method: str, g_means: Floats) -> Floats:
+    """Along the last axis, blends run evenly from all undersampling to all oversampling."""
     if method == "weob1":
-        return float(g_means[-1] / g_means.sum()) if g_means.any() else 0.5
+        return np.nan_to_num(divide(g_means[..., -1], g_means.sum(axis=-1)), nan=0.5)
     # The blend with the best G-mean is always among those whose recalls are not dominated.
-    return float(np.linspace(0, 1, len(g_means))[g_means == g_means.max()].mean())
+    best = g_means >= g_means.max(axis=-1, keepdims=True) - 1e-12
+    return best @ np.linspace(0, 1, best.shape[-1]) / best.sum(axis=-1)
 
 
 class Blend:
@@ -28,19 +35,25 @@ class Blend:
     def __init__(self, method: str) -> None:
         self.method, self.share = method, 0.5
         self.shares = np.linspace(0, 1, _GRID if method == "mosob" else 2)[:, None]
-        self.recalls = np.zeros((len(self.shares), 0))
-        self.smoothed = self.recalls.copy()
+        self.recalls, self.smoothed = np.zeros((2, len(self.shares), 0))
 
-    def add_class(self, place: int) -> None:
-        self.recalls = np.insert(self.recalls, place, 0, axis=1)
-        self.smoothed = np.insert(self.smoothed, place, 0, axis=1)
-
-    def learn(self, over: Floats, under: Floats, code: int) -> None:
-        right = (self.shares * over + (1 - self.shares) * under).argmax(axis=1) == code
-        self.recalls[:, code] += (1 - _RECALL_DECAY) * (right - self.recalls[:, code])
-        self.smoothed += (1 - _SMOOTHING) * (self.recalls - self.smoothed)
-        # A class that no blend has ever found would make every G-mean 0.
-        found = self.smoothed[:, self.smoothed.any(axis=0)]
-        self.share = oversampling_share(
-            self.method, found.prod(axis=1) ** (1 / max(found.shape[1], 1))
+    def add_class(self) -> None:
+        self.recalls, self.smoothed = np.pad(
+            [self.recalls, self.smoothed], [(0, 0), (0, 0), (0, 1)]
         )
+
+    def learn(self, over: Floats, under: Floats, codes: Ints) -> Floats:
+        """Takes both ensembles' `[row, class]`. Returns the share that was in use at each row."""
+        blends = self.shares * over[:, None] + (1 - self.shares) * under[:, None]
+        right, recalls = blends.argmax(axis=-1) == codes[:, None], np.empty_like(blends)
+        for code, start in enumerate(self.recalls.T):
+            own = codes == code
+            steps = decayed(right[own] * 1.0, _RECALL_DECAY, start) if own.any() else []
+            recalls[..., code] = np.vstack([start, *steps])[own.cumsum()]
+        smoothed = decayed(recalls, _SMOOTHING, self.smoothed)
+        # A class that no blend has ever found would make every G-mean 0.
+        found = smoothed.any(axis=1, keepdims=True)
+        g_means = smoothed.prod(axis=-1, where=found) ** (1 / np.maximum(found.sum(axis=-1), 1))
+        shares = np.append(self.share, oversampling_share(self.method, g_means))
+        self.recalls, self.smoothed, self.share = recalls[-1], smoothed[-1], float(shares[-1])
+        return shares[:-1]

@@ -1,10 +1,12 @@
 """Many small networks that learn from one row at a time."""
 
 import numpy as np
+from scipy.special import softmax
 
-from trustmo.core.arrays import Floats
+from trustmo.core.arrays import Floats, Ints
 
 _MOST_DEVIATIONS = 5
+_LARGEST_SCORE = 500
 
 
 class RunningScale:
@@ -43,8 +45,8 @@ class OnlineNetworks:
         self.first = rng.normal(0, n_inputs**-0.5, (count, n_hidden, n_inputs))
         self.second = np.zeros((count, 0, n_hidden + n_inputs))
 
-    def add_class(self, place: int) -> None:
-        self.second = np.insert(self.second, place, 0, axis=1)
+    def add_class(self) -> None:
+        self.second = np.pad(self.second, [(0, 0), (0, 1), (0, 0)])
 
     def probabilities(self, rows: Floats) -> Floats:
         """`[member, row, class]`."""
@@ -52,28 +54,35 @@ class OnlineNetworks:
         features = np.concatenate(
             [hidden, np.broadcast_to(rows, (len(hidden), *rows.shape))], axis=-1
         )
-        return _softmax(features @ self.second.mT)
+        return softmax(features @ self.second.mT, axis=-1)
 
-    def step(self, row: Floats, code: int, repeats: np.ndarray, rate: float) -> Floats:
-        """Each member learns the row `repeats` times. Returns what each predicted before that."""
-        n_hidden = self.first.shape[1]
-        features = np.empty((len(self.first), self.second.shape[-1]))
-        hidden = np.tanh(self.first @ row, out=features[:, :n_hidden])
-        features[:, n_hidden:] = row
-        predicted = _softmax((self.second @ features[..., None])[..., 0])
-        if repeats.any():
-            # Repeated steps on one row shrink as it is learnt, so one longer step must level off.
-            curvature = (row @ row + n_hidden) / 4
-            slope = predicted.copy()
-            slope[:, code] -= 1
-            slope *= (np.expm1(-rate * curvature * repeats) / curvature)[:, None]
-            back = (slope[:, None] @ self.second[..., :n_hidden])[:, 0] * (1 - hidden**2)
-            self.second += slope[..., None] * features[:, None]
-            self.first += back[..., None] * row
-        return predicted
+    def learn(self, rows: Floats, codes: Ints, repeats: Ints, rate: float) -> Floats:
+        """Each member learns each row in turn, `repeats[row, member]` times.
 
-
-def _softmax(scores: Floats) -> Floats:
-    # SciPy's takes longer to check its argument than this takes to run.
-    shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return shares / shares.sum(axis=-1, keepdims=True)
+        Returns what each predicted just before, as `[row, member, class]`.
+        """
+        first, second = self.first, self.second
+        count, n_hidden, n_classes = *first.shape[:2], second.shape[1]
+        # Repeated steps on one row shrink as it is learnt, so one longer step must level off.
+        curvature = ((rows**2).sum(axis=1, keepdims=True) + n_hidden) / 4
+        steps = (np.expm1(-rate * curvature * repeats) / curvature)[..., None, None]
+        wanted, predicted = (
+            np.eye(n_classes)[codes, :, None],
+            np.empty((len(rows), count, n_classes, 1)),
+        )
+        # Views and buffers are made once, since NumPy's overhead is most of a step's time.
+        column = np.empty((count, second.shape[-1], 1))
+        hidden, direct, line = column[:, :n_hidden, 0], column[:, n_hidden:, 0], column.mT
+        flat, from_hidden = first.reshape(-1, rows.shape[1]), second[..., :n_hidden].mT
+        for row, target, step, shares, used in zip(
+            rows, wanted, steps, predicted, repeats.any(axis=1), strict=True
+        ):
+            np.tanh(flat.dot(row).reshape(count, -1), out=hidden)
+            direct[:] = row
+            np.exp(np.minimum(second @ column, _LARGEST_SCORE), out=shares)
+            shares /= np.add.reduce(shares, axis=1, keepdims=True)
+            if used:
+                slope = (shares - target) * step
+                flat += ((from_hidden @ slope)[..., 0] * (1 - hidden * hidden)).reshape(-1, 1) * row
+                second += slope * line
+        return predicted[..., 0]

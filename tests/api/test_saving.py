@@ -1,0 +1,94 @@
+import json
+from pathlib import Path
+
+import jsonschema
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+import trustmo as tm
+from trustmo.report.look import TEMPLATES
+from trustmo.results.saving import schema
+
+ROOT = Path(__file__).parents[2]
+STORED = ROOT / "tests" / "stored"
+
+
+def within(old, new):
+    """Whether all of the old content is in the new."""
+    if isinstance(old, dict):
+        return all(key in new and within(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(within, old, new))
+    return old == new
+
+
+def test_a_version_1_audit_opens_whole(tmp_path):
+    """The stored files are as released. Never write them again."""
+    audit = tm.load_audit(STORED / "audit-v1.json")
+    old, new = (
+        json.loads(path.read_bytes())
+        for path in (STORED / "audit-v1.json", audit.save(tmp_path / "a"))
+    )
+    assert within(old["audit"], new["audit"]) and all(dict(audit.record).values())
+    assert audit.fairness.counts["n"].tolist() == [310, 690]
+
+
+def test_version_1_recipes_still_apply():
+    X = pd.DataFrame({"a": [0.0, 1, 2, 3], "b": [1.0, 0, 1, 0]})
+    mofae = tm.MOFAE.load(STORED / "recipes-v1.json", lambda rows: 2 * rows.a + 0.01 * rows.b, X)
+    assert mofae.explain(X.tail(1)).values.iloc[0].tolist() == pytest.approx([3, 0])
+
+
+def test_the_published_schema_is_current_and_holds(loan_audit, tmp_path):
+    published = json.loads((ROOT / "docs" / "audit.schema.json").read_bytes())
+    assert published == schema()
+    content = json.loads(
+        loan_audit.save(tmp_path / "a.json").read_bytes(), parse_constant=pytest.fail
+    )
+    jsonschema.validate(content, published)
+    content["audit"]["fairness"]["n_rows"] = "many"
+    assert not jsonschema.Draft202012Validator(published).is_valid(content)
+
+
+def test_loading_gives_the_same_page(loan_audit, tmp_path):
+    loaded = tm.load_audit(loan_audit.save(tmp_path / "a.json"))
+    for template in TEMPLATES[::2]:
+        assert loaded.to_html(template=template) == loan_audit.to_html(template=template)
+
+
+def test_the_hashes_follow_the_model_and_the_data(loans, lender):
+    def facts(model, X=loans[0]):
+        return tm.audit(
+            model, X, sensitive_features="sex", favorable_label="yes", explainers=[]
+        ).provenance
+
+    first, same = facts(lender), facts(clone(lender).fit(*loans), loans[0].head(500))
+    other = facts(clone(lender).set_params(logisticregression__C=0.5).fit(*loans))
+    assert first.model_hash == same.model_hash != other.model_hash
+    assert first.data_hash == other.data_hash != same.data_hash
+    one, two = (
+        facts(lambda X, cut=cut: X.debt.gt(cut).map({True: "no", False: "yes"})) for cut in (5, 9)
+    )
+    assert one.model_hash != two.model_hash and one.model_hash_of == "outputs"
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:5000], "is damaged"),
+        (lambda text: text.replace('"version":1', '"version":2'), "Upgrade trustmo"),
+        (lambda text: text.replace('"value":null', '"value":NaN'), "NaN is not JSON"),
+        (
+            lambda text: text.replace('"metric":"accuracy"', '"metric":"acuracy"'),
+            "no metric 'acuracy'",
+        ),
+        (lambda text: text.replace('"n_rows"', '"rows"'), "Did you mean 'n_rows'"),
+        (lambda text: "[]", "is not a saved audit"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_named(damage, message, tmp_path):
+    text = (STORED / "audit-v1.json").read_text(encoding="utf-8")
+    (tmp_path / "a.json").write_text(damage(text), encoding="utf-8")
+    with pytest.raises(tm.InputError, match=message):
+        tm.load_audit(tmp_path / "a.json")

@@ -1,0 +1,203 @@
+"""Audits stored predictions that do not fit in memory."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from trustmo.api.notes import with_notes
+from trustmo.api.result import Audit
+from trustmo.auditing.fairness_section import FairnessPlan
+from trustmo.auditing.provenance import provenance
+from trustmo.core.bands import checked_bands, refuse_quartiles, standing_for_bands
+from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.merging import Combinations
+from trustmo.core.outcomes import Decisions
+from trustmo.core.rows import Rows
+from trustmo.core.stored import Stored
+from trustmo.core.validation import check_choice
+from trustmo.core.work import workers
+from trustmo.fairness.options import FairnessOptions
+from trustmo.io.grid import Grid, read_chunks
+from trustmo.io.lines import Wanted
+from trustmo.io.sheet import Sheet, matching
+from trustmo.results.audit import AuditRecord
+from trustmo.results.findings import worst_first
+
+
+@dataclass(frozen=True)
+class _Counter:
+    keys: list[str]
+    weight: str | None
+    bands: Mapping[str, Sequence[float]]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.keys, *filter(None, [self.weight])]))
+
+    def __call__(self, chunk: Any) -> Combinations:
+        if not isinstance(chunk, pd.DataFrame):
+            raise InputTypeError(f"Each chunk must be a DataFrame, but got {type(chunk).__name__}.")
+        self.check(chunk.columns)
+        cut = {
+            name: standing_for_bands(name, chunk[name], edges) for name, edges in self.bands.items()
+        }
+        return Combinations.of(
+            chunk[self.keys].assign(**cut), chunk[self.weight] if self.weight else None
+        )
+
+    def check(self, columns: Iterable[Any]) -> None:
+        for name in self.columns:
+            check_choice("column", name, columns)
+
+    def of_chunks(self, chunks: Iterable[Any]) -> Combinations:
+        parts: list[Combinations] = []
+        for chunk in chunks:
+            parts.append(self(chunk))
+            # Merging only once the new parts are as large as the old keeps the cost linear.
+            if len(parts) > 1 and sum(len(part.keys) for part in parts[1:]) >= len(parts[0].keys):
+                parts = [Combinations.merged(parts)]
+        if not any(len(part.keys) for part in parts):
+            raise InputError("data is empty: there are no rows to audit.")
+        return Combinations.merged(parts)
+
+    def of_dask(self, frame: Any) -> Combinations:
+        import dask
+
+        self.check(frame.columns)
+        parts = [dask.delayed(self)(part) for part in frame[self.columns].to_delayed()]
+        while len(parts) > 1:
+            parts = [
+                dask.delayed(Combinations.merged)(parts[i : i + 8]) for i in range(0, len(parts), 8)
+            ]
+        return parts[0].compute()
+
+
+def audit_chunks(
+    data: Any,
+    y_true: str | None,
+    y_pred: str,
+    *,
+    sensitive_features: str | Sequence[str],
+    favorable_label: Any = None,
+    pos_label: Any = None,
+    sample_weight: str | None = None,
+    legitimate_features: str | Sequence[str] = (),
+    reference: Mapping[str, Any] | None = None,
+    limit: float = 0.8,
+    confidence: float = 0.95,
+    bands: Mapping[str, Sequence[float]] | None = None,
+    intersections: bool | Sequence[Sequence[str]] = True,
+    title: str = "Fairness audit",
+    data_note: str = "",
+    encoding: str = "utf-8",
+    decimal: str | None = None,
+    progress: bool = False,
+) -> Audit:
+    """Audit predicted labels from their counts alone, in memory that does not grow with the rows.
+
+    The result is that of `audit_predictions` with no scores and no features.
+
+    Parameters
+    ----------
+    data : path, Dask DataFrame or iterable of DataFrames
+        A path is a CSV, TSV or Parquet file, or a folder of Parquet files.
+    y_true, y_pred, sensitive_features, sample_weight, legitimate_features : column names
+    encoding, decimal : str
+        For a text file.
+
+    The other parameters are those of `audit`.
+
+    Examples
+    --------
+    >>> chunk = pd.DataFrame({"group": list("aabb"), "decision": [1, 1, 1, 0]})
+    >>> result = audit_chunks([chunk] * 50, None, "decision", sensitive_features="group")
+    >>> result.fairness.counts["n"].tolist()
+    [100, 100]
+    """
+    options = FairnessOptions(limit, confidence, {} if reference is None else reference)
+    sensitive, alike = (
+        [n] if isinstance(n, str) else list(n) for n in (sensitive_features, legitimate_features)
+    )
+    labelled, grouping = [*filter(None, [y_true]), y_pred], [*sensitive, *alike]
+    if not all(isinstance(name, str) for name in (*labelled, *grouping, sample_weight or "")):
+        raise InputTypeError("audit_chunks takes the names of columns, not their values.")
+    edges = checked_bands(bands, grouping)
+    counter, notes = (
+        _Counter(list(dict.fromkeys([*labelled, *grouping])), sample_weight, edges),
+        list[str](),
+    )
+    with workers(progress=progress) as pool:
+        if isinstance(data, str | os.PathLike):
+            grids = pool.ticking("Counting", read_chunks(data, Wanted(counter.columns), encoding))
+            counted, sheet = _of_file(counter, grids, decimal)
+            typed = [label for label in (favorable_label, pos_label) if isinstance(label, str)]
+            columns = {name: sheet.groups(name) for name in grouping}
+            columns |= dict(zip(labelled, sheet.labels(labelled, (), typed), strict=True))
+            seen = [label for name in labelled for label in columns[name].unique()[:1_000]]
+            favorable_label, pos_label = matching(favorable_label, seen), matching(pos_label, seen)
+            named = {
+                n: matching(g, columns[n].unique() if n in columns else [g])
+                for n, g in options.reference.items()
+            }
+            table, notes, options = (
+                pd.DataFrame(columns),
+                sheet.notes,
+                replace(options, reference=named),
+            )
+        else:
+            chunks = [data] if isinstance(data, pd.DataFrame) else data
+            lazy = hasattr(data, "to_delayed")
+            counted = (
+                counter.of_dask(data)
+                if lazy
+                else counter.of_chunks(pool.ticking("Counting", chunks))
+            )
+            table = counted.keys.infer_objects()
+    for name in grouping:
+        refuse_quartiles(name, table[name], edges.get(name))
+    rows = Rows(table, "data", table)
+    rows.represented = int(counted.totals[0].sum())
+    plan = FairnessPlan.of(
+        rows, options, table[sensitive], table[alike] if alike else None, edges, intersections, None
+    )
+    stored = Stored(
+        table[y_true] if y_true else None, table[y_pred], None, pos_label, favorable_label
+    )
+    outcomes = stored.outcomes(None, "classification")
+    assert isinstance(outcomes, Decisions)
+    if not counted.totals[1].any():
+        raise InputError("sample_weight must not be zero in every row.")
+    outcomes = replace(
+        outcomes, merged=counted.totals, weight=counted.totals[1] if sample_weight else None
+    )
+    fairness, findings = plan.run(outcomes, None, None, 0)
+    settings = plan.settings | {"favorable_label": favorable_label, "pos_label": pos_label}
+    hashed = [counted.fingerprint]
+    facts = provenance(title, data_note, hashed, lambda: hashed, rows.represented, settings)
+    record = AuditRecord(
+        provenance=facts, findings=worst_first(findings), fairness=fairness, explanations=None
+    )
+    return with_notes(Audit(record), notes)
+
+
+def _of_file(
+    counter: _Counter, grids: Iterable[Grid], decimal: str | None
+) -> tuple[Combinations, Sheet]:
+    """Texts are counted as they are, and their spellings merged only once they are few."""
+    numeric, last = [*counter.bands, *filter(None, [counter.weight])], list[Grid]()
+
+    def chunks() -> Iterable[pd.DataFrame]:
+        for grid in grids:
+            last[:] = [grid]
+            sheet = Sheet(replace(grid, table=grid.table[numeric]), decimal)
+            yield grid.table.assign(
+                **{name: sheet.numbers(name, gaps=name != counter.weight) for name in numeric}
+            )
+
+    counted = counter.of_chunks(chunks())
+    return counted, Sheet(
+        replace(last[0], table=counted.keys.infer_objects()), decimal, counted.totals[0]
+    )

@@ -1,0 +1,47 @@
+"""Every table of an audit, by name."""
+
+import pandas as pd
+
+from trustmo.api.verdict import PolicyResult
+from trustmo.results.audit import AuditRecord
+from trustmo.results.findings import Finding
+from trustmo.results.reasons import ReasonShare
+from trustmo.results.record import as_frame
+
+_TABLES = {
+    "fairness": (
+        *(
+            "overall",
+            "counts",
+            "by_group",
+            "disparities",
+            "summary",
+            "definitions",
+            "impact_ratios",
+        ),
+        *("recalls", "conditional", "calibration", "thresholds", "similarity", "sources"),
+    ),
+    "explanations": (
+        "scores",
+        "dominance",
+        "diversity",
+        "paired_tests",
+        "cost",
+        "agreement",
+        "by_group",
+    ),
+    "alternatives": ("changes", "points", "conflicts"),
+}
+
+
+def tables_of(record: AuditRecord) -> dict[str, pd.DataFrame]:
+    tables = {"findings": as_frame(record.findings, list(Finding.model_fields))}
+    for section, names in _TABLES.items():
+        for name in names if (part := getattr(record, section)) else ():
+            table = getattr(part, name)
+            tables[f"{section}_{name}"] = table.reset_index() if table.index.name else table
+    if record.reasons:
+        tables["reasons"] = as_frame(record.reasons.shares, list(ReasonShare.model_fields))
+    if record.policy:
+        tables["policy"] = PolicyResult(record.policy).checks
+    return {name: table for name, table in tables.items() if len(table)}

@@ -1,0 +1,52 @@
+"""The result of checking an audit against a policy."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from trustmo.io.atomic import FilePath, written
+from trustmo.policy import formats
+from trustmo.results.policy import Outcome, PolicyRecord
+from trustmo.results.record import as_frame
+
+
+class PolicyResult:
+    """True only where every rule passes, so ``assert result.check(policy)`` is a gate."""
+
+    def __init__(self, record: PolicyRecord) -> None:
+        self.record = record
+
+    @property
+    def status(self) -> Outcome:
+        """ "fail" if any rule fails, "pass" if all pass, and otherwise "inconclusive"."""
+        return self.record.status
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        """A row for each figure that a rule is about."""
+        columns = [
+            "rule",
+            "metric",
+            "subject",
+            "requirement",
+            "value",
+            "low",
+            "high",
+            "status",
+            "note",
+        ]
+        return as_frame(self.record.checks, columns)
+
+    def to_junit(self, path: FilePath | None = None) -> str | Path:
+        """Write JUnit XML and return its path; with no path, return the text."""
+        return written(formats.as_junit(self.record), path)
+
+    def to_markdown(self, path: FilePath | None = None) -> str | Path:
+        """The same for a Markdown summary."""
+        return written(formats.as_markdown(self.record), path)
+
+    def __bool__(self) -> bool:
+        return self.status == "pass"
+
+    def __repr__(self) -> str:
+        return formats.as_text(self.record)

@@ -1,0 +1,51 @@
+"""Sums up reason codes as a part of an audit."""
+
+from typing import Any
+
+import pandas as pd
+
+from trustmo.auditing.stopping import Section
+from trustmo.core.errors import InputError
+from trustmo.core.model import Model
+from trustmo.core.outcomes import Decisions, Outcomes
+from trustmo.core.work import Workers
+from trustmo.explain.reasons.run import ReasonOptions, find_reasons
+from trustmo.explain.setting import Setting
+from trustmo.results.findings import Finding
+from trustmo.results.reasons import ReasonShare, ReasonSummary
+
+_MOST_ROWS = 100
+
+
+def planned_reasons(
+    wanted: Any, model: Model, outcomes: Outcomes, table: pd.DataFrame, seed: int
+) -> Section[ReasonSummary] | None:
+    """Checks the request now, and returns the long work for later."""
+    if not wanted:
+        return None
+    options = ReasonOptions("all" if wanted is True else wanted, stability_runs=2)
+    if not isinstance(outcomes, Decisions) or outcomes.classes.favorable is None:
+        raise InputError("reason_codes needs a classifier and its favorable_label.")
+    favorable = outcomes.classes.favorable
+    setting = Setting.of(model, table, 1, outcomes.classes.labels[favorable], seed)
+    declined = table.loc[outcomes.predicted != favorable, list(model.columns)]
+
+    def run(workers: Workers) -> tuple[ReasonSummary, list[Finding]]:
+        codes = find_reasons(
+            setting,
+            setting.sample(declined, _MOST_ROWS) if len(declined) else setting.data.head(1),
+            options,
+            workers,
+        )
+        summary = ReasonSummary(
+            reference=codes.reference,
+            n_declined=len(declined),
+            n_explained=len(codes.effects),
+            n_without_reason=int(codes.table["rank"].isna().sum()),
+            shares=[
+                ReasonShare(feature=str(name), **row) for name, row in codes.summary.iterrows()
+            ],
+        )
+        return summary, []
+
+    return run

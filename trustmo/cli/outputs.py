@@ -1,0 +1,113 @@
+"""What the commands write: a report, a saved audit, tables and a policy's verdict."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trustmo.cli.exits import Exit
+from trustmo.core.errors import InputError
+from trustmo.io.atomic import check_outputs
+
+if TYPE_CHECKING:
+    from trustmo.api.jobs import Outputs
+    from trustmo.api.result import Reportable
+    from trustmo.api.verdict import PolicyResult
+
+FILE = click.Path(path_type=Path)
+_EXITS = {"pass": Exit.DONE, "fail": Exit.VIOLATED, "inconclusive": Exit.INCONCLUSIVE}
+Command = Callable[..., None]
+
+
+def pairs(context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, Any]:
+    split = [text.partition("=") for text in given]
+    if not all(name and value for name, _, value in split):
+        raise click.BadParameter(f"write it as {option.metavar}")
+    return {name: value.split(",") if option.name == "bands" else value for name, _, value in split}
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def given_options(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, (), {})}
+
+
+verdict_options = together(
+    click.option("--junit", type=FILE, help="Also write the policy's verdict as JUnit XML."),
+    click.option("--markdown", type=FILE, help="Also write it as a Markdown summary."),
+)
+report_options = together(
+    click.option(
+        "--out", type=FILE, help="Where to write the report: HTML, or a name ending in .pdf."
+    ),
+    click.option(
+        "--template",
+        metavar="NAME",
+        help="full, eu-ai-act, nyc-ll144, fair-lending, model-card, or a file.",
+    ),
+    click.option(
+        "--text",
+        metavar="KEY=WORDS",
+        multiple=True,
+        callback=pairs,
+        help="Your own words, such as owner=Risk.",
+    ),
+    click.option("--logo", type=FILE, help="An image for the report's first page."),
+    click.option("--csv", type=FILE, metavar="FOLDER", help="Also write every table as CSV."),
+    click.option("--policy", type=FILE, help="Judge the audit against this TOML file."),
+    verdict_options,
+)
+
+
+class Delivery:
+    """Checks everything that it can before the long work, and writes after it."""
+
+    def __init__(self, outputs: "Outputs", inputs: Sequence[Path | None]) -> None:
+        from trustmo.io.pdf import find_chromium
+        from trustmo.policy.rules import Policy
+        from trustmo.report.look import Look
+
+        self.outputs, self.as_pdf = outputs, outputs.out.suffix.lower() == ".pdf"
+        if outputs.policy is None and (outputs.junit or outputs.markdown):
+            raise InputError(
+                "--junit and --markdown write a policy's verdict, so they need --policy."
+            )
+        tables = outputs.csv and outputs.csv / "findings.csv"
+        written = [outputs.out, outputs.json_out, outputs.junit, outputs.markdown, tables]
+        check_outputs(written, [*inputs, outputs.policy, outputs.logo, Path(outputs.template)])
+        self.policy = outputs.policy and Policy.from_toml(outputs.policy)
+        Look.of(outputs.template, outputs.text, outputs.logo)
+        if self.as_pdf:
+            find_chromium()
+
+    def __call__(self, result: "Reportable") -> None:
+        outputs = self.outputs
+        result = result.with_policy(self.policy) if self.policy else result
+        click.echo(f"{result}\n")
+        if outputs.json_out:
+            click.echo(f"Result: {result.save(outputs.json_out).resolve()}")
+        write = result.to_pdf if self.as_pdf else result.to_html
+        report = write(outputs.out, template=outputs.template, text=outputs.text, logo=outputs.logo)
+        click.echo(f"Report: {Path(report).resolve()}")
+        if outputs.csv:
+            click.echo(f"Tables: {result.to_csv(outputs.csv)[0].parent.resolve()}")
+        if self.policy:
+            click.echo()
+            conclude(result.check(self.policy), outputs.junit, outputs.markdown)
+
+
+def conclude(verdict: "PolicyResult", junit: Path | None, markdown: Path | None) -> None:
+    if junit:
+        verdict.to_junit(junit)
+    if markdown:
+        verdict.to_markdown(markdown)
+    click.echo(verdict)
+    raise click.exceptions.Exit(_EXITS[verdict.status])

@@ -1,0 +1,63 @@
+"""`trustmo check`, `report` and `compare`, which work on saved audits and need no model."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trustmo.cli.outputs import (
+    FILE,
+    Delivery,
+    conclude,
+    given_options,
+    report_options,
+    verdict_options,
+)
+from trustmo.io.atomic import check_outputs
+
+
+@click.command()
+@click.argument("audit", type=FILE)
+@click.option("--policy", type=FILE, required=True, help="A TOML file of limits.")
+@verdict_options
+def check(audit: Path, policy: Path, junit: Path | None, markdown: Path | None) -> None:
+    """Judge a saved audit against a policy.
+
+    The exit code is 0 for a pass, 1 for a violation and 3 where it is inconclusive.
+    """
+    check_outputs([junit, markdown], [audit, policy])
+    from trustmo.api.result import load_audit
+
+    conclude(load_audit(audit).check(policy), junit, markdown)
+
+
+@click.command()
+@click.argument("audit", type=FILE)
+@report_options
+def report(audit: Path, **options: Any) -> None:
+    """Write a report from a saved audit."""
+    from trustmo.api.jobs import Outputs
+    from trustmo.api.result import load_audit
+    from trustmo.io.documents import validated
+
+    named = {"out": Path(f"{audit.stem}.html")} | given_options(options)
+    Delivery(validated(named, Outputs, "Bad options"), [audit])(load_audit(audit))
+
+
+@click.command()
+@click.argument("before", type=FILE)
+@click.argument("after", type=FILE)
+@click.option(
+    "--out",
+    type=FILE,
+    default="trustmo-changes.html",
+    show_default=True,
+    help="Where to write the page.",
+)
+def compare(before: Path, after: Path, out: Path) -> None:
+    """Show what changed between two saved audits, and what of it is beyond noise."""
+    check_outputs([out], [before, after])
+    from trustmo.api.changes import compare_audits
+
+    changes = compare_audits(before, after)
+    click.echo(f"{changes}\n\nReport: {Path(changes.to_html(out)).resolve()}")

@@ -1,0 +1,1 @@
+"""Judges saved audits: against limits that were set beforehand, and against each other."""

@@ -1,0 +1,54 @@
+"""Every name that a rule can use, and what kind of figure it is."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from trustmo.results.criteria import ENTROPIES, FOR_AMOUNTS, FOR_CLASSES, PAIRWISE
+from trustmo.results.methods import QUALITIES
+from trustmo.results.metrics import METRICS
+
+Kind = Literal["measure", "summary", "comparison", "similarity", "explanation"]
+STRATIFIED = ("conditional_selection_rate", "outcome_rate_at_equal_score")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A gap has a `form`. `metrics` are those whose comparisons can show it to be significant."""
+
+    kind: Kind
+    form: Literal["difference", "ratio"] | None = None
+    metrics: tuple[str, ...] = ()
+    at_most_one: bool = False
+
+
+def _entries() -> dict[str, Entry]:
+    shares = {name for name, metric in METRICS.items() if metric.is_share} | {"roc_auc", "f1"}
+    entries = {
+        name: Entry("measure", at_most_one=name in shares)
+        for name in METRICS
+        if name not in STRATIFIED
+    }
+    entries |= {
+        name: Entry("explanation", at_most_one=name == "faithfulness") for name in QUALITIES
+    }
+    entries |= dict.fromkeys(["consistency", "flip_rate"], Entry("similarity", at_most_one=True))
+    entries |= dict.fromkeys(ENTROPIES, Entry("summary")) | {
+        "between_group_entropy": Entry("summary", "difference")
+    }
+    entries |= {
+        measure.name: Entry("summary", "difference", at_most_one=True) for measure in PAIRWISE
+    }
+    gaps: dict[str, tuple[Kind, tuple[str, ...]]] = {"base_rate": ("summary", ("base_rate",))}
+    gaps |= {name: ("comparison", (name,)) for name, metric in METRICS.items() if metric.better}
+    for criterion in (*FOR_CLASSES, *FOR_AMOUNTS):
+        gaps[criterion.name] = (
+            "comparison" if criterion.metrics[0] in STRATIFIED else "summary",
+            criterion.metrics,
+        )
+    for name, (kind, metrics) in gaps.items():
+        entries[f"{name}_difference"] = Entry(kind, "difference", metrics, metrics[0] in shares)
+        entries[f"{name}_ratio"] = Entry(kind, "ratio", metrics)
+    return entries
+
+
+CATALOGUE = _entries()

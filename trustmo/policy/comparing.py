@@ -1,0 +1,82 @@
+"""Sets two audits side by side."""
+
+from collections.abc import Iterator, Mapping
+
+from trustmo.core.errors import InputError
+from trustmo.results.audit import AuditRecord
+from trustmo.results.changes import ChangesRecord, Shift, Swap
+
+_UNTESTED = "the background rows differ too, and no interval covers that"
+
+
+def compare_records(before: AuditRecord, after: AuditRecord, confidence: float) -> ChangesRecord:
+    found: list[Shift] = []
+    if (one := before.fairness) and (other := after.fairness):
+        from trustmo.policy.shifts import shifts
+
+        labels = [
+            (part.pos_label, part.favorable_label, bool(part.classes)) for part in (one, other)
+        ]
+        if labels[0] != labels[1]:
+            raise InputError(
+                "The audits' rates mean different things: their positive and favourable labels are "
+                f"{labels[0][:2]} and {labels[1][:2]}."
+            )
+        found = shifts(one, other, 1 - confidence)
+    return ChangesRecord(
+        before=before.provenance,
+        after=after.provenance,
+        confidence=confidence,
+        shifts=[*found, *_explanation_shifts(before, after)],
+        context=list(_swaps(_context(before), _context(after))),
+        verdicts=list(_swaps(_verdicts(before), _verdicts(after))),
+    )
+
+
+def _swaps(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[Swap]:
+    for name in {**before, **after}:
+        one, other = (str(side.get(name, "not run")) for side in (before, after))
+        if one != other:
+            yield Swap(name=name, before=one, after=other)
+
+
+def _context(record: AuditRecord) -> dict[str, object]:
+    about = record.provenance
+    facts = {
+        "Model": about.model,
+        "Model hash": about.model_hash[:12],
+        "Data hash": about.data_hash[:12],
+        "Rows": f"{about.n_rows:,}",
+        "Seed": about.seed,
+        **about.settings,
+        **about.versions,
+    }
+    return {name: "none" if value in (None, "") else value for name, value in facts.items()}
+
+
+def _verdicts(record: AuditRecord) -> dict[str, str]:
+    verdicts = record.fairness.verdicts() if record.fairness else []
+    found = {f"{v.criterion.title}, {v.attribute}": v.status for v in verdicts}
+    return found | ({"Policy": record.policy.status} if record.policy else {})
+
+
+def _explanation_shifts(before: AuditRecord, after: AuditRecord) -> Iterator[Shift]:
+    one, other = (
+        {score.method: score for score in record.explanations.method_scores}
+        if record.explanations
+        else {}
+        for record in (before, after)
+    )
+    for method in one:
+        for quality in (
+            ("faithfulness", "sensitivity", "effective_features")
+            if method in other and method != "random"
+            else ()
+        ):
+            values = {
+                "before": one[method].means[quality].value,
+                "after": other[method].means[quality].value,
+            }
+            yield Shift(
+                metric=quality, attribute="explainer", group=method, **values, note=_UNTESTED
+            )

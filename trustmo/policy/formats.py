@@ -1,0 +1,82 @@
+"""A policy's verdict as text, as JUnit XML and as Markdown."""
+
+import html
+import math
+import re
+from xml.etree import ElementTree
+
+from trustmo.core.text import amount, counted, printable
+from trustmo.results.policy import PolicyRecord, RuleCheck
+
+_ORDER = ("fail", "undefined", "inconclusive", "pass")
+_MARKUP = re.compile(r"([\\`*_{}\[\]()#!|~$@:=+])")
+
+
+def worst_first(record: PolicyRecord) -> list[RuleCheck]:
+    return sorted(record.checks, key=lambda check: _ORDER.index(check.status))
+
+
+def headline(record: PolicyRecord) -> str:
+    counts = {status: sum(check.status == status for check in record.checks) for status in _ORDER}
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+    return f"{record.name}: {record.status} ({counted(len(record.checks), 'check')}: {tally})"
+
+
+def figure(check: RuleCheck) -> str:
+    interval = "" if math.isnan(check.low) else f" ({amount(check.low)} to {amount(check.high)})"
+    return amount(check.value) + interval
+
+
+def _message(check: RuleCheck) -> str:
+    return f"{figure(check)}; must be {check.requirement}" + f"; {check.note}" * bool(check.note)
+
+
+def as_text(record: PolicyRecord) -> str:
+    lines = [f"  {c.status:<13}{c.rule}, {c.subject}: {_message(c)}" for c in worst_first(record)]
+    return "\n".join(map(printable, [headline(record), *lines]))
+
+
+def as_junit(record: PolicyRecord) -> str:
+    """What is not settled is an error. As a skipped test, a pipeline would show it in green."""
+    kinds = [{"fail": "failure", "pass": ""}.get(check.status, "error") for check in record.checks]
+    counts = {
+        "tests": len(kinds),
+        "failures": kinds.count("failure"),
+        "errors": kinds.count("error"),
+    }
+    totals = {"name": printable(record.name)} | {key: str(count) for key, count in counts.items()}
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(root, "testsuite", totals)
+    for check, kind in zip(record.checks, kinds, strict=True):
+        name = printable(f"{check.subject}: {check.requirement}")
+        case = ElementTree.SubElement(suite, "testcase", classname=printable(check.rule), name=name)
+        if kind:
+            ElementTree.SubElement(
+                case, kind, type=check.status, message=printable(_message(check))
+            )
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+
+
+def as_markdown(record: PolicyRecord) -> str:
+    lines = [
+        f"### {_plain(headline(record))}",
+        "",
+        "| Status | Rule | For | Value | Must be | Note |",
+        "| --- " * 6 + "|",
+    ]
+    for check in worst_first(record):
+        cells = (
+            check.status,
+            check.rule,
+            check.subject,
+            figure(check),
+            check.requirement,
+            check.note,
+        )
+        lines.append(f"| {' | '.join(map(_plain, cells))} |")
+    return "\n".join(lines) + "\n"
+
+
+def _plain(text: str) -> str:
+    return html.escape(_MARKUP.sub(r"\\\1", printable(text)), quote=False)

@@ -1,0 +1,107 @@
+"""A policy as users write it."""
+
+import hashlib
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ConfigDict, Field, FiniteFloat, StrictBool, field_validator, model_validator
+
+from trustmo.core.labels import Label
+from trustmo.core.text import folded
+from trustmo.core.validation import check_choice
+from trustmo.io.atomic import FilePath
+from trustmo.io.documents import read_toml, validated
+from trustmo.policy.catalogue import CATALOGUE
+from trustmo.results.record import Record
+
+_SELECTORS = {
+    "measure": ("attribute", "group", "label"),
+    "summary": ("attribute", "label"),
+    "comparison": ("attribute", "group", "label"),
+    "similarity": ("attribute", "group"),
+    "explanation": ("method",),
+}
+
+
+class Rule(Record):
+    metric: str
+    name: str = ""
+    attribute: str | None = None
+    group: Label | None = None
+    label: Label | None = None
+    method: str | None = None
+    min: FiniteFloat | None = Field(None, strict=True)
+    max: FiniteFloat | None = Field(None, strict=True)
+    point_estimate: StrictBool = False
+
+    @field_validator("metric")
+    @classmethod
+    def _known(cls, given: str) -> str:
+        name = folded(given).replace(" ", "_").replace("equalised", "equalized")
+        check_choice("metric", name, CATALOGUE)
+        return name
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        entry = CATALOGUE[self.metric]
+        if self.min is None and self.max is None:
+            raise ValueError("a rule needs min, max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max")
+        for key in ("attribute", "group", "label", "method"):
+            if getattr(self, key) is not None and key not in _SELECTORS[entry.kind]:
+                raise ValueError(f"{self.metric} takes no {key}")
+        if self.group is not None and self.attribute is None:
+            raise ValueError("group needs its attribute")
+        # A rule that is written the wrong way round, or in percent, would pass whatever happened.
+        if entry.form == "ratio" and not (self.min is not None and 0 < self.min <= 1):
+            raise ValueError(
+                "a ratio is the smaller value over the larger, so it needs a min from 0 to 1"
+            )
+        if entry.form == "difference" and (self.max is None or self.max < 0):
+            raise ValueError("a difference is the size of a gap, so it needs a max of 0 or more")
+        if entry.at_most_one and max(self.min or 0, self.max or 0) > 1:
+            raise ValueError(f"{self.metric} is never above 1: write 5% as 0.05")
+        return self
+
+    @property
+    def requirement(self) -> str:
+        ends = [
+            f"{words} {end:g}"
+            for words, end in (("at least", self.min), ("at most", self.max))
+            if end is not None
+        ]
+        return " and ".join(ends) + ", by the point estimate" * self.point_estimate
+
+
+class Policy(Record):
+    """Limits on fairness, performance and explanation quality, for `Audit.check`.
+
+    Examples
+    --------
+    >>> policy = Policy.from_dict({"rule": [{"metric": "accuracy", "min": 0.8}]})
+    >>> policy.rules[0].requirement
+    'at least 0.8'
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+
+    name: str = "Policy"
+    rules: tuple[Rule, ...] = Field(alias="rule", min_length=1)
+
+    @classmethod
+    def from_toml(cls, path: FilePath) -> "Policy":
+        """Read a file of `[[rule]]` tables. Unless it has a `name`, it goes by the file's."""
+        policy = read_toml(path, cls)
+        named = "name" in policy.model_fields_set
+        return policy if named else policy.model_copy(update={"name": Path(path).stem})
+
+    @classmethod
+    def from_dict(cls, content: dict[str, Any]) -> "Policy":
+        """The same from the file's content."""
+        return validated(content, cls, "The policy")
+
+    @property
+    def rules_hash(self) -> str:
+        text = "\n".join(rule.model_dump_json(exclude_defaults=True) for rule in self.rules)
+        return hashlib.sha256(text.encode()).hexdigest()

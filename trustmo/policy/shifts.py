@@ -1,0 +1,159 @@
+"""Tests each figure for a change between two audits, taken as independent samples."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import comb, nan
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from trustmo.fairness.disparities import holm
+from trustmo.fairness.samples import Rates
+from trustmo.results.changes import Shift
+from trustmo.results.fairness import FairnessResult, Measure
+from trustmo.results.metrics import METRICS
+
+# The other measures are these turned round or combined, and testing them too would cost power.
+_TESTED = (
+    *("selection_rate", "true_positive_rate", "false_positive_rate", "precision", "accuracy"),
+    *("base_rate", "roc_auc", "calibration_gap"),
+    *("mean_prediction", "mean_absolute_error", "mean_error", "mean_outcome"),
+)
+# With fewer rows, a mean's interval says too little about the far tail that the test reads.
+_FEWEST_ROWS = 30
+Key = tuple[str, Any, Any, Any]
+_KEY_FIELDS = ("metric", "attribute", "group", "label")
+
+
+@dataclass(frozen=True)
+class _Figure:
+    """A saved measure, with its precision recovered from its interval."""
+
+    row: Measure
+    z: float
+    is_rate: bool
+
+    @property
+    def size(self) -> float:
+        """The effective number of rows, from Wilson's formula."""
+        value = self.row.value
+        end = self.row.low if value > 0.5 else self.row.high
+        return round(self.z**2 * end * (1 - end) / (value - end) ** 2, 6)
+
+    def variance(self, upwards: bool) -> float:
+        if not self.is_rate:
+            reach = (self.row.high if upwards else self.row.low) - self.row.value
+            return (reach / self.z) ** 2 if self.row.n >= _FEWEST_ROWS else nan
+        # Two more of each outcome keep a rare rate from looking certain.
+        padded = (self.row.value * self.size + 2) / (self.size + 4)
+        return padded * (1 - padded) / self.size
+
+
+def shifts(before: FairnessResult, after: FairnessResult, alpha: float) -> list[Shift]:
+    one, other = _figures(before), _figures(after)
+    found = [_shift(key, one.get(key), other.get(key)) for key in one | other]
+    found += _gap_shifts(before, after, one, other)
+    p_values = np.array([shift.p_value for shift in found])
+    tested = ~np.isnan(p_values)
+    p_values[tested] = holm(p_values[tested], int(tested.sum()))
+    return [
+        shift.model_copy(
+            update={"p_value": p, "status": "changed" if p < alpha else "within noise"}
+        )
+        if used
+        else shift
+        for shift, p, used in zip(found, p_values.tolist(), tested, strict=True)
+    ]
+
+
+def _figures(fairness: FairnessResult) -> dict[Key, _Figure]:
+    z, found = -special.ndtri((1 - fairness.confidence) / 2), {}
+    for row in (*fairness.overall_measures, *fairness.group_measures):
+        if row.metric in _TESTED and row.defined:
+            key = (
+                row.metric,
+                getattr(row, "attribute", None),
+                getattr(row, "group", None),
+                row.label,
+            )
+            found[key] = _Figure(row, z, bool(METRICS[row.metric].above))
+    for count in fairness.group_counts:
+        share = Rates(
+            *np.array([[count.n / fairness.n_rows], [fairness.n_rows], [fairness.n_rows]])
+        )
+        (low,), (high,) = share.interval(1 - fairness.confidence)
+        row = Measure(
+            metric="share_of_rows", n=fairness.n_rows, value=share.value[0], low=low, high=high
+        )
+        found[row.metric, count.attribute, count.group, None] = _Figure(row, z, True)
+    return found
+
+
+def _shift(key: Key, one: _Figure | None, other: _Figure | None) -> Shift:
+    fields = dict(zip(_KEY_FIELDS, key, strict=True))
+    fields |= {name: side.row.value for name, side in (("before", one), ("after", other)) if side}
+    if one is None or other is None:
+        return Shift(**fields, note=f"only the {'earlier' if one else 'later'} audit has it")
+    if one.is_rate:
+        first, second = (
+            Rates(*np.array([[s.row.value], [s.size], [s.row.n]])) for s in (one, other)
+        )
+        return Shift(**fields, p_value=first.p_value(second)[0])
+    p_value = _contrast([other], [one])
+    return Shift(**fields, p_value=p_value, note="too few rows" if np.isnan(p_value) else "")
+
+
+def _contrast(added: Sequence[_Figure], taken: Sequence[_Figure]) -> float:
+    total = sum(side.row.value for side in added) - sum(side.row.value for side in taken)
+    # Each interval's half that faces no change is the one that counts.
+    variance = sum(side.variance(total < 0) for side in added) + sum(
+        side.variance(total > 0) for side in taken
+    )
+    if variance == 0:
+        return float(abs(total) < 1e-12)
+    freedom = max(min(side.row.n for side in (*added, *taken)) - 1, 1)
+    return float(2 * special.stdtr(freedom, -abs(total) / variance**0.5))
+
+
+def _gap_shifts(
+    before: FairnessResult,
+    after: FairnessResult,
+    one: Mapping[Key, _Figure],
+    other: Mapping[Key, _Figure],
+) -> Iterator[Shift]:
+    """A largest gap has changed if the gap of either audit's widest pair has."""
+    unknown = {(count.attribute, count.group) for count in before.group_counts if count.unknown}
+    groups: dict[tuple[Any, ...], list[Key]] = defaultdict(list)
+    for key in one:
+        if key in other and key[1:3] not in unknown:
+            groups[key[0], key[1], key[3]].append(key)
+    later = {(row.metric, row.attribute, row.label): row for row in after.summaries}
+    metrics = {f"{c.name}_difference": c.metrics for c in before.criteria if c.headline}
+    for row in before.summaries:
+        twin = later.get((row.metric, row.attribute, row.label))
+        if (
+            twin is None
+            or not (row.defined or twin.defined)
+            or not set(metrics.get(row.metric, ["none"])) <= set(_TESTED)
+        ):
+            continue
+        p_values = []
+        for keys in (groups[metric, row.attribute, row.label] for metric in metrics[row.metric]):
+            for side in (one, other) if len(keys) > 1 else ():
+                order = np.argsort([side[key].row.value for key in keys])
+                low, high = keys[order[0]], keys[order[-1]]
+                p_values.append(
+                    comb(len(keys), 2) * _contrast([other[high], one[low]], [other[low], one[high]])
+                )
+        known = [p for p in p_values if not np.isnan(p)] if row.defined and twin.defined else []
+        yield Shift(
+            metric=row.metric,
+            attribute=row.attribute,
+            label=row.label,
+            before=row.value,
+            after=twin.value,
+            p_value=min(1, len(metrics[row.metric]) * min(known)) if known else nan,
+            note="" if known else "too few rows",
+        )

@@ -1,0 +1,30 @@
+"""Arranges impact ratios in the tables that New York City's rule asks for."""
+
+import re
+from itertools import groupby
+
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.impact import Impact, impacts
+
+_KINDS = {"sex": r"sex|gender", "race or ethnicity": r"race|ethnic"}
+
+
+def impact_tables(fairness: FairnessResult, omit_small: bool) -> list[list[Impact]]:
+    rows = impacts(fairness, omit_small)
+    tables = [
+        list(own) for _, own in groupby(rows, lambda row: (row.attribute, row.metric, row.label))
+    ]
+    return sorted(tables, key=lambda table: table[0].metric != "selection_rate")
+
+
+def missing_tables(fairness: FairnessResult | None) -> list[str]:
+    """Which of the three required breakdowns no attribute seems to be, going by its name."""
+    found = [
+        sorted(
+            next((k for k, p in _KINDS.items() if re.search(p, part, re.I)), "")
+            for part in attribute.parts
+        )
+        for attribute in (fairness.attributes if fairness else ())
+    ]
+    wanted = {name: [name] for name in _KINDS} | {"their intersection": sorted(_KINDS)}
+    return [name for name, kinds in wanted.items() if kinds not in found]

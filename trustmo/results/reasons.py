@@ -1,0 +1,22 @@
+"""Reason codes summed up over people, with nothing about any one of them."""
+
+from trustmo.results.record import Number, Record
+
+
+class ReasonShare(Record):
+    """The shares of declined people for whom a column is any reason, and the first."""
+
+    feature: str
+    any: Number
+    first: Number
+    stability: Number
+
+
+class ReasonSummary(Record):
+    """`n_explained` is a sample of the `n_declined`."""
+
+    reference: str
+    n_declined: int
+    n_explained: int
+    n_without_reason: int
+    shares: tuple[ReasonShare, ...]
