@@ -106,7 +106,7 @@ def tables(folder):
                     for method, model in classifiers(labels.nunique()).items()
                 }
     table = pd.DataFrame(columns)
-    print(table.assign(mean=table.mean(axis=1)).round(3).to_string())
+    print(f"{table.round(3).to_string()}\n{table.T.groupby(level=1).mean().T.round(3)}")
 
 
 def g_mean(truth, predicted):

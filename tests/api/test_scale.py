@@ -68,7 +68,8 @@ def test_files_as_people_save_them_are_read_in_chunks(tmp_path, monkeypatch):
     TABLE.to_parquet(tmp_path / "parts", partition_cols=["d"])
     for name in ("t.csv", "t.parquet", "parts"):
         assert_same(tm.audit_chunks(tmp_path / name, "y", "d", **NAMES, **OPTIONS))
-    command = f"audit {tmp_path}/t.csv --target y --prediction d --sensitive sex --favorable YES --out {tmp_path}/o.html"
+    monkeypatch.chdir(tmp_path)
+    command = "audit t.csv --target y --prediction d --sensitive sex --favorable YES"
     plain, chunked = (
         CliRunner().invoke(main, command + flag).stdout for flag in ("", " --chunked")
     )
@@ -114,7 +115,10 @@ def make_fragile(folder):
 
 def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(tmp_path):
     def compared():
-        options = {"explainers": ["mofae"], "n_rows": 4, "diversity_rows": 0}
+        noisy = {
+            "noisy": lambda predict, rows, _: rows * predict(rows)[:, None] + np.random.rand(3)
+        }
+        options = {"explainers": noisy, "n_rows": 6, "diversity_rows": 2}
         return tm.compare_explainers(make_fragile(tmp_path), NUMBERS, **options).scores
 
     local = compared()

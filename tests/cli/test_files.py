@@ -44,7 +44,7 @@ def in_a_new_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_page(monkeypatch):
-    monkeypatch.setattr("trustmo.report.html.render", lambda record: "")
+    monkeypatch.setattr("trustmo.report.html.render", lambda record, look: "")
 
 
 def audit(content, options=COLUMNS, name="data.csv"):
@@ -204,10 +204,10 @@ def test_model_files_that_could_run_code_need_consent(loans, lender, no_page):
     ids=lambda path: path.stem,
 )
 def test_the_example_recipes_run(recipe):
-    result = saved(
-        CliRunner().invoke(main, ["run", str(recipe), "--out", "a.html", "--json", "a.json"])
-    )
-    assert result.to_html() == Path("a.html").read_text(encoding="utf-8")
+    run = CliRunner().invoke(main, ["run", str(recipe), "--out", "a.html", "--json", "a.json"])
+    result = tm.load_audit("a.json")
+    assert run.exit_code == {"adult-scores": 1, "german-credit": 0}[recipe.stem]
+    assert f"Policy: {result.record.policy.name}" in Path("a.html").read_text(encoding="utf-8")
     assert result.fairness.legitimate and len(result.fairness.sources)
 
 

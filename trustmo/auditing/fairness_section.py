@@ -10,6 +10,7 @@ from trustmo.auditing.data_findings import data_findings
 from trustmo.auditing.deeper_findings import deeper_findings
 from trustmo.auditing.gap_findings import gap_findings
 from trustmo.core.bands import checked_bands
+from trustmo.core.errors import ModelError, described
 from trustmo.core.groups import Groups, build_groups
 from trustmo.core.model import Model
 from trustmo.core.outcomes import Decisions, Outcomes
@@ -67,9 +68,21 @@ class FairnessPlan:
         people = None if features is None else People.of(features, outcomes, self.attributes, seed)
         result = assess(outcomes, self.attributes, self.options, self.strata)
         result = result.model_copy(update={"checks": checks})
-        if people is not None:
-            result = with_features(result, people, model)
-        findings = [*gap_findings(result), *deeper_findings(result)]
+        findings = []
+        try:
+            result = result if people is None else with_features(result, people, model)
+        except ModelError as error:
+            assert people is not None
+            result = with_features(result, people, None)
+            title = (
+                "The model failed on altered rows, so flips and shares of the gap were not measured"
+            )
+            findings.append(
+                Finding(
+                    code="probes.failed", severity="warning", title=title, detail=described(error)
+                )
+            )
+        findings += [*gap_findings(result), *deeper_findings(result)]
         return result, [*findings, *data_findings(result, outcomes.note)]
 
     @property

@@ -1,8 +1,12 @@
 """Exit codes, and the errors that lead to them."""
 
 import io
+import signal
 import sys
+import threading
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
 
@@ -28,7 +32,8 @@ class Commands(click.Group):
             # A console that lacks a sign such as − must not turn a finished audit into a crash.
             sys.stdout.reconfigure(errors="replace")
         try:
-            return super().invoke(ctx)
+            with _interrupts_kept():
+                return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
         except TrustmoError as error:
@@ -41,3 +46,29 @@ class Commands(click.Group):
             click.echo(traceback.format_exc(), err=True)
             click.echo("Internal error: this is a fault in trustmo.", err=True)
             ctx.exit(Exit.INTERNAL)
+
+
+class _Interrupt(BaseException):
+    """Unlike KeyboardInterrupt, scikit-learn does not catch it and go on with a half-fitted model."""
+
+
+@contextmanager
+def _interrupts_kept() -> Iterator[None]:
+    """Some libraries turn Ctrl-C into an error of their own. It still ends the command as Ctrl-C."""
+    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not usual or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pressed = []
+
+    def interrupt(*_: object) -> None:
+        pressed.append(True)
+        raise _Interrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if pressed:
+            raise KeyboardInterrupt

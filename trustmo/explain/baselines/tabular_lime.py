@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.coding import Codebook, as_quantities
+from trustmo.core.coding import Codebook, Memory, as_quantities
 from trustmo.core.seeds import seeded_global_state, stream
 from trustmo.explain.setting import Setting
 
@@ -22,16 +22,17 @@ class TabularLime:
 
     def __call__(self, rows: pd.DataFrame, target: int, seed: int) -> Floats:
         book, (background, own) = Codebook.of(self.background, rows)
+        outputs = Memory(book, self.model)
         amounts = [as_quantities(levels) for levels in book.levels]
         return np.array(
             [
-                self._explain(book, amounts, np.vstack([row, background]), target, seed)
+                self._explain(outputs, amounts, np.vstack([row, background]), target, seed)
                 for row in own
             ]
         )
 
     def _explain(
-        self, book: Codebook, amounts: list[Floats | None], pool: Ints, target: int, seed: int
+        self, outputs: Memory, amounts: list[Floats | None], pool: Ints, target: int, seed: int
     ) -> Floats:
         """The first row of `pool` is the one to explain."""
         n_features = pool.shape[1]
@@ -50,7 +51,7 @@ class TabularLime:
                 ]
             # lime's first sample is the row itself.
             mixed[0] = pool[0]
-            return book.outputs(self.model, mixed)[:, target]
+            return outputs(mixed)[:, target]
 
         with seeded_global_state(seed):
             from lime.lime_tabular import LimeTabularExplainer

@@ -48,8 +48,8 @@ class Blend:
         right, recalls = blends.argmax(axis=-1) == codes[:, None], np.empty_like(blends)
         for code, start in enumerate(self.recalls.T):
             own = codes == code
-            steps = decayed(right[own] * 1.0, _RECALL_DECAY, start) if own.any() else []
-            recalls[..., code] = np.vstack([start, *steps])[own.cumsum()]
+            steps = decayed(right[own] * 1.0, _RECALL_DECAY, start) if own.any() else right[:0]
+            recalls[..., code] = np.vstack([start, steps])[own.cumsum()]
         smoothed = decayed(recalls, _SMOOTHING, self.smoothed)
         # A class that no blend has ever found would make every G-mean 0.
         found = smoothed.any(axis=1, keepdims=True)

@@ -75,7 +75,7 @@ class OnlineNetworks:
         hidden, direct, line = column[:, :n_hidden, 0], column[:, n_hidden:, 0], column.mT
         flat, from_hidden = first.reshape(-1, rows.shape[1]), second[..., :n_hidden].mT
         for row, target, step, shares, used in zip(
-            rows, wanted, steps, predicted, repeats.any(axis=1), strict=True
+            rows, wanted, steps, predicted, repeats.sum(axis=1), strict=True
         ):
             np.tanh(flat.dot(row).reshape(count, -1), out=hidden)
             direct[:] = row
