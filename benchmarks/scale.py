@@ -80,13 +80,13 @@ def grown(job, n_rows, n_features, n_groups):
         rng.integers(n_groups, size=n_rows).astype(str),
     )
     model = LogisticRegression().fit(X.head(2_000), y.head(2_000))
-    if job == "audit":
-        run = lambda rows: tm.audit(
-            model, X[rows], y[rows], sensitive_features=groups[rows], explainers=[]
-        )
-    else:
-        mofae = tm.MOFAE(model, X.head(300)).fit(X.head(5))
-        run = lambda rows: mofae.explain(X[rows])  # noqa: E731
+    mofae = tm.MOFAE(model, X.head(300)).fit(X.head(5)) if job == "explain" else None
+
+    def run(rows):
+        if mofae:
+            return mofae.explain(X[rows])
+        return tm.audit(model, X[rows], y[rows], sensitive_features=groups[rows], explainers=[])
+
     with threadpool_limits(1):
         run(slice(50))
         return timed(run, slice(None))[1], peak_megabytes()

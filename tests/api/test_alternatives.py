@@ -65,9 +65,18 @@ def test_it_says_so_when_nothing_is_better():
 
 
 def test_class_recall_can_be_the_objective():
-    shy = LogisticRegression(class_weight={0: 6, 1: 1})
-    found = audited(shy, alternatives=SMALL | {"objectives": ["class_recall"]}).alternatives
-    assert found.best.gains[0].after > found.best.gains[0].before + 0.1
+    (train, _), (X, _), rng = people(4000, 0), people(3000, 1), np.random.default_rng(0)
+    y_train, y = (2 * rows.merit + rng.logistic(size=len(rows)) > 3 for rows in (train, X))
+    options = {
+        "X_train": train,
+        "y_train": y_train,
+        "alternatives": SMALL | {"objectives": ["class_recall"]},
+    }
+    model = LogisticRegression().fit(train, y_train)
+    gain = tm.audit(
+        model, X, y, sensitive_features="sex", explainers=[], **options
+    ).alternatives.best.gains[0]
+    assert gain.after > gain.before + 0.05
 
 
 def test_a_search_that_does_not_apply_is_a_finding():
@@ -103,3 +112,41 @@ def test_the_paired_interval_matches_the_closed_form_for_an_error_rate():
     assert [change.low, change.high] == pytest.approx(
         [moves.mean() - reach, moves.mean() + reach], abs=0.001
     )
+
+
+def test_a_part_of_the_rows_in_training_is_refused_whatever_their_type():
+    X, y = people(3000, 1)
+    with pytest.raises(tm.InputError, match="30% of the audited rows"):
+        audited(LogisticRegression(), X_train=X[:900].astype("float32"), y_train=y[:900])
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (LogisticRegression(), {"threshold": 0.15}),
+        (LogisticRegression(class_weight={0: 1, 1: 6}), {}),
+    ],
+)
+def test_alternatives_keep_the_models_operating_point(model, options):
+    found = audited(model, **options).alternatives
+    selected = found.changes.query("measure == 'selection_rate'")
+    assert found.log.threshold == pytest.approx(0.15, abs=0.03)
+    assert selected["before"].min() > 0.7 and selected["change"].abs().max() < 0.06
+
+
+def test_groups_that_the_audited_rows_lack_stop_the_search():
+    assert codes(audited(LogisticRegression(), sensitive_train=people(2000, 0)[0].sex + 5)) == [
+        "alternatives.not_run"
+    ]
+
+
+def test_a_gain_on_any_of_many_objectives_is_found():
+    objectives = [
+        "predictive_parity",
+        "accuracy_equality",
+        "predictive_equality",
+        "demographic_parity",
+    ]
+    assert codes(
+        audited(LogisticRegression(), alternatives=SMALL | {"objectives": objectives})
+    ) == ["alternatives.found"]

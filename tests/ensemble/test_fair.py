@@ -1,4 +1,5 @@
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import trustmo as tm
 from trustmo.ensemble import TwoStageEnsembleClassifier
+from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
@@ -253,3 +255,35 @@ def test_the_two_stage_ensemble_learns_among_noise_and_takes_fairness(member):
     assert len(model.front_.query("accuracy > 0.7 and demographic_parity < 0.15"))
     assert chosen["complexity"] == pytest.approx(model.members_["complexity"][model.voters_].sum())
     assert model.score(TEST[0].head(1500).join(noise), TEST[1][:1500]) > 0.7
+
+
+def test_a_gap_that_cannot_be_measured_for_a_group_never_meets_a_limit():
+    X, y, group = applicants(400, 0)
+    group[np.flatnonzero(y == "no")[:30]] = "c"
+    model = tm.FairEnsembleClassifier(LogisticRegression(), **QUICK).fit(X, y, group)
+    with pytest.raises(tm.InputError, match="cannot be measured"):
+        model.select(equalized_odds=1)
+
+
+@pytest.mark.parametrize("kind", [tm.FairEnsembleClassifier, TwoStageEnsembleClassifier])
+def test_a_column_that_is_named_in_any_way_is_no_input(kind):
+    X, y, group = applicants(100, 0)
+    X = X.assign(group=group)
+    model = kind(population_size=4, generations=1).fit(X, y, sensitive_features=X.columns[-1:])
+    assert list(model.feature_names_in_) == ["merit", "district"]
+
+
+def test_a_pipeline_on_shuffled_rows_matches_by_position():
+    X, y, _ = applicants(300, 0)
+    shuffled = X.sample(frac=1, random_state=0)
+    labels = pd.Series(y)[shuffled.index]
+    pipeline = make_pipeline(
+        StandardScaler(), TwoStageEnsembleClassifier(population_size=4, generations=1)
+    )
+    assert pipeline.fit(shuffled, labels).score(X, y) > 0.7
+
+
+def test_numbers_held_as_objects_are_numbers():
+    plain = pd.DataFrame({"a": [1.5, np.nan, 4], "b": [1.0, 2, np.nan]})
+    held = pd.DataFrame({"a": [1.5, pd.NA, 4], "b": [Decimal(1), Decimal(2), None]})
+    np.testing.assert_array_equal(Encoder.of(held)(held), Encoder.of(plain)(plain))

@@ -79,3 +79,11 @@ def test_the_detector_follows_a_reversal_and_spares_a_class_that_is_found():
         0: "minority",
         1: "majority",
     }
+
+
+def test_a_stray_class_does_not_stop_undersampling_for_good():
+    y = (X[:, 0] > 0) ^ (np.arange(2500) > 1200)
+    labels = np.where(np.arange(2500) == 5, 2, y)
+    assert (OnlineBaggingClassifier("uob").predict_then_fit(X, labels) == labels)[
+        -300:
+    ].mean() > 0.85

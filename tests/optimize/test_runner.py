@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pymoo.algorithms.moo.moead import MOEAD
+from pymoo.algorithms.moo.rvea import RVEA
+from pymoo.algorithms.soo.nonconvex.ga import GA
 
 import trustmo as tm
 from trustmo.core.work import Workers
 from trustmo.optimize.algorithms.registry import ALGORITHMS
+from trustmo.optimize.directions import directions
 from trustmo.optimize.indicators import dominates
 from trustmo.optimize.runner import Budget, Search, evolve
 
@@ -98,7 +101,9 @@ def test_population_size(objectives, population):
     assert ALGORITHMS["nsga3"](objectives, 100).pop_size == population
 
 
-@pytest.mark.parametrize("algorithm", [*ALGORITHMS, "NSGA-III", "θ-DEA", MOEAD(np.eye(3) + 0.1)])
+@pytest.mark.parametrize(
+    "algorithm", [*ALGORITHMS, "NSGA-III", "θ-DEA", MOEAD(np.eye(3) + 0.1), RVEA(directions(3, 21))]
+)
 def test_any_algorithm_runs_by_name_or_as_an_object(algorithm):
     seeded = replace(SPHERE, seeds=np.random.default_rng(0).random((2, 6)))
     first, again = (evolve(seeded, 0, Budget(6, population=21), algorithm) for _ in range(2))
@@ -128,6 +133,7 @@ def test_a_time_limit_keeps_the_first_generation():
     [
         ("ngsa3", "Did you mean 'nsga3'"),
         (MOEAD, "an instance"),
+        (GA(), "multi-objective"),
         (MOEAD(np.eye(2)), "for 2 objectives"),
     ],
 )

@@ -63,6 +63,8 @@ def test_ncie_keeps_f5_and_f4(threshold):
 
 def test_ncie_drops_a_constant_and_keeps_objectives_that_all_conflict():
     simplex = np.random.default_rng(0).dirichlet(np.ones(4), 400)
+    sphere = np.abs(np.random.default_rng(0).normal(size=(100, 10)))
+    assert len(essential_objectives(sphere / np.linalg.norm(sphere, axis=1, keepdims=True))) == 10
     assert sorted(essential_objectives(np.column_stack([simplex, np.ones(400)]))) == [0, 1, 2, 3]
 
 

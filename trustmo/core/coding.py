@@ -79,9 +79,18 @@ class Memory:
         return result
 
 
+def plain_numbers(column: pd.Series) -> pd.Series:
+    """Numbers that are held as objects, such as decimals or those beside `pd.NA`, as floats."""
+    column = column.infer_objects()
+    kinds = ("floating", "integer", "mixed-integer-float", "decimal")
+    if column.dtype == object and pd.api.types.infer_dtype(column.dropna()) in kinds:
+        return column.where(column.notna(), np.nan).astype(float)
+    return column
+
+
 def as_quantities(column: pd.Series) -> Floats | None:
     """A column of numbers or times as floats with NaN for gaps; None for categories."""
-    column = column.infer_objects()
+    column = plain_numbers(column)
     if column.dtype.kind in "mM":
         return ((column - column.min()) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
     if column.dtype.kind not in "iuf":

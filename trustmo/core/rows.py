@@ -81,7 +81,7 @@ class Rows:
         self.name = name
         # They differ where each row stands for many.
         self.count = self.represented = len(first)
-        self.table = table
+        self.table, self.by_position = table, False
         self._index = first.index if isinstance(first, pd.Series | pd.DataFrame) else None
         self._index_owner = name
         if not self.count:
@@ -100,7 +100,7 @@ class Rows:
                 f"{name} has {counted(len(column), 'row')}, but {self.name} has {self.count:,}: "
                 "their lengths must be the same."
             )
-        if not isinstance(values, pd.Series | pd.DataFrame):
+        if self.by_position or not isinstance(values, pd.Series | pd.DataFrame):
             return column
         if self._index is None:
             self._adopt(column.index, name)
@@ -121,7 +121,7 @@ class Rows:
 
     def columns(self, given: Any, name: str, unnamed: str = "group") -> dict[str, pd.Series]:
         """One or more named columns, given as names in the table or as values."""
-        names = self._names_in_table(given, name)
+        names = self.names_in_table(given, name)
         if names is not None and self.table is not None:
             parts = [(column, self.table[column]) for column in names]
             return _by_distinct_name(parts, name)
@@ -140,7 +140,7 @@ class Rows:
             parts = [(_own_name(given, unnamed), given)]
         return _by_distinct_name([(key, self.column(part, name)) for key, part in parts], name)
 
-    def _names_in_table(self, given: Any, name: str) -> list[Any] | None:
+    def names_in_table(self, given: Any, name: str) -> list[Any] | None:
         if isinstance(given, str | int):
             given = [given]
         elif not isinstance(given, list | tuple | pd.Index):

@@ -44,6 +44,13 @@ def seeded_clone(estimator: Any, seed: int, *, replace: bool = False) -> Any:
     return clone(estimator).set_params(**seeds)
 
 
+def rows_of(X: Any, table: pd.DataFrame) -> Rows:
+    """Beside an array, such as a Pipeline's step passes on, everything is matched by position."""
+    rows = Rows.of_table(X, as_table(X) if is_frame(X) else table)
+    rows.by_position = not isinstance(X, pd.DataFrame)
+    return rows
+
+
 class TableEstimator(BaseEstimator):
     random_state: Any
 
@@ -52,12 +59,18 @@ class TableEstimator(BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
+    def _leave_out(self, X: Any, sensitive: Any) -> None:
+        """Columns that `sensitive` names are not inputs, now or in `predict`."""
+        rows = rows_of(X, X) if is_frame(X) else None
+        self._left_out = (rows and rows.names_in_table(sensitive, "sensitive_features")) or []
+
     def _table(self, X: Any, *, reset: bool = False) -> pd.DataFrame:
         if not reset:
             check_is_fitted(self)
         with own_errors():
             if is_frame(X):
-                return validate_data(self, as_table(X), reset=reset, skip_check_array=True)
+                table = as_table(X).drop(columns=getattr(self, "_left_out", []), errors="ignore")
+                return validate_data(self, table, reset=reset, skip_check_array=True)
             # Through objects, or NumPy would turn the numbers in a list with text into text.
             given = np.array(X, dtype=object) if isinstance(X, list) else X
             options = {"dtype": None, "ensure_all_finite": False}
@@ -107,7 +120,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
     def _training_data(self, X: Any, y: Any) -> tuple[pd.DataFrame, Ints]:
         """The table, and each row's position in `classes_`."""
         table = self._table(X, reset=True)
-        labels = self._target(Rows.of_table(X, table), y).to_numpy()
+        labels = self._target(rows_of(X, table), y).to_numpy()
         with own_errors():
             check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)
@@ -141,7 +154,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
 class TableRegressor(RegressorMixin, TableEstimator):
     def _training_data(self, X: Any, y: Any) -> tuple[pd.DataFrame, Floats]:
         table = self._table(X, reset=True)
-        return table, as_numbers(self._target(Rows.of_table(X, table), y), "y")
+        return table, as_numbers(self._target(rows_of(X, table), y), "y")
 
     def predict(self, X: Any) -> Floats:
         """The predicted amounts."""

@@ -10,10 +10,11 @@ from scipy.special import softmax
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
-from trustmo.core.rows import Rows, as_numbers, as_table
+from trustmo.core.rows import as_numbers, as_table
 from trustmo.core.seeds import resolve_seed
 from trustmo.core.text import quoted
 from trustmo.core.validation import check_choice
+from trustmo.ensemble.base import rows_of
 from trustmo.ensemble.members import as_votes, classes_of, member_outputs
 from trustmo.optimize.runner import Budget, Search, evolve
 
@@ -91,7 +92,7 @@ def bits(genes: Floats) -> np.ndarray:
 
 def judged_outputs(ensemble: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
     """The members' outputs, and the outcomes in the same form."""
-    column = Rows.of_table(X, as_table(X)).column(y, "y")
+    column = rows_of(X, as_table(X)).column(y, "y")
     outputs, classes = member_outputs(ensemble, X), classes_of(ensemble)
     if classes is None:
         return outputs, as_numbers(column, "y")[:, None]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
+from trustmo.core.coding import plain_numbers
 from trustmo.core.errors import InputError
 from trustmo.core.labels import plain_label
 
@@ -71,7 +72,7 @@ class Encoder:
 
 
 def _learnt(column: pd.Series) -> _Quantity | _Category:
-    if column.infer_objects().dtype.kind in "iufbmM":
+    if plain_numbers(column).dtype.kind in "iufbmM":
         values = _numbers(column)
         known = values[~np.isnan(values)]
         if not len(known) or not np.ptp(known):

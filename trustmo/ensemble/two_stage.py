@@ -13,10 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from trustmo.core.arrays import Bools, Floats, divide
 from trustmo.core.errors import InputError
-from trustmo.core.rows import Rows
 from trustmo.core.seeds import child_seed, stream
 from trustmo.core.validation import check_choice
-from trustmo.ensemble.base import TableClassifier, two_columns
+from trustmo.ensemble.base import TableClassifier, rows_of, two_columns
 from trustmo.ensemble.breeding import budget_of
 from trustmo.ensemble.combining import bits
 from trustmo.ensemble.encoding import Encoder
@@ -110,17 +109,18 @@ class TwoStageEnsembleClassifier(TableClassifier):
         self.progress = progress
 
     def fit(self, X: Any, y: Any, sensitive_features: Any = None) -> Self:
-        """`sensitive_features` is as in `audit`."""
+        """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs."""
         check_choice("member", self.member, ("tree", "logistic"))
         budget = budget_of(self.population_size, self.generations, archive_size=200)
         fairness = Objectives.of(self.fairness)
+        self._leave_out(X, sensitive_features)
         table, codes = self._training_data(X, y)
         self._pos = self._positive(self.pos_label, 1 - int(np.bincount(codes)[::-1].argmin()))
         panel = Panel.without_groups(codes == self._pos)
         if fairness.names:
             if sensitive_features is None:
                 raise InputError("fairness objectives need sensitive_features in fit.")
-            columns = Rows.of_table(X, table).columns(sensitive_features, "sensitive_features")
+            columns = rows_of(X, table).columns(sensitive_features, "sensitive_features")
             panel = Panel.of(panel.truth, columns, intersections=True)
         if np.bincount(codes).min() < 2:
             raise InputError("One class has a single row, too few to split.")

@@ -71,13 +71,12 @@ def select_objectives(matrix: Floats, threshold: float | None = None) -> list[in
         conflict = np.minimum(among, 0).sum(axis=0)
         place = np.argmin(conflict) if conflict.any() else np.argmax(among.sum(axis=0))
         kept.append(int(left[place]))
-        # Its own 1 is left out, or the widest gap would nearly always be the one below that.
-        left, links = np.delete(left, place), np.delete(among[place], place)
+        links = among[place]
         cut = _widest_gap(links) if threshold is None else check_number("threshold", threshold)
-        left = left[links <= cut]
+        left = np.delete(left, np.append(np.flatnonzero(links > cut), place))
     return kept
 
 
 def _widest_gap(links: Floats) -> float:
     ordered = np.sort(np.append(links[links > 0], 0))
-    return float(ordered[np.argmax(np.diff(ordered))]) if len(ordered) > 1 else 0.0
+    return float(ordered[np.argmax(np.diff(ordered))])

@@ -11,7 +11,6 @@ from pymoo.algorithms.moo.moead import MOEAD
 from pymoo.core.duplicate import NoDuplicateElimination
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
-from pymoo.core.termination import NoTermination
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
@@ -98,7 +97,7 @@ def evolve(
     volumes: list[float] = []
     # NSGA-III switches off all warnings for the process, and some operators use NumPy's own seed.
     with seeded_global_state(seed % 2**32), np.errstate(divide="ignore", invalid="ignore"):
-        runner.setup(problem, seed=seed, termination=NoTermination())
+        runner.setup(problem, seed=seed, termination=("n_gen", budget.generations))
         for done in workers.ticking(stage, range(budget.generations), budget.generations):
             _next_generation(runner, problem, done)
             if budget.patience is not None:
@@ -118,8 +117,18 @@ def _prepared(algorithm: Any, problem: "_ArchivingProblem", size: int, seed: int
         algorithm = ALGORITHMS[algorithm](len(search.worst), size)
     runner = copy.deepcopy(algorithm)
     name, n_objectives = type(runner).__name__, len(search.worst)
-    if not hasattr(runner, "initialization") or runner.is_initialized:
-        raise InputError(f"algorithm must evolve a population and be unused, but {name} is not.")
+    if (
+        not hasattr(runner, "initialization")
+        or runner.is_initialized
+        or ".soo." in type(runner).__module__
+    ):
+        raise InputError(
+            f"algorithm must be multi-objective, evolve a population and be unused, but {name} is not."
+        )
+    if search.operators and not hasattr(getattr(runner, "mating", None), "crossover"):
+        raise InputError(
+            f"This search brings its own crossover and mutation, which {name} cannot take."
+        )
     if (given := getattr(runner, "ref_dirs", None)) is not None and given.shape[1] != n_objectives:
         raise InputError(
             f"{name} has directions for {given.shape[1]} objectives, but this search has "

@@ -1,5 +1,6 @@
 """Accuracy against one measure, for the audited model and its alternatives."""
 
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def alternatives_chart(result: AlternativesResult, measure: str, attribute: str 
     ]
     series = [each for each in series if len(each[1])]
     lines = [axes.plot(*placed(points), linestyle="none", **look)[0] for _, points, look in series]
-    for letter, (x, y) in zip("ABCDEF", placed(chosen).T, strict=False):
+    for letter, (x, y) in zip(ascii_uppercase, placed(chosen).T, strict=False):
         if np.isfinite(x):
             axes.text(x, y, letter, ha="center", va="center_baseline", size=9.5, color=INK)
     title = "Gap, in points (lower is better)" if attribute else "Recall, % (higher is better)"

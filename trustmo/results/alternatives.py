@@ -7,9 +7,11 @@ from trustmo.results.record import Estimate, Number, Record, as_frame
 
 # One value for each of a result's `measures`.
 Point = tuple[Number, ...]
-_TITLES = {"error": "Error", "class_recall": "Recall of the worse class"} | {
-    each.name: each.title for each in (*FOR_CLASSES, *PAIRWISE)
-}
+_TITLES = {
+    "error": "Error",
+    "selection_rate": "Predicted positive",
+    "class_recall": "Recall of the worse class",
+} | {each.name: each.title for each in (*FOR_CLASSES, *PAIRWISE)}
 
 
 def measure_title(name: str) -> str:
@@ -28,7 +30,7 @@ class Change(Record):
 
     @property
     def verdict(self) -> str:
-        sign = -1 if self.measure == "class_recall" else 1
+        sign = {"class_recall": -1, "selection_rate": 0}.get(self.measure, 1)
         low, high = sorted((sign * self.change.low, sign * self.change.high))
         return "better" if high < 0 else "worse" if low > 0 else "unclear"
 
@@ -47,11 +49,13 @@ class Alternative(Record):
 
     @property
     def gains(self) -> list[Change]:
-        """The clear gains on optimised measures, or none if its own objective clearly lost."""
-        optimised = [change for change in self.changes if change.optimised]
-        if any(c.measure == self.objective and c.verdict == "worse" for c in optimised):
-            return []
-        return [c for c in optimised if c.measure == self.objective and c.verdict == "better"]
+        """The clear gains on optimised measures that did not clearly lose on another attribute."""
+        lost = {change.measure for change in self.changes if change.verdict == "worse"}
+        return [
+            c
+            for c in self.changes
+            if c.optimised and c.verdict == "better" and c.measure not in lost
+        ]
 
 
 class Link(Record):
@@ -63,7 +67,10 @@ class Link(Record):
 
 
 class SearchLog(Record):
-    """`folds` is 0 where the model could not be retrained, and so was not cross-fitted."""
+    """`folds` is 0 where the model could not be retrained, and so was not cross-fitted.
+
+    `threshold` is the calibrated chance at which the model, and so each alternative, decides.
+    """
 
     objectives: tuple[str, ...]
     algorithm: str
@@ -74,6 +81,7 @@ class SearchLog(Record):
     timed_out: bool
     rows: dict[str, int]
     folds: int
+    threshold: float
     min_class_rows: int
     ignored_groups: tuple[str, ...]
     attributes_as_inputs: tuple[str, ...]

@@ -20,14 +20,16 @@ def not_searched(reason: str) -> Finding:
 
 
 def alternatives_finding(result: AlternativesResult) -> Finding:
-    best = result.best
+    best, ignored = result.best, result.log.ignored_groups
+    left_out = f" The gaps leave out {listing(ignored, 4)}." * bool(ignored)
     if best is None:
         return Finding(
             code="alternatives.none",
             severity="note",
             title="No less discriminatory alternative was found",
             detail=f"Of {counted(result.log.ensembles, 'ensemble')}, none of those put forward was "
-            "clearly better on the audited rows. That does not show that there is no such model.",
+            "clearly better on the audited rows. That does not show that there is no such model."
+            + left_out,
         )
     gain, error = max(best.gains, key=lambda change: abs(change.change.value)), best.error
     subject = measure_title(gain.measure).lower()
@@ -36,9 +38,8 @@ def alternatives_finding(result: AlternativesResult) -> Finding:
     worse = [c.measure for c in best.changes if c.verdict == "worse" and c is not error]
     prices = listing(dict.fromkeys(measure_title(name).lower() for name in worse))
     price = f" It is worse on {prices}." if worse else ""
-    left_out = f" The gaps leave out {listing(result.log.ignored_groups, 4)}." * bool(
-        result.log.ignored_groups
-    )
+    selected = next(change for change in best.changes if change.measure == "selection_rate")
+    price = f" It predicts the positive class for {percent(selected.after)} of rows against {percent(selected.before)}.{price}"
     return Finding(
         code="alternatives.found",
         severity="warning",

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Bools, Floats
+from trustmo.core.arrays import Bools
 from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.groups import Groups
 from trustmo.core.labels import MAX_CLASSES, Coded
 from trustmo.core.model import Model
 from trustmo.core.outcomes import Decisions, Outcomes
 from trustmo.core.rows import Rows
-from trustmo.core.text import quoted
+from trustmo.core.text import percent, quoted
 from trustmo.core.validation import check_choice, check_count
 from trustmo.core.wrapping import table_for
 from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
-from trustmo.ensemble.fair.measures import OF_ALL, OF_GROUPS
+from trustmo.ensemble.fair.measures import OF_GROUPS
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
 
@@ -79,11 +79,7 @@ class AlternativesPlan:
             )
         codes = coded.recoded(classes)
         train, rows = table[list(model.columns)][codes >= 0], rows[known]
-        if _share_seen(rows, train) > 0.9 and not train.duplicated().mean() > 0.5:
-            raise InputError(
-                "Nearly all the audited rows are also in X_train. Alternatives must be compared "
-                "on rows that neither they nor the model were trained on."
-            )
+        _refuse_overlap(rows, train)
         # Grouped together, so that both sides get the same bands.
         both = pd.DataFrame(
             {
@@ -100,6 +96,10 @@ class AlternativesPlan:
             panel = Panel.of(everyone, dict(both.items()), False, fewest, len(train))
         except InputError as error:
             raise NotSearched(str(error).rstrip(".")) from error
+        for name, column in both.items():
+            absent = set(groups[name].dropna()) - set(column[len(train) :])
+            if absent := sorted(g for g in absent if f"{g} ({name})" not in panel.ignored):
+                raise NotSearched(f"no audited row has the training data's {name} {quoted(absent)}")
         ensemble = FairEnsembleClassifier(
             pos_label=classes[positive or 0], intersections=False, **options
         )
@@ -137,7 +137,7 @@ class Training:
         for name in options:
             check_choice("option in alternatives", name, [*_OPTIONS, "retrain_seeds"])
         for name in Objectives.of(options.get("objectives", ())).names:
-            check_choice("objective for an audit", name, [*OF_ALL, *OF_GROUPS])
+            check_choice("objective for an audit", name, ["error", "class_recall", *OF_GROUPS])
         seeds = check_count("retrain_seeds", options.pop("retrain_seeds", 3), minimum=0)
         return {"cv": 3} | options, seeds
 
@@ -165,6 +165,15 @@ def _named_groups(name: str, parts: list[pd.Series], edges: Sequence[float] | No
     return pd.Series(np.array([*map(str, groups.labels), None], dtype=object)[groups.codes])
 
 
-def _share_seen(rows: pd.DataFrame, train: pd.DataFrame) -> Floats:
-    own, seen = (pd.util.hash_pandas_object(table, index=False) for table in (rows, train))
-    return own.isin(seen).mean()
+def _refuse_overlap(rows: pd.DataFrame, train: pd.DataFrame) -> None:
+    """Different people can have equal rows, about as often as they do within the training data."""
+    both = pd.concat([rows, train], ignore_index=True).infer_objects()
+    both = both.astype(dict.fromkeys(both.select_dtypes("number"), "float32"))
+    own, seen = np.split(pd.util.hash_pandas_object(both, index=False).to_numpy(), [len(rows)])
+    shared, natural = np.isin(own, seen).mean(), pd.Series(seen).duplicated(keep=False).mean()
+    noise = np.sqrt((natural * (1 - natural) + 0.01) * (1 / len(own) + 2 / len(seen)))
+    if shared > natural + 0.02 + 4 * noise:
+        raise InputError(
+            f"{percent(shared, 0)} of the audited rows are also in X_train. Alternatives must be "
+            "compared on rows that neither they nor the model were trained on."
+        )

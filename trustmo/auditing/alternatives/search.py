@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.utils.validation import has_fit_parameter
 
 from trustmo.auditing.alternatives.paired import Paired
 from trustmo.auditing.alternatives.plan import AlternativesPlan
@@ -22,6 +23,7 @@ from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
 from trustmo.ensemble.fair.measures import MAXIMISED, OF_ALL, of_counts
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
+from trustmo.ensemble.fair.scoring import Scorer
 from trustmo.optimize.reduction import FEWEST_POINTS, ncie_matrix
 from trustmo.optimize.selection import diverse_subset
 from trustmo.results.alternatives import Alternative, AlternativesResult, Link, Point, SearchLog
@@ -55,7 +57,9 @@ class _AsEstimator(ClassifierMixin, BaseEstimator):
 def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) -> AlternativesResult:
     source = plan.model.source
     retrainable = hasattr(source, "get_params") and not isinstance(source, FrozenEstimator)
-    retrainable &= plan.model.kind != "decision"
+    retrainable &= plan.model.kind != "decision" and not has_fit_parameter(
+        source, "sensitive_features"
+    )
     ensemble = clone(plan.ensemble).set_params(
         estimator=source if retrainable else _AsEstimator(plan.model),
         prefit=not retrainable,
@@ -68,9 +72,13 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
     )
     rows = plan.rows if train is plan.train else plan.rows.to_numpy()
     groups = {name: column.to_numpy() for name, column in plan.groups.items()}
-    ensemble._fit(train, plan.labels, groups, workers)
+    ensemble._fit(
+        train, plan.labels, groups, workers, _own_cut(plan, ensemble.estimator, train is plan.train)
+    )
     optimised = [name for name in ensemble.front_.columns if name != "error"]
-    keys = _keys(list(dict.fromkeys(["error", *optimised, *_ALSO_REPORTED])), plan.panel)
+    keys = _keys(
+        list(dict.fromkeys(["error", "selection_rate", *optimised, *_ALSO_REPORTED])), plan.panel
+    )
     picks = _picks(ensemble, optimised)
     points = Objectives(tuple(ensemble.front_.columns), {}).minimised(ensemble.front_)
     shown = [*ensemble.front_.index[diverse_subset(points, _MOST_POINTS)], *picks]
@@ -99,7 +107,9 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
         alternatives=alternatives,
         retrained=_measured(retrained, plan.panel, keys) if len(retrained) else (),
         retraining_note=why,
-        links=_links(ensemble, list(dict.fromkeys(name for name, _ in keys))),
+        links=_links(
+            ensemble, list(dict.fromkeys(name for name, _ in keys if name != "selection_rate"))
+        ),
         log=SearchLog(
             objectives=tuple(ensemble.front_.columns),
             algorithm=ensemble.algorithm
@@ -112,6 +122,7 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
             timed_out=facts["timed_out"],
             rows=facts["rows"] | {"comparison": len(plan.rows)},
             folds=ensemble.cv if retrainable else 0,
+            threshold=facts["threshold"],
             min_class_rows=ensemble.min_class_rows,
             ignored_groups=facts["ignored_groups"],
             attributes_as_inputs=[
@@ -119,6 +130,17 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
             ],
         ),
     )
+
+
+def _own_cut(plan: AlternativesPlan, estimator: Any, named: bool) -> float | None:
+    """Alternatives keep the model's operating point, or a moved cut would pass for a fairer model."""
+    rows, positive = plan.train.iloc[:: 1 + len(plan.train) // 20_000], plan.ensemble.pos_label
+    logits = Scorer((estimator,), positive, None, named).logits(rows)
+    chosen = plan.model.decisions(rows) == (plan.model.classes or ()).index(positive)
+    if chosen.all() or not chosen.any():
+        return None
+    below, above = logits[~chosen].max(), logits[chosen].min()
+    return 0.0 if below <= 0 <= above else float(below + above) / 2
 
 
 def _keys(measures: list[str], panel: Panel) -> list[tuple[str, str | None]]:
@@ -130,10 +152,12 @@ def _picks(ensemble: FairEnsembleClassifier, objectives: list[str]) -> dict[int,
     """Chosen on the selection rows alone."""
     picks: dict[int, tuple[str, float]] = {}
     best = ensemble.measures_["error"].min()
-    for objective in objectives[:3]:
-        for cost in COSTS:
+    for objective in objectives:
+        undefined = ensemble.measures_[objective].isna().all()
+        for cost in COSTS[: 2 if len(objectives) <= 3 else 1]:
             picks.setdefault(
-                ensemble.select(objective, error=best + cost).selected_, (objective, cost)
+                ensemble.select("error" if undefined else objective, error=best + cost).selected_,
+                (objective, cost),
             )
     return picks
 

@@ -53,7 +53,7 @@ class Candidates:
     @classmethod
     def of(cls, chances: Floats, panel: Panel, objectives: Objectives) -> "Candidates":
         usable, best = skilful(chances, panel)
-        points = objectives.minimised(objectives.table(chances, panel))
+        points = objectives.minimised(objectives.table(chances, panel, strict=False))
         members = np.flatnonzero(usable & np.isfinite(points).all(axis=1))
         if not len(members):
             warnings.warn(
@@ -99,6 +99,11 @@ class Candidates:
         asked = dict.fromkeys(["error", *([by] if isinstance(by, str) else by), *limits])
         for name in asked:
             check_choice("measure", name, self.table.columns)
+            if self.table[name].isna().all():
+                raise InputError(
+                    f"{name} cannot be measured: some group has too few rows of a class to reach "
+                    "the selection rows. Merge it with another, or set min_class_rows."
+                )
         return ParetoFront(self.table[list(asked)], measures.MAXIMISED).choose(
             by, limits, self.usable
         )
@@ -109,7 +114,9 @@ def _in_batches(shares: Floats, chances: Floats) -> Iterator[Floats]:
 
 
 def _with_blends(shares: Floats, chances: Floats, panel: Panel, objectives: Objectives) -> Floats:
-    tables = [objectives.table(combined, panel) for combined in _in_batches(shares, chances)]
+    tables = [
+        objectives.table(combined, panel, strict=False) for combined in _in_batches(shares, chances)
+    ]
     points, blends = np.nan_to_num(objectives.minimised(pd.concat(tables))), []
     for gap in range(1, points.shape[1]):
         front = np.flatnonzero(moocore.is_nondominated(points[:, [0, gap]]))

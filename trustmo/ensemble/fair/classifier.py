@@ -2,20 +2,21 @@
 
 import copy
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.utils.validation import check_is_fitted
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError
-from trustmo.core.rows import Rows, as_table, is_frame
+from trustmo.core.rows import is_frame
 from trustmo.core.seeds import stream
-from trustmo.core.validation import check_choice, check_count, check_positive
+from trustmo.core.validation import check_choice, check_count, check_fraction, check_positive
 from trustmo.core.work import Workers
-from trustmo.ensemble.base import TableClassifier, two_columns
+from trustmo.ensemble.base import TableClassifier, rows_of, two_columns
 from trustmo.ensemble.breeding import GaussianMutation, WeightCrossover, bred_search, budget_of
 from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.fair import measures
@@ -34,6 +35,8 @@ from trustmo.optimize.runner import Budget, evolve
 # Rows go in turn to training (0), survival (1) and selection (2). A correction is quick to
 # learn, so there more rows go to selection, on whose precision a limit depends.
 _PLAIN_SPLIT, _CORRECTING_SPLIT = (0, 2, 1, 0, 0, 0), (0, 2, 1, 0, 2, 0)
+# A cut this near a half is taken as an aim at accuracy by a model that is a little miscalibrated.
+_NEAR_HALF = 0.08
 
 
 class FairEnsembleClassifier(TableClassifier):
@@ -58,6 +61,9 @@ class FairEnsembleClassifier(TableClassifier):
     population_size, generations, hidden_units : int
         By default there are 6 generations with an estimator, and 30 without.
     learning_rate : float
+    threshold : float
+        With an estimator, the calibrated chance from which the positive class is worth
+        predicting. The error then counts a miss (1 − t) / t times as much as a false positive.
     pos_label : label, optional
         The class that rates refer to. By default the second of `classes_`.
     intersections : bool
@@ -112,6 +118,7 @@ class FairEnsembleClassifier(TableClassifier):
         generations: int | None = None,
         hidden_units: int = 16,
         learning_rate: float = 0.02,
+        threshold: float = 0.5,
         pos_label: Any = None,
         intersections: bool = True,
         min_class_rows: int = 0,
@@ -130,6 +137,7 @@ class FairEnsembleClassifier(TableClassifier):
         self.generations = generations
         self.hidden_units = hidden_units
         self.learning_rate = learning_rate
+        self.threshold = threshold
         self.pos_label = pos_label
         self.intersections = intersections
         self.min_class_rows = min_class_rows
@@ -144,12 +152,17 @@ class FairEnsembleClassifier(TableClassifier):
         """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs."""
         return self._fit(X, y, sensitive_features)
 
-    def _fit(self, X: Any, y: Any, sensitive_features: Any, shared: Workers | None = None) -> Self:
-        """An audit shares its own workers, with their progress bars and time limit."""
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        sensitive_features: Any,
+        shared: Workers | None = None,
+        cut: float | None = None,
+    ) -> Self:
+        """An audit shares its own workers, and gives the raw logit at which its model decides."""
         objectives, budget = self._checked_options()
-        named = [sensitive_features] if isinstance(sensitive_features, str) else sensitive_features
-        by_name = is_frame(X) and isinstance(named, list | tuple) and len(named) != len(X)
-        self._left_out = list(named) if by_name else []
+        self._leave_out(X, sensitive_features)
         table, codes = self._training_data(X, y)
         panel = self._panel(X, table, codes, sensitive_features)
         with self._fitting() as (seed, own):
@@ -160,6 +173,12 @@ class FairEnsembleClassifier(TableClassifier):
                 cv = None if self.prefit else self.cv
                 self._scorer, logits = unseen_logits(
                     scorer, table, self.classes_[codes], cv, seed, pool
+                )
+                objectives = replace(objectives, threshold=self._threshold(self._scorer, cut))
+                shift = logit(objectives.threshold)
+                self._scorer, logits = (
+                    replace(self._scorer, intercept=self._scorer.intercept - shift),
+                    logits - shift,
                 )
             self._search(table, logits, panel, objectives, budget, seed, pool)
         self.selected_ = self._candidates.choose(self.selection, {})
@@ -200,6 +219,8 @@ class FairEnsembleClassifier(TableClassifier):
         if not isinstance(self.selection, Mapping):
             check_choice("selection", self.selection, [*STRATEGIES, *measures.NAMES])
         checked_algorithm(self.algorithm)
+        if check_fraction("threshold", self.threshold) != 0.5 and self.estimator is None:
+            raise InputError("threshold needs an estimator.")
         check_positive("learning_rate", self.learning_rate)
         for name, least in (("hidden_units", 1), ("min_class_rows", 0), ("cv", 2)):
             check_count(name, getattr(self, name), least)
@@ -207,6 +228,12 @@ class FairEnsembleClassifier(TableClassifier):
         return objectives, budget_of(
             self.population_size, usual if self.generations is None else self.generations
         )
+
+    def _threshold(self, scorer: Scorer, cut: float | None) -> float:
+        if cut is None:
+            return self.threshold
+        own = float(np.clip(expit(scorer.slope * cut + scorer.intercept), 0.005, 0.995))
+        return 0.5 if abs(own - 0.5) < _NEAR_HALF else round(own, 3)
 
     def _panel(self, X: Any, table: pd.DataFrame, codes: Ints, sensitive: Any) -> Panel:
         if sensitive is None:
@@ -217,8 +244,7 @@ class FairEnsembleClassifier(TableClassifier):
         if np.bincount(codes).min() < FEWEST_TO_SPLIT - 1:
             raise InputError("One class has a single row, too few to split.")
         self._pos = self._positive(self.pos_label, 1)
-        rows = Rows.of_table(X, as_table(X) if is_frame(X) else table)
-        columns = rows.columns(sensitive, "sensitive_features")
+        columns = rows_of(X, table).columns(sensitive, "sensitive_features")
         return Panel.of(codes == self._pos, columns, self.intersections, self.min_class_rows)
 
     def _search(
@@ -253,7 +279,7 @@ class FairEnsembleClassifier(TableClassifier):
             nonlocal best_skill
             chances = self._probabilities(genes, judged)
             usable, best_skill = skilful(chances, judges, best_skill)
-            points = objectives.minimised(objectives.table(chances, judges))
+            points = objectives.minimised(objectives.table(chances, judges, strict=False))
             # A near-constant member gets no credit for its fairness, but its loss still guides.
             points[~usable, 1:] = np.fmax.reduce(points[:, 1:], initial=1)
             return points
@@ -284,13 +310,9 @@ class FairEnsembleClassifier(TableClassifier):
             "members_tried": found.evaluations,
             "timed_out": found.timed_out,
             "majority_error": float(min(panel.truth.mean(), 1 - panel.truth.mean())),
+            "threshold": objectives.threshold,
             "ignored_groups": panel.ignored,
         }
-
-    def _table(self, X: Any, *, reset: bool = False) -> pd.DataFrame:
-        if is_frame(X) and getattr(self, "_left_out", None):
-            X = as_table(X).drop(columns=self._left_out, errors="ignore")
-        return super()._table(X, reset=reset)
 
     def _inputs(self, table: pd.DataFrame, logits: Floats | None) -> Floats:
         inputs = self._encoder.for_networks(table)

@@ -9,11 +9,10 @@ from scipy.special import expit
 from scipy.stats import qmc
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.ensemble.fair.measures import LARGEST_GAPS
+from trustmo.ensemble.fair.measures import RATES
 from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.networks import Networks, Training
 from trustmo.optimize.runner import Generation
-from trustmo.results.criteria import PAIRWISE
 
 # Rates that are linear in the decisions, by what a selected row of each true class adds.
 _SIGNS = {
@@ -24,7 +23,6 @@ _SIGNS = {
     "error_rate": (1, -1),
     "accuracy": (1, -1),
 }
-_RATES = LARGEST_GAPS | {m.name: tuple(name for term in m.terms for name in term) for m in PAIRWISE}
 # The logit is divided by this as an input, to be of the size of the others.
 LOGIT_SCALE = 3.0
 _SMOOTHING = 0.5
@@ -79,7 +77,7 @@ class CorrectingTrainer:
         shares = np.bincount(self.panel.slots, minlength=2 * self.panel.n_cells) / len(self.inputs)
         found = []
         for name in self.objectives:
-            rates = [_SIGNS[rate] for rate in _RATES.get(name, ()) if rate in _SIGNS]
+            rates = [_SIGNS[rate] for rate in RATES.get(name, ()) if rate in _SIGNS]
             parts = [
                 _deviations(signs, inside, shares)
                 for signs in rates

@@ -63,6 +63,7 @@ OF_GROUPS: dict[str, Callable[[Floats], Floats]] = {
 }
 OF_ALL: dict[str, Callable[[Floats], Floats]] = {
     "error": partial(rate, name="error_rate"),
+    "selection_rate": partial(rate, name="selection_rate"),
     "class_recall": lambda pooled: np.minimum(
         rate(pooled, "true_positive_rate"), rate(pooled, "true_negative_rate")
     ),
@@ -70,13 +71,27 @@ OF_ALL: dict[str, Callable[[Floats], Floats]] = {
 MAXIMISED = ("class_recall",)
 
 
-def of_counts(name: str, counts: Floats, partitions: Iterable[Bools]) -> Floats:
-    """A gap is that of the attribute, or intersection, on which it is worst."""
+# The rates behind each gap.
+RATES = LARGEST_GAPS | {m.name: tuple(name for term in m.terms for name in term) for m in PAIRWISE}
+_OF_ONE_CLASS = {"true_positive_rate": 1, "false_negative_rate": 1, "false_positive_rate": 0}
+
+
+def of_counts(
+    name: str, counts: Floats, partitions: Iterable[Bools], *, strict: bool = True
+) -> Floats:
+    """A gap is that of the attribute, or intersection, on which it is worst.
+
+    If `strict`, it is undefined where some group lacks the true class that it needs.
+    """
     if name in OF_ALL:
         return OF_ALL[name](counts.sum(axis=1))
-    flat = counts.reshape(*counts.shape[:2], 4)
-    by_group = ((inside @ flat).reshape(len(counts), -1, 2, 2) for inside in partitions)
-    return np.max([OF_GROUPS[name](groups) for groups in by_group], axis=0)
+    flat, found = counts.reshape(*counts.shape[:2], 4), []
+    needed = [_OF_ONE_CLASS[each] for each in RATES[name] if strict and each in _OF_ONE_CLASS]
+    for inside in partitions:
+        groups = (inside @ flat).reshape(len(counts), -1, 2, 2)
+        lacking = (groups.sum(axis=-1)[..., needed] == 0).any(axis=(1, 2))
+        found.append(np.where(lacking, np.nan, OF_GROUPS[name](groups)))
+    return np.max(found, axis=0)
 
 
 def cross_entropy(chances: Floats, panel: Panel) -> Floats:

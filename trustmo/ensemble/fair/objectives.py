@@ -16,10 +16,14 @@ from trustmo.ensemble.fair.panel import Panel
 
 @dataclass(frozen=True)
 class Objectives:
-    """`own` are called as fairlearn's metrics are, and are minimised."""
+    """`own` are called as fairlearn's metrics are, and are minimised.
+
+    With a `threshold` other than 0.5, the error weighs its two kinds so that this cut is the best.
+    """
 
     names: tuple[str, ...]
     own: Mapping[str, Callable[..., Any]]
+    threshold: float = 0.5
 
     @classmethod
     def of(cls, given: Any) -> "Objectives":
@@ -48,7 +52,9 @@ class Objectives:
                 own[name] = function
         return cls(tuple(dict.fromkeys(names)), own)
 
-    def table(self, chances: Floats, panel: Panel, names: Sequence[str] = ()) -> pd.DataFrame:
+    def table(
+        self, chances: Floats, panel: Panel, names: Sequence[str] = (), *, strict: bool = True
+    ) -> pd.DataFrame:
         """A row for each member of `chances[member, row]`."""
         decisions = chances > 0.5
         counts, columns = panel.counts(decisions), {}
@@ -57,8 +63,13 @@ class Objectives:
                 columns[name] = np.array([self._called(name, row, panel) for row in decisions])
             elif name in measures.OF_CHANCES:
                 columns[name] = measures.OF_CHANCES[name](chances, panel)
+            elif name == "error":
+                prices = 2 * np.array([[0, self.threshold], [1 - self.threshold, 0]])
+                columns[name] = (counts * prices).sum(axis=(1, 2, 3)) / len(panel.truth)
             else:
-                columns[name] = measures.of_counts(name, counts, panel.partitions.values())
+                columns[name] = measures.of_counts(
+                    name, counts, panel.partitions.values(), strict=strict
+                )
         return pd.DataFrame(columns, dtype=float)
 
     def minimised(self, table: pd.DataFrame) -> Floats:

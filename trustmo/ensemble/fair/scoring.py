@@ -13,12 +13,16 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import get_tags
 
 from trustmo.core.arrays import Floats
-from trustmo.core.errors import InputError, ModelError
+from trustmo.core.errors import InputError, ModelError, described
 from trustmo.core.seeds import child_seed
 from trustmo.core.text import quoted
 from trustmo.core.work import Workers
 from trustmo.ensemble.base import seeded_clone
 from trustmo.ensemble.encoding import Encoder
+
+_NAMED = (
+    "\nColumns that sensitive_features names are not passed to it. To keep one, give its values."
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,14 @@ class Scorer:
 
     def logits(self, table: pd.DataFrame) -> Floats:
         inputs = self.inputs(table)
-        raw = np.mean([self._logits(estimator, inputs) for estimator in self.estimators], axis=0)
+        try:
+            raw = np.mean(
+                [self._logits(estimator, inputs) for estimator in self.estimators], axis=0
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise ModelError(
+                f"The estimator failed to predict: {described(error)}{_NAMED}"
+            ) from error
         return self.slope * raw + self.intercept
 
     def _logits(self, estimator: Any, inputs: Any) -> Floats:
@@ -57,9 +68,7 @@ class Scorer:
         try:
             estimator = seeded_clone(self.estimators[0], seed).fit(self.inputs(table), labels)
         except Exception as error:
-            raise ModelError(
-                f"The estimator failed to fit: {type(error).__name__}: {error}"
-            ) from error
+            raise ModelError(f"The estimator failed to fit: {described(error)}{_NAMED}") from error
         return replace(self, estimators=(estimator,))
 
 

@@ -10,10 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError, LimitError
 from trustmo.core.labels import MAX_CLASSES
-from trustmo.core.rows import Rows
 from trustmo.core.seeds import stream
 from trustmo.core.validation import check_choice, check_count, check_fraction, check_positive
-from trustmo.ensemble.base import TableClassifier, own_errors
+from trustmo.ensemble.base import TableClassifier, own_errors, rows_of
 from trustmo.imbalance.streams.blending import Blend, decayed, sampling_rates
 from trustmo.imbalance.streams.learners import OnlineNetworks, RunningScale
 
@@ -90,7 +89,7 @@ class OnlineBaggingClassifier(TableClassifier):
         """The same, but returns what was predicted for each row just before it was learnt."""
         first = not hasattr(self, "classes_")
         table = self._table(X, reset=first)
-        labels, rows = self._target(Rows.of_table(X, table), y).to_numpy(), _numbers(table)
+        labels, rows = self._target(rows_of(X, table), y).to_numpy(), _numbers(table)
         with own_errors():
             check_classification_targets(labels)
             given = [

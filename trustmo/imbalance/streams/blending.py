@@ -7,6 +7,7 @@ from trustmo.core.arrays import Floats, Ints, divide
 
 _RECALL_DECAY, _SMOOTHING = 0.9, 0.95
 _GRID = 21
+_GONE = 1e-5
 
 
 def decayed(values: Floats, decay: float, start: Floats) -> Floats:
@@ -17,7 +18,10 @@ def decayed(values: Floats, decay: float, start: Floats) -> Floats:
 def sampling_rates(sizes: Floats, codes: Ints) -> dict[str, Floats]:
     """The Poisson mean for each row, from the classes' sizes at that row."""
     own = sizes[np.arange(len(codes)), codes]
-    return {"ob": np.ones(len(own)), "oob": sizes.max(axis=1) / own, "uob": sizes.min(axis=1) / own}
+    # A class that has gone would hold the smallest size at 0, and stop the others being learnt.
+    live = sizes > _GONE
+    smallest = sizes.min(axis=1, initial=1, where=live | (live.sum(axis=1, keepdims=True) < 2))
+    return {"ob": np.ones(len(own)), "oob": sizes.max(axis=1) / own, "uob": smallest / own}
 
 
 def oversampling_share(method: str, g_means: Floats) -> Floats:
