@@ -81,6 +81,13 @@ def test_what_counts_cannot_give_is_refused():
         tm.audit_chunks([TABLE], "y", "d", sensitive_features="pay", favorable_label="yes")
     with pytest.raises(tm.InputError, match="look like probabilities"):
         tm.audit_chunks([TABLE], None, "w", sensitive_features="sex")
+    with pytest.raises(tm.InputError, match="dtype=str"):
+        tm.audit_chunks(
+            [pd.DataFrame({"g": g, "d": [0, 1]}) for g in ([1, 2], ["1", "x"])],
+            None,
+            "d",
+            sensitive_features="g",
+        )
     with pytest.raises(tm.InputError, match="is empty"):
         tm.audit_chunks([], "y", "d", sensitive_features="sex")
 

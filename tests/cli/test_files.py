@@ -214,3 +214,11 @@ def test_the_example_recipes_run(recipe):
 def test_a_misspelt_key_in_a_recipe_is_named():
     Path("r.toml").write_text('data = "a.csv"\nsensitiv = "sex"\nprediction = "p"')
     assert "Did you mean 'sensitive'" in CliRunner().invoke(main, ["run", "r.toml"]).output
+
+
+def test_a_rare_value_is_not_quoted_in_the_saved_audit():
+    names = TABLE.assign(name=["Only  One ", *(f"n{i}" for i in range(79))])
+    stored = saved(
+        audit(names.to_csv(index=False), f"{COLUMNS} --all-features")
+    ).record.model_dump_json()
+    assert "Only" not in stored and "1 rare value" in stored

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from click.testing import CliRunner
 from skl2onnx import to_onnx
 from sklearn import ensemble
 from sklearn.compose import make_column_transformer
@@ -15,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import trustmo as tm
+from trustmo.cli import main
 
 rng = np.random.default_rng(0)
 NUMBERS = pd.DataFrame(rng.normal(size=(300, 3)), columns=["a", "b c", "d"])
@@ -138,3 +140,21 @@ def test_200_features_and_1000_levels_take_bounded_memory():
         tracemalloc.stop()
     assert (values.abs().idxmax(axis=1) == "x7").all()
     assert peak < 250e6
+
+
+def test_onnx_classes_in_the_wrong_order_are_refused_and_the_command_takes_the_file(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    model = LogisticRegression().fit(NUMBERS.to_numpy(), TARGETS["binary"])
+    graph = to_onnx(model, NUMBERS.to_numpy(dtype="float32"), options={"zipmap": False})
+    with pytest.raises(tm.ModelError, match="not in the ONNX model's order"):
+        tm.MOFAE(tm.OnnxModel(graph, classes=[1, 0]), NUMBERS)
+    (tmp_path / "m.onnx").write_bytes(graph.SerializeToString())
+    MIXED.to_csv("d.csv", index=False)
+    options = (
+        "--sensitive kind --feature a --feature 'b c' --feature d --explainer none --json a.json"
+    )
+    assert CliRunner().invoke(main, f"audit d.csv --model m.onnx {options}").exit_code == 0
+    selected = tm.load_audit("a.json").fairness.overall["value"][0]
+    assert selected == pytest.approx(model.predict(NUMBERS.to_numpy()).mean())

@@ -92,20 +92,20 @@ def test_a_pipeline_gives_the_persons_own_values_in_words(loans, lender):
     )
     assert set(found.table["reason"]) == {
         "Owes 40",
-        "Income (20) is below the average",
+        "Income (20) is below the average of all applicants",
         "Job is clerk",
         "Sex is female",
     }
     assert "CLERK" in found.reworded({"job": str.upper}).table["reason"].tolist()
 
 
-def test_votes_stay_on_the_probability_scale_for_any_n_jobs():
+def test_votes_give_the_same_reasons_for_any_n_jobs():
     forest = RandomForestClassifier(5, random_state=0).fit(TABLE, TABLE.a > 0)
     one, two = (
         tm.reason_codes(forest, TABLE, TABLE, background=10, stability_runs=1, n_jobs=n)
         for n in (1, 2)
     )
-    assert one.units == "probability" and one.summary.loc["a", "first"] > 0.9
+    assert one.summary.loc["a", "first"] > 0.9
     pd.testing.assert_frame_equal(one.table, two.table)
 
 
@@ -133,3 +133,16 @@ def test_no_cell_of_the_file_is_a_formula(tmp_path_factory, text):
             cells = [cell for line in csv.reader(file, delimiter=delimiter) for cell in line]
         assert all(cell == "-1.5" or cell.lstrip()[:1] not in set("=+-@") for cell in cells)
     assert pd.read_csv(path)["effect"].tolist() == [-1.5, 2]
+
+
+def test_a_knock_out_rule_does_not_make_a_helpful_column_a_reason():
+    person = pd.DataFrame([[0.25, 1.5, *[0] * 8]], columns=TABLE.columns)
+    found = tm.reason_codes(
+        lambda X: expit(3 * X.a - 2 * X.b - 2) * (X.j < 1.3), person, TABLE, favorable_label=1
+    )
+    assert found.table["feature"].tolist() == ["b"]
+
+
+def test_a_lone_score_is_not_guessed_to_be_that_of_class_0():
+    with pytest.raises(tm.InputError, match="could refer to either class"):
+        tm.reason_codes(scorecard, TABLE, TABLE, pos_label=0)

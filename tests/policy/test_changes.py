@@ -51,7 +51,15 @@ def test_the_tests_are_the_usual_ones(monkeypatch):
 
 def test_a_new_group_and_a_changed_setting_are_listed():
     result = tm.compare_audits(audited(0), audited(1, groups="abc", limit=0.9))
-    assert set(result.changes.query("group == 'c'")["note"]) == {"only the later audit has it"}
+    assert set(result.changes.query("group == 'c' and status == 'changed'")["metric"]) == {
+        "share_of_rows"
+    }
+    gap = result.changes.query("metric == 'demographic_parity_difference'").iloc[0]
+    assert (
+        gap["status"] == "not tested"
+        and "groups differ" in gap["note"]
+        and "not be tested" in str(result)
+    )
     assert ["limit", "0.8", "0.9"] in result.context.to_numpy().tolist()
 
 

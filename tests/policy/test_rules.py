@@ -178,3 +178,27 @@ for arguments in ["--help"], ["check", {str(STORED)!r}, "--policy", {str(tmp_pat
 assert not {{"sklearn", "shap", "matplotlib", "pymoo"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
+
+
+def test_a_conditional_gap_that_matches_few_rows_does_not_pass():
+    groups, strata = (
+        list("ab") * 1000 + ["a"] * 900 + ["b"] * 900,
+        ["x"] * 2000 + ["y"] * 900 + ["z"] * 900,
+    )
+    selected = [0, 0, 1, 1] * 500 + [1] * 900 + [0] * 900
+    audit = tm.audit_predictions(
+        None, selected, sensitive_features=groups, legitimate_features=strata
+    )
+    result = checked(audit, metric="conditional_parity_ratio", min=0.8)
+    assert result.status == "inconclusive" and "leaves out 1,800 rows" in result.checks["note"][0]
+    assert audit.fairness.conditional["status"][0] == "inconclusive"
+
+
+def test_rows_of_unknown_group_are_named():
+    audit = tm.audit_predictions(
+        None, [0, 1] * 600, sensitive_features=["a", "a", "b", "b", None, None] * 200
+    )
+    assert (
+        "unknown in 400 of 1,200"
+        in checked(audit, metric="demographic_parity_ratio", min=0.8).checks["note"][0]
+    )

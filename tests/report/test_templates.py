@@ -150,3 +150,14 @@ def test_the_report_command_and_a_missing_browser(tmp_path, monkeypatch):
     monkeypatch.setenv("TRUSTMO_CHROMIUM", "no-such-browser")
     done = CliRunner().invoke(main, [*arguments, "--out", "a.pdf"])
     assert done.exit_code == 2 and "needs Chromium" in done.output
+
+
+def test_blank_text_is_not_supplied_and_a_stand_in_for_unknown_is_flagged():
+    audit = tm.audit_predictions(
+        None, [0, 1] * 9, sensitive_features={"sex": ["f", "m", "Unknown"] * 6}
+    )
+    page = words(
+        audit.to_html(template="nyc-ll144", text={"sign_off": None, "omit_small_categories": " "})
+    )
+    assert "Sign-off To be supplied" in page and "None was left out" in page
+    assert "Counted here as a category: Unknown" in page

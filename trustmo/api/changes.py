@@ -65,6 +65,7 @@ class AuditChanges:
             if moved
             else f"No change beyond noise in {tested}"
         )
+        lines[0] += f". {self.record.caveat}".rstrip()
         lines += [
             f"  {s.metric}, {s.subject}: {amount(s.before)} to {amount(s.after)}"
             for s in moved[:_PRINTED]

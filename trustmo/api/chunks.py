@@ -13,6 +13,7 @@ from trustmo.auditing.fairness_section import FairnessPlan
 from trustmo.auditing.provenance import provenance
 from trustmo.core.bands import checked_bands, refuse_quartiles, standing_for_bands
 from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.labels import plain_label
 from trustmo.core.merging import Combinations
 from trustmo.core.outcomes import Decisions
 from trustmo.core.rows import Rows
@@ -157,6 +158,12 @@ def audit_chunks(
             )
             table = counted.keys.infer_objects()
     for name in grouping:
+        distinct = table[name].dropna().unique()
+        if len({str(plain_label(value)) for value in distinct}) < len(distinct):
+            raise InputError(
+                f"The column {name!r} holds the same value as a number in some chunks and as text in "
+                "others. Read it with dtype=str."
+            )
         refuse_quartiles(name, table[name], edges.get(name))
     rows = Rows(table, "data", table)
     rows.represented = int(counted.totals[0].sum())

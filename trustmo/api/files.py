@@ -46,7 +46,8 @@ def audit_file(
             f"{len(inputs)} that could be meant. Name them in order with --feature."
         )
 
-    classes = [plain_label(label) for label in getattr(model, "classes_", ())]
+    known = getattr(model, "classes_", None)
+    classes = [] if known is None else [plain_label(label) for label in known]
     names = [name for name in (job.target, job.prediction) if name]
     typed = [word for word in (job.favorable, job.positive) if isinstance(word, str)]
     labels = dict(zip(names, sheet.labels(names, classes, typed), strict=True))

@@ -91,6 +91,10 @@ class Job(Outputs):
             "causal_graph",
             "sheet",
         )
+        if self.chunked and self.task == "regression":
+            raise ValueError(
+                "chunked works from counts of predicted labels, so it takes no amounts"
+            )
         for name in unread if self.chunked else ():
             if getattr(self, name):
                 raise ValueError(

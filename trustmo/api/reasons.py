@@ -60,8 +60,9 @@ def reason_codes(
     >>> def points(rows):
     ...     return 700 - 3 * rows["duration_months"] + rows["age"]
     >>> codes = tm.reason_codes(points, X.head(2), X, threshold=650)
-    >>> codes.table["reason"].tolist()
-    ['Duration months (48) is above the average', 'Age (22) is below the average']
+    >>> print(*codes.table["reason"], sep="; ")  # doctest: +NORMALIZE_WHITESPACE
+    Duration months (48) is above the average of all applicants;
+    Age (22) is below the average of all applicants
     """
     options = ReasonOptions(reference, max_reasons, background, stability_runs)
     with preserved_global_state(), workers(n_jobs, progress) as pool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from trustmo.cli.exits import say
 from trustmo.io.atomic import check_writable
 
 
@@ -38,7 +39,7 @@ def demo(out: Path) -> None:
         progress=True,
     )
     path = Path(result.to_html(out))
-    click.echo(f"\n{result}\n\nReport: {path.resolve()}")
+    say(f"\n{result}\n\nReport: {path.resolve()}")
 
 
 def demo_model() -> Any:

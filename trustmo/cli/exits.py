@@ -1,6 +1,7 @@
 """Exit codes, and the errors that lead to them."""
 
 import io
+import os
 import signal
 import sys
 import threading
@@ -22,6 +23,14 @@ class Exit(IntEnum):
     INCONCLUSIVE = 3
     INTERNAL = 4
     INTERRUPTED = 130
+
+
+def say(message: object) -> None:
+    """A reader that has gone, as after `| head`, must change neither the files nor the exit code."""
+    try:
+        click.echo(message)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class Commands(click.Group):

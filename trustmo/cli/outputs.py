@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from trustmo.cli.exits import Exit
+from trustmo.cli.exits import Exit, say
 from trustmo.core.errors import InputError
 from trustmo.io.atomic import check_outputs
 
@@ -91,16 +91,16 @@ class Delivery:
     def __call__(self, result: "Reportable") -> None:
         outputs = self.outputs
         result = result.with_policy(self.policy) if self.policy else result
-        click.echo(f"{result}\n")
+        say(f"{result}\n")
         if outputs.json_out:
-            click.echo(f"Result: {result.save(outputs.json_out).resolve()}")
+            say(f"Result: {result.save(outputs.json_out).resolve()}")
         write = result.to_pdf if self.as_pdf else result.to_html
         report = write(outputs.out, template=outputs.template, text=outputs.text, logo=outputs.logo)
-        click.echo(f"Report: {Path(report).resolve()}")
+        say(f"Report: {Path(report).resolve()}")
         if outputs.csv:
-            click.echo(f"Tables: {result.to_csv(outputs.csv)[0].parent.resolve()}")
+            say(f"Tables: {result.to_csv(outputs.csv)[0].parent.resolve()}")
         if self.policy:
-            click.echo()
+            say("")
             conclude(result.check(self.policy), outputs.junit, outputs.markdown)
 
 
@@ -109,5 +109,5 @@ def conclude(verdict: "PolicyResult", junit: Path | None, markdown: Path | None)
         verdict.to_junit(junit)
     if markdown:
         verdict.to_markdown(markdown)
-    click.echo(verdict)
+    say(verdict)
     raise click.exceptions.Exit(_EXITS[verdict.status])

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from trustmo.cli.exits import say
 from trustmo.cli.outputs import (
     FILE,
     Delivery,
@@ -57,7 +58,9 @@ def report(audit: Path, **options: Any) -> None:
 def compare(before: Path, after: Path, out: Path) -> None:
     """Show what changed between two saved audits, and what of it is beyond noise."""
     check_outputs([out], [before, after])
+    if out.suffix.lower() == ".pdf":
+        raise click.BadParameter("the page is HTML; print it from a browser", param_hint="--out")
     from trustmo.api.changes import compare_audits
 
     changes = compare_audits(before, after)
-    click.echo(f"{changes}\n\nReport: {Path(changes.to_html(out)).resolve()}")
+    say(f"{changes}\n\nReport: {Path(changes.to_html(out)).resolve()}")

@@ -83,8 +83,8 @@ def wrap_model(
     else:
         true = Coded.of(y, "y", MAX_CLASSES).without_blanks().values if y is not None else []
         wrapped = _function(base, returned, true, pos_label, favorable_label, threshold)
-        if y is not None and wrapped.threshold is not None:
-            _check_direction(wrapped, returned, y.iloc[probed], pos_label)
+        if wrapped.threshold is not None:
+            _check_direction(wrapped, returned, None if y is None else y.iloc[probed], pos_label)
     if task == "regression" and wrapped.classes is not None:
         raise ModelError("task is 'regression', but the model does not return one number a row.")
     if threshold is not None:
@@ -231,13 +231,20 @@ def falls_with(scores: np.ndarray, true: Ints, position: int) -> bool:
     return bool(len(own) and len(other) and mannwhitneyu(own, other, alternative="less")[1] < 1e-4)
 
 
-def _check_direction(model: Model, scores: np.ndarray, y: pd.Series, pos_label: Any) -> None:
+def _check_direction(model: Model, scores: np.ndarray, y: pd.Series | None, pos_label: Any) -> None:
     """Refuse a guess at the class of a lone score where the outcomes plainly contradict it."""
     classes = model.classes or ()
     scored = classes[model.scored_class]
     if pos_label is not None and plain_label(pos_label) == scored:
         return
-    if falls_with(scores, Coded.of(y, "y", MAX_CLASSES).recoded(classes), model.scored_class):
+    if y is None and pos_label is not None:
+        raise InputError(
+            f"With pos_label={pos_label!r}, the model's score could refer to either class. Make the "
+            "function return labels, or one column for each class."
+        )
+    if y is not None and falls_with(
+        scores, Coded.of(y, "y", MAX_CLASSES).recoded(classes), model.scored_class
+    ):
         raise InputError(
             f"The model's score was read as rising with {scored!r}, but it is lower where y is "
             f"{scored!r}. Make the function return labels, or one column for each class. "
@@ -278,5 +285,8 @@ def _with_threshold(model: Model, threshold: float, pos_label: Any, favorable_la
     if model.kind == "probability" and not 0 <= cut <= 1:
         raise InputError(f"threshold must lie between 0 and 1 for probabilities, but got {cut}.")
     scored = _scored_class(model.classes, pos_label, favorable_label)
+    if pos_label is not None and model.threshold is None:
+        # It scores each class, so there is no doubt which one is meant.
+        scored = find_label(pos_label, model.classes, "pos_label")
     note = f"{model.classes[scored]!r} was predicted where its {model.kind} is at least {cut}."
     return replace(model, label_function=None, cut_class=scored, threshold=cut, note=note)

@@ -12,6 +12,9 @@ from trustmo.fairness.disparities import Compared, Standard, compare, family_siz
 from trustmo.fairness.samples import Rates
 from trustmo.results.fairness import StratumDisparity
 
+# Where a larger share of either group has no match, the rest cannot speak for the group.
+_MOST_UNMATCHED = 0.2
+
 
 @dataclass(frozen=True)
 class Stratified:
@@ -64,6 +67,13 @@ class Stratified:
                 zip(others[met].tolist(), judge(a, b, p_values, family, standard), strict=True)
             )
         }
+        for group, shared in zip(found, weight > 0, strict=True):
+            rows = self.rates.n[[group, reference]]
+            unmatched = rows[:, ~shared].sum(axis=1) / rows.sum(axis=1)
+            if unmatched.max() > _MOST_UNMATCHED:
+                status = found[group]["status"].replace("pass", "inconclusive")
+                note = f"leaves out {rows[:, ~shared].sum():,} rows with no one alike in the other group"
+                found[group] |= {"status": status, "note": note}
         apart = {"note": "no rows that are alike in both groups"}
         return [
             StratumDisparity(

@@ -20,6 +20,8 @@ _TRUTHS = {"true": True, "false": False}
 _UNKNOWN_OUTCOMES = GAPS - {"none", "-"}
 # Spelling makes at most this many forms of one name, so beyond it no merging can help.
 _SPELLINGS = 20
+# A note goes into the report, so it quotes no value in fewer rows: that could be a person's name.
+_COMMON = 5
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,9 @@ class Sheet:
         if words and (
             new := sorted({value for value in values if isinstance(value, str)} - set(words))
         ):
-            self.notes.append(f"In {name}, the model was not trained on {quoted(new, 5)}.")
+            self.notes.append(
+                f"In {name}, the model was not trained on {_common(new, cells, values)}."
+            )
         return self._spread(cells, values)
 
     def labels(
@@ -165,12 +169,18 @@ class Sheet:
                 np.nan if key in gaps else text if text in exact else spelling[key]
                 for key, text in pairs
             ]
-            if merged := sorted(
-                f"{t!r} as {v!r}" for (_, t), v in zip(pairs, values, strict=True) if v == v != t
-            ):
+            merged = [
+                (text, v) for (_, text), v in zip(pairs, values, strict=True) if v == v != text
+            ]
+            if merged:
+                common = [
+                    f"{t!r} as {v!r}"
+                    for t, v in merged
+                    if sum(counts[folded(t)].values()) >= _COMMON
+                ]
                 self.notes.append(
                     f"In {cells.name}, spellings that differ only in letter case or spacing were "
-                    f"merged: {listing(merged, 5)}."
+                    f"merged: {_with_rare(sorted(common), len(merged))}."
                 )
             found.append(np.array(values, dtype=object))
         return found
@@ -203,6 +213,16 @@ def matching(text: Any, labels: Iterable[Any]) -> Any:
     return same.get(
         True, same.get(False, text if options or pd.isna(number) else plain_label(number))
     )
+
+
+def _common(new: Sequence[str], cells: _Cells, values: np.ndarray) -> str:
+    rows = pd.Series(cells.counts).groupby(values).sum()
+    return _with_rare([repr(value) for value in new if rows[value] >= _COMMON], len(new))
+
+
+def _with_rare(common: list[str], total: int) -> str:
+    rare = [counted(total - len(common), "rare value")] * (total > len(common))
+    return listing([*common, *rare], 5)
 
 
 def _words(labels: Iterable[Any]) -> list[str]:

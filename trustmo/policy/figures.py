@@ -27,6 +27,7 @@ class Figure:
     estimate: Estimate
     significant: Sequence[float] = ()
     incomplete: bool = False
+    remark: str = ""
 
 
 class Missing(Exception):
@@ -102,7 +103,16 @@ def _summaries(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[F
         # The widest pair need not involve a named reference, so there the interval is the test.
         if (not behind or row.attribute in named) and _excludes_no_gap(row, entry):
             significant.append(row.value)
-        yield Figure(subject_of(row), row, significant, incomplete=bool(row.note))
+        yield Figure(
+            subject_of(row), row, significant, bool(row.note), _unknown(fairness, row.attribute)
+        )
+
+
+def _unknown(fairness: FairnessResult, attribute: str) -> str:
+    count = sum(
+        row.n for row in fairness.group_counts if row.unknown and row.attribute == attribute
+    )
+    return f"the group is unknown in {count:,} of {fairness.n_rows:,} rows" * bool(count)
 
 
 def _excludes_no_gap(row: Summary, entry: Entry) -> bool:
@@ -117,7 +127,11 @@ def _comparisons(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator
         size = _size(row, entry)
         against = "" if row.reference is None else f" against {row.reference}"
         yield Figure(
-            subject_of(row) + against, size, [size.value] * (row.p_value < 1 - fairness.confidence)
+            subject_of(row) + against,
+            size,
+            [size.value] * (row.p_value < 1 - fairness.confidence),
+            bool(size.note),
+            _unknown(fairness, row.attribute),
         )
 
 
@@ -132,7 +146,8 @@ def _size(row: Disparity, entry: Entry) -> Estimate:
         ends = min(both), 1 if row.ratio_low <= 1 <= row.ratio_high else max(both)
     if math.isnan(value):
         return Estimate(note=row.note)
-    return Estimate(value=value, low=ends[0], high=ends[1])
+    partial = row.note.startswith("leaves out")
+    return Estimate(value=value, low=ends[0], high=ends[1], note=row.note * partial)
 
 
 def _folded(ratio: float) -> float:

@@ -37,7 +37,7 @@ def _checks(rule: Rule, record: AuditRecord) -> Iterator[RuleCheck]:
             value=estimate.value,
             low=estimate.low,
             high=estimate.high,
-            note="; ".join(filter(None, [why, estimate.note])),
+            note="; ".join(filter(None, [why, estimate.note, figure.remark])),
         )
 
 

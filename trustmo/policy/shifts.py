@@ -52,7 +52,14 @@ class _Figure:
 
 
 def shifts(before: FairnessResult, after: FairnessResult, alpha: float) -> list[Shift]:
-    one, other = _figures(before), _figures(after)
+    sides = [
+        {(count.attribute, count.group): count.n for count in part.group_counts}
+        for part in (before, after)
+    ]
+    # A group that one audit lacks has a share of 0 there, unless no group has the same name in both.
+    shared = {attribute for attribute, _ in sides[0].keys() & sides[1].keys()}
+    absent = {key: 0 for key in sides[0] | sides[1] if key[0] in shared}
+    one, other = _figures(before, absent | sides[0]), _figures(after, absent | sides[1])
     found = [_shift(key, one.get(key), other.get(key)) for key in one | other]
     found += _gap_shifts(before, after, one, other)
     p_values = np.array([shift.p_value for shift in found])
@@ -68,7 +75,7 @@ def shifts(before: FairnessResult, after: FairnessResult, alpha: float) -> list[
     ]
 
 
-def _figures(fairness: FairnessResult) -> dict[Key, _Figure]:
+def _figures(fairness: FairnessResult, sizes: Mapping[tuple[str, Any], int]) -> dict[Key, _Figure]:
     z, found = -special.ndtri((1 - fairness.confidence) / 2), {}
     for row in (*fairness.overall_measures, *fairness.group_measures):
         if row.metric in _TESTED and row.defined:
@@ -79,15 +86,13 @@ def _figures(fairness: FairnessResult) -> dict[Key, _Figure]:
                 row.label,
             )
             found[key] = _Figure(row, z, bool(METRICS[row.metric].above))
-    for count in fairness.group_counts:
-        share = Rates(
-            *np.array([[count.n / fairness.n_rows], [fairness.n_rows], [fairness.n_rows]])
-        )
+    for (attribute, group), size in sizes.items():
+        share = Rates(*np.array([[size / fairness.n_rows], [fairness.n_rows], [fairness.n_rows]]))
         (low,), (high,) = share.interval(1 - fairness.confidence)
         row = Measure(
             metric="share_of_rows", n=fairness.n_rows, value=share.value[0], low=low, high=high
         )
-        found[row.metric, count.attribute, count.group, None] = _Figure(row, z, True)
+        found[row.metric, attribute, group, None] = _Figure(row, z, True)
     return found
 
 
@@ -124,7 +129,9 @@ def _gap_shifts(
     other: Mapping[Key, _Figure],
 ) -> Iterator[Shift]:
     """A largest gap has changed if the gap of either audit's widest pair has."""
-    unknown = {(count.attribute, count.group) for count in before.group_counts if count.unknown}
+    unknown = {
+        (c.attribute, c.group) for c in (*before.group_counts, *after.group_counts) if c.unknown
+    }
     groups: dict[tuple[Any, ...], list[Key]] = defaultdict(list)
     for key in one:
         if key in other and key[1:3] not in unknown:
@@ -147,7 +154,13 @@ def _gap_shifts(
                 p_values.append(
                     comb(len(keys), 2) * _contrast([other[high], one[low]], [other[low], one[high]])
                 )
-        known = [p for p in p_values if not np.isnan(p)] if row.defined and twin.defined else []
+        own = [(metric, row.attribute, row.label) for metric in metrics[row.metric]]
+        # A group that only one audit has may be the very one that makes the gap.
+        same = not any(
+            (key[0], key[1], key[3]) in own and key[1:3] not in unknown
+            for key in one.keys() ^ other.keys()
+        )
+        known = [p for p in p_values if not np.isnan(p)] if same else []
         yield Shift(
             metric=row.metric,
             attribute=row.attribute,
@@ -155,5 +168,9 @@ def _gap_shifts(
             before=row.value,
             after=twin.value,
             p_value=min(1, len(metrics[row.metric]) * min(known)) if known else nan,
-            note="" if known else "too few rows",
+            note=""
+            if known
+            else "too few rows"
+            if same
+            else "the audits' groups differ; are their bands the same?",
         )

@@ -51,10 +51,15 @@ class Look:
             raise InputTypeError(
                 f"text must be a dict, such as {{'owner': …}}, but got {text!r:.60}."
             )
+        given = {folded(str(key)).replace("-", "_"): value for key, value in (text or {}).items()}
+        if flags := [key for key, value in given.items() if isinstance(value, bool)]:
+            raise InputTypeError(f"text must hold words, but {flags[0]!r} is {given[flags[0]]}.")
         words = {
-            folded(str(key)).replace("-", "_"): str(value) for key, value in (text or {}).items()
+            key: str(value)
+            for key, value in given.items()
+            if value is not None and str(value).strip()
         }
-        for key in () if own else words:
+        for key in () if own else given:
             check_choice("key in text", key, TEXTS)
         return cls(
             name, read_text(template) if own else None, words, _embedded(logo) if logo else ""

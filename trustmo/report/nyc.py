@@ -7,6 +7,9 @@ from trustmo.results.fairness import FairnessResult
 from trustmo.results.impact import Impact, impacts
 
 _KINDS = {"sex": r"sex|gender", "race or ethnicity": r"race|ethnic"}
+_UNKNOWN = (
+    r"\b(unknown|undisclosed|declined|missing|n/a|prefer not|not (stated|specified|disclosed))\b"
+)
 
 
 def impact_tables(fairness: FairnessResult, omit_small: bool) -> list[list[Impact]]:
@@ -28,3 +31,8 @@ def missing_tables(fairness: FairnessResult | None) -> list[str]:
     ]
     wanted = {name: [name] for name in _KINDS} | {"their intersection": sorted(_KINDS)}
     return [name for name, kinds in wanted.items() if kinds not in found]
+
+
+def stand_ins(rows: list[Impact]) -> list[str]:
+    """Categories that look like ways of saying that the category is not known."""
+    return [str(row.group) for row in rows if row.n and re.search(_UNKNOWN, str(row.group), re.I)]

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from trustmo.core.labels import Label
+from trustmo.core.text import counted
 from trustmo.results.audit import Provenance
 from trustmo.results.record import NAN, Number, Record, subject_of
 
@@ -49,3 +50,8 @@ class ChangesRecord(Record):
     def beyond_noise(self) -> list[Shift]:
         changed = (shift for shift in self.shifts if shift.status == "changed")
         return sorted(changed, key=lambda shift: shift.p_value)
+
+    @property
+    def caveat(self) -> str:
+        count = sum(shift.status == "not tested" for shift in self.shifts)
+        return f"{counted(count, 'other figure')} could not be tested." * bool(count)

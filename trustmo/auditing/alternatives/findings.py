@@ -39,7 +39,8 @@ def alternatives_finding(result: AlternativesResult) -> Finding:
     prices = listing(dict.fromkeys(measure_title(name).lower() for name in worse))
     price = f" It is worse on {prices}." if worse else ""
     selected = next(change for change in best.changes if change.measure == "selection_rate")
-    price = f" It predicts the positive class for {percent(selected.after)} of rows against {percent(selected.before)}.{price}"
+    shares = f"{percent(selected.after)} of rows against {percent(selected.before)}"
+    price = f" It predicts the positive class for {shares}.{price}"
     return Finding(
         code="alternatives.found",
         severity="warning",

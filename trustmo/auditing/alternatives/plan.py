@@ -97,8 +97,8 @@ class AlternativesPlan:
         except InputError as error:
             raise NotSearched(str(error).rstrip(".")) from error
         for name, column in both.items():
-            absent = set(groups[name].dropna()) - set(column[len(train) :])
-            if absent := sorted(g for g in absent if f"{g} ({name})" not in panel.ignored):
+            unseen = set(groups[name].dropna()) - set(column[len(train) :])
+            if absent := sorted(g for g in unseen if f"{g} ({name})" not in panel.ignored):
                 raise NotSearched(f"no audited row has the training data's {name} {quoted(absent)}")
         ensemble = FairEnsembleClassifier(
             pos_label=classes[positive or 0], intersections=False, **options

@@ -57,7 +57,7 @@ class OnnxModel:
 
     def with_classes(self, X: Any) -> Self:
         """A model that returns labels and their probabilities shows its classes on some rows."""
-        if self.classes_ is not None or len(self._session.get_outputs()) == 1:
+        if len(self._session.get_outputs()) == 1:
             return self
         labels, *rest = self._run(X)
         if len(rest) > 1 or np.asarray(labels).dtype.kind == "f":
@@ -65,7 +65,22 @@ class OnnxModel:
                 "The ONNX model must return one output, or labels and their probabilities. "
                 "For others, pass a function that picks the one to audit."
             )
-        return type(self)(self._source, classes=_classes_shown(np.ravel(labels), rest[0]))
+        shown = _classes_shown(np.ravel(labels), rest[0])
+        if self.classes_ is None:
+            count = len(shown) if isinstance(rest[0], list) else rest[0].shape[1]
+            if len(shown) < count:
+                raise ModelError(
+                    "The ONNX model does not predict every class on these rows, so its columns of "
+                    "probabilities have no names. Export it with zipmap, or pass "
+                    "tm.OnnxModel(path, classes=[...])."
+                )
+            return type(self)(self._source, classes=[shown[k] for k in range(count)])
+        if (
+            not isinstance(rest[0], list)
+            and not shown.items() <= dict(enumerate(self.classes_)).items()
+        ):
+            raise ModelError(f"classes is not in the ONNX model's order: its columns are {shown}.")
+        return self
 
     def _by_class(self, output: Any) -> Any:
         classes = [] if self.classes_ is None else list(self.classes_)
@@ -106,15 +121,13 @@ def _typed(part: pd.DataFrame, entry: Any) -> np.ndarray:
     return values.ravel() if len(entry.shape) == 1 else values
 
 
-def _classes_shown(labels: np.ndarray, probabilities: Any) -> list[Any]:
+def _classes_shown(labels: np.ndarray, probabilities: Any) -> dict[int, Any]:
+    """The label of each column that is clearly the largest in some row."""
     if isinstance(probabilities, list):
-        return list(probabilities[0])
-    top, count = probabilities.argmax(axis=1), probabilities.shape[1]
+        return dict(enumerate(probabilities[0]))
     clear = np.ptp(np.sort(probabilities, axis=1)[:, -2:], axis=1) > 1e-6
-    pairs = sorted(set(zip(top[clear].tolist(), labels[clear].tolist(), strict=True)))
-    if [column for column, _ in pairs] != list(range(count)):
-        raise ModelError(
-            "These rows do not show which class each of the ONNX model's probabilities refers to. "
-            "Pass tm.OnnxModel(path, classes=[...])."
-        )
-    return [label for _, label in pairs]
+    pairs = set(
+        zip(probabilities.argmax(axis=1)[clear].tolist(), labels[clear].tolist(), strict=True)
+    )
+    # Where labels do not follow the largest probability, they show nothing.
+    return dict(sorted(pairs)) if len(dict(pairs)) == len(pairs) else {}

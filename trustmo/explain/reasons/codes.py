@@ -55,7 +55,7 @@ class ReasonCodes:
         for i, (row, ranks) in enumerate(zip(self.effects.index, self._ranks, strict=True)):
             for j in sorted(np.flatnonzero(ranks), key=ranks.__getitem__):
                 column, value = self.effects.columns[j], values[j][i]
-                words = worded(column, value, self._wording, self._typical)
+                words = worded(column, value, self._wording, self._typical, self.reference)
                 figures = effects[i, j], shares[i, j], self._stability[i, j]
                 lines.append([row, ranks[j], column, value, words, *figures, ""])
             if not ranks.any():

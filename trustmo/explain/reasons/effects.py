@@ -17,7 +17,6 @@ Reference = Literal["all", "near_cutoff"]
 _NEAR_SHARE, _FEWEST_NEAR = 0.1, 20
 # An effect below this share of a person's adverse effects is no principal reason.
 SMALLEST_SHARE = 0.01
-_SMALLEST_VOTE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -28,18 +27,20 @@ class LogOdds(Model):
     above its mean, because the curve is convex where people are declined.
     """
 
+    for_zero: float = 1e-15
+
     def outputs(self, table: pd.DataFrame) -> Floats:
-        shares = np.maximum(super().outputs(table), 1e-15)
+        shares = super().outputs(table)
+        shares = np.where(shares > 0, shares, self.for_zero)
         others = shares @ (1 - np.eye(shares.shape[1]))
         return np.log(shares) - np.log(others)
 
 
 def on_additive_scale(model: Model, outputs: Floats) -> tuple[Model, str]:
-    """Probabilities become log-odds, unless they are shares of votes, which can be exactly 0."""
-    votes = (outputs == 0).any() and outputs[outputs > 0].min(initial=1) >= _SMALLEST_VOTE
-    if model.kind != "probability" or votes:
+    """An exact 0, from a vote or a knock-out rule, counts as just under the least that is seen."""
+    if model.kind != "probability":
         return model, model.kind
-    return LogOdds(**vars(model)), "log-odds"
+    return LogOdds(**vars(model), for_zero=outputs[outputs > 0].min(initial=0.02) / 2), "log-odds"
 
 
 def reference_rows(scores: Floats, approved: Bools, reference: Reference) -> Ints:

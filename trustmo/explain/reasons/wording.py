@@ -28,7 +28,9 @@ def typical_values(reference: pd.DataFrame) -> dict[Hashable, Any]:
     return {name: column.mean() for name, column in numbers.items() if column.nunique() > 2}
 
 
-def worded(column: Hashable, value: Any, wording: Wording, typical: Mapping[Hashable, Any]) -> str:
+def worded(
+    column: Hashable, value: Any, wording: Wording, typical: Mapping[Hashable, Any], reference: str
+) -> str:
     missing = pd.isna(value)
     shown = "missing" if missing else f"{value:.10g}" if isinstance(value, float) else str(value)
     if (own := wording.get(column)) is not None:
@@ -37,4 +39,5 @@ def worded(column: Hashable, value: Any, wording: Wording, typical: Mapping[Hash
     name = name[:1].upper() + name[1:]
     if missing or column not in typical or value == typical[column]:
         return f"{name} is {shown}"
-    return f"{name} ({shown}) is {'above' if value > typical[column] else 'below'} the average"
+    side = "above" if value > typical[column] else "below"
+    return f"{name} ({shown}) is {side} the average of {reference}"
