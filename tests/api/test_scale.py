@@ -141,7 +141,7 @@ def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(tmp_path)
             assert 0 < len(arrivals) == len(set(arrivals))
             (tmp_path / "cue").touch()
             pd.testing.assert_frame_equal(compared(), local, check_exact=True)
-            assert (tmp_path / "killed").exists()
+            assert (tmp_path / "killed").exists() and not Client.current().list_datasets()
         assert_same(
             tm.audit_chunks(dd.from_pandas(TABLE, npartitions=11), "y", "d", **NAMES, **OPTIONS)
         )

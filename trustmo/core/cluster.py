@@ -3,8 +3,10 @@
 import io
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
+from uuid import uuid4
 
 import pandas as pd
 from joblib import parallel_config
@@ -39,48 +41,56 @@ def on_cluster(address: str | None) -> Iterator[None]:
 
 
 class Cargo:
-    """The heavy objects that have been sent. A class marks itself with `travels_once`.
+    """The heavy objects of one call. A class marks itself as heavy with `travels_once`.
 
-    Each is the result of a task and not scattered, so Dask can make it again if its worker dies.
+    They wait on the scheduler, from which a worker fetches each when it first needs it. Scattered
+    data would be lost with its worker, and a task's result is dropped and sent again.
     """
 
     def __init__(self) -> None:
-        # Each object is kept beside its future, so that its id is not given to another.
-        self._sent: dict[int, tuple[Any, Any]] = {}
+        # Each object is kept beside its name, so that its id is not given to another.
+        self._sent: dict[int, tuple[Any, str, Any]] = {}
 
-    def packed(self, step: Callable[[], Any], client: Any) -> tuple[bytes, list[Any]]:
-        """The step without its heavy objects, and their futures."""
+    def packed(self, step: Callable[[], Any], client: Any) -> bytes:
+        """The step, with names in place of its heavy objects."""
         import cloudpickle
 
-        futures: list[Any] = []
-
-        def heavy(part: Any) -> int | None:
-            large = isinstance(part, pd.DataFrame) and len(part) > _LARGE_TABLE
-            if not large and not getattr(type(part), "travels_once", False):
-                return None
-            if id(part) not in self._sent:
-                self._sent[id(part)] = (
-                    part,
-                    client.submit(pickle.loads, cloudpickle.dumps(part), pure=False),
-                )
-            futures.append(self._sent[id(part)][1])
-            return len(futures) - 1
+        sent = self._sent
 
         class Pickler(cloudpickle.Pickler):
-            def persistent_id(self, part: Any) -> int | None:
-                return heavy(part)
+            def persistent_id(self, part: Any) -> str | None:
+                large = isinstance(part, pd.DataFrame) and len(part) > _LARGE_TABLE
+                if not large and not getattr(type(part), "travels_once", False):
+                    return None
+                if id(part) not in sent:
+                    name = f"trustmo-{uuid4().hex}"
+                    client.publish_dataset(cloudpickle.dumps(part), name=name)
+                    sent[id(part)] = part, name, client
+                return sent[id(part)][1]
 
         buffer = io.BytesIO()
         try:
             Pickler(buffer).dump(step)
         except TypeError as error:
             raise pickle.PicklingError(str(error)) from error
-        return buffer.getvalue(), futures
+        return buffer.getvalue()
+
+    def close(self) -> None:
+        for _, name, client in self._sent.values():
+            with suppress(OSError):
+                client.unpublish_dataset(name)
 
 
-def unpacked(step: bytes, heavy: list[Any]) -> Callable[[], Any]:
+def unpacked(step: bytes) -> Callable[[], Any]:
     class Unpickler(pickle.Unpickler):
-        def persistent_load(self, place: int) -> Any:
-            return heavy[place]
+        def persistent_load(self, name: str) -> Any:
+            return _fetched(name)
 
     return Unpickler(io.BytesIO(step)).load()
+
+
+@lru_cache(maxsize=8)
+def _fetched(name: str) -> Any:
+    from distributed import get_client
+
+    return pickle.loads(get_client().get_dataset(name))

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cache
 from pickle import PicklingError
@@ -64,7 +64,7 @@ class Workers:
                     # Packed here, since joblib would draw from a generator inside Dask's own loop.
                     packs = [self.cargo.packed(step, client) for step in steps]
                     calls = (
-                        delayed(_run_packed)(*pack) for pack, _ in zip(packs, due, strict=False)
+                        delayed(_run_packed)(pack) for pack, _ in zip(packs, due, strict=False)
                     )
                 else:
                     calls = (delayed(_run_step)(step) for step in due)
@@ -86,9 +86,11 @@ def workers(
     n_jobs: int | None = None, progress: bool = False, time_limit: float | None = None
 ) -> Iterator[Workers]:
     jobs, deadline = check_jobs(n_jobs), time.monotonic() + check_seconds(time_limit)
-    if not progress:
-        yield Workers(jobs, None, deadline)
-        return
+    with closing(Cargo()) as cargo, _bars() if progress else nullcontext() as bars:
+        yield Workers(jobs, bars, deadline, cargo)
+
+
+def _bars() -> "Progress":
     from rich import progress as bars
     from rich.console import Console
 
@@ -98,8 +100,7 @@ def workers(
         bars.TaskProgressColumn(),
         bars.TimeElapsedColumn(),
     )
-    with bars.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as display:
-        yield Workers(jobs, display, deadline)
+    return bars.Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -115,8 +116,8 @@ def _run_step(step: Callable[[], T]) -> T:
         return step()
 
 
-def _run_packed(step: bytes, heavy: list[Any]) -> Any:
-    return _run_step(unpacked(step, heavy))
+def _run_packed(step: bytes) -> Any:
+    return _run_step(unpacked(step))
 
 
 @cache

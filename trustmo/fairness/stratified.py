@@ -72,7 +72,9 @@ class Stratified:
             unmatched = rows[:, ~shared].sum(axis=1) / rows.sum(axis=1)
             if unmatched.max() > _MOST_UNMATCHED:
                 status = found[group]["status"].replace("pass", "inconclusive")
-                note = f"leaves out {rows[:, ~shared].sum():,} rows with no one alike in the other group"
+                note = (
+                    f"leaves out {rows[:, ~shared].sum():,} rows with no match in the other group"
+                )
                 found[group] |= {"status": status, "note": note}
         apart = {"note": "no rows that are alike in both groups"}
         return [
