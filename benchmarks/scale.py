@@ -3,7 +3,7 @@
 python benchmarks/scale.py [--only chunks workers growth]
 """
 
-import resource
+import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -26,7 +26,8 @@ def alone(function, *args):
 
 
 def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    """On Linux. getrusage would count the peak of the parent too."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
 
 
 def write_files(folder):

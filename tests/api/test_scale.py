@@ -147,6 +147,8 @@ def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(tmp_path)
         )
         skops.dump(LinearRegression().fit(NUMBERS, NUMBERS.a), tmp_path / "m.skops")
         NUMBERS.head(40).assign(g=["x", "y"] * 20).to_csv(tmp_path / "d.csv", index=False)
+        # With the one worker that is left, joblib would run the steps here.
+        cluster.wait_for_workers(2)
         before = cluster.scheduler.n_tasks
         command = (
             f"audit {tmp_path}/d.csv --model {tmp_path}/m.skops --sensitive g --explainer gradient"
@@ -154,7 +156,7 @@ def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(tmp_path)
         done = CliRunner().invoke(
             main, f"{command} --out {tmp_path}/o.html --scheduler {cluster.scheduler_address}"
         )
-        assert done.exit_code == 0 and cluster.scheduler.n_tasks >= before + 20
+        assert done.exit_code == 0 and cluster.scheduler.n_tasks >= before + 20, done.output
 
 
 def audited(explainers, **options):
