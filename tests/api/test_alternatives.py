@@ -150,3 +150,13 @@ def test_a_gain_on_any_of_many_objectives_is_found():
     assert codes(
         audited(LogisticRegression(), alternatives=SMALL | {"objectives": objectives})
     ) == ["alternatives.found"]
+
+
+def test_a_group_that_is_too_small_for_the_search_is_a_warning():
+    (train, y_train), (X, y) = people(2000, 0), people(1000, 1)
+    X.loc[:20, "sex"] = train.loc[:20, "sex"] = 2
+    options = {"X_train": train, "y_train": y_train, "alternatives": SMALL, "explainers": []}
+    result = tm.audit(
+        LogisticRegression().fit(train, y_train), X, y, sensitive_features="sex", **options
+    )
+    assert "alternatives.groups_left_out" in codes(result)

@@ -70,6 +70,7 @@ def test_large_reasons_are_stable_and_marginal_ones_are_not(codes):
     table = codes.table
     assert (table.query("share > 0.4")["stability"] == 1).all()
     assert table.query("share < 0.04")["stability"].min() <= 0.5
+    assert (table["note"] != "").equals(table["stability"] < 0.5)
 
 
 def test_a_person_with_no_adverse_column_is_listed_with_a_note():

@@ -66,18 +66,22 @@ class AuditChanges:
             else f"No change beyond noise in {tested}"
         )
         lines[0] += f". {self.record.caveat}".rstrip()
-        lines += [
-            f"  {s.metric}, {s.subject}: {amount(s.before)} to {amount(s.after)}"
-            for s in moved[:_PRINTED]
-        ]
+        lines += _first(
+            [f"{s.metric}, {s.subject}: {amount(s.before)} to {amount(s.after)}" for s in moved]
+        )
         for title, swaps in (
             ("Verdicts", self.record.verdicts),
             ("Also different", self.record.context),
         ):
-            lines += [title] * bool(swaps) + [
-                f"  {s.name}: {s.before} to {s.after}" for s in swaps[:_PRINTED]
-            ]
+            lines += [title] * bool(swaps) + _first(
+                [f"{s.name}: {s.before} to {s.after}" for s in swaps]
+            )
         return "\n".join(map(printable, lines))
+
+
+def _first(lines: list[str]) -> list[str]:
+    rest = [f"… and {len(lines) - _PRINTED:,} more"] * (len(lines) > _PRINTED)
+    return [f"  {line}" for line in (*lines[:_PRINTED], *rest)]
 
 
 def compare_audits(before: Any, after: Any, *, confidence: float = 0.95) -> AuditChanges:

@@ -140,7 +140,7 @@ class Reportable:
                 )
             )
         if (more := len(self.findings) - _FINDINGS_PRINTED) > 0:
-            lines.append(f"  … and {counted(more, 'more finding')}")
+            lines.append(f"  … and {counted(more, 'more finding')}, in the report and in .findings")
         if explanations := self.record.explanations:
             columns = ["faithfulness", "sensitivity", "complexity", "effective_features"]
             table = explanations.scores[columns].rename_axis(None)

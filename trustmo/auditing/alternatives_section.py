@@ -25,7 +25,11 @@ def planned_search(
     if all(part is None for part in given):
         return None
     # Here, so that an audit with no search does not load pymoo.
-    from trustmo.auditing.alternatives.findings import alternatives_finding, not_searched
+    from trustmo.auditing.alternatives.findings import (
+        alternatives_finding,
+        left_out_findings,
+        not_searched,
+    )
     from trustmo.auditing.alternatives.plan import AlternativesPlan, NotSearched, Training
     from trustmo.auditing.alternatives.search import search
 
@@ -39,6 +43,6 @@ def planned_search(
 
     def run(workers: Workers) -> tuple[AlternativesResult, list[Finding]]:
         result = search(plan, fairness.options.alpha, seed, workers)
-        return result, [alternatives_finding(result)]
+        return result, [alternatives_finding(result), *left_out_findings(result.log)]
 
     return run

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from trustmo.core.groups import CROSS
 from trustmo.core.labels import Label
 from trustmo.core.text import amount, counted, listing, number, percent
 from trustmo.results.fairness import Attribute, Disparity, FairnessResult
 from trustmo.results.findings import Finding, Severity
 from trustmo.results.metrics import METRICS
 
+_FEW_ROWS = 100
 _HEADLINES = {
     "selection_rate": "{favorable} is given {more} often to {group} than to {reference}",
     "true_positive_rate": "True cases of {positive} are found {more} often for {group} "
@@ -162,9 +164,19 @@ def _headline(result: FairnessResult, row: Disparity) -> str:
 def figures(result: FairnessResult, row: Disparity) -> str:
     shown = percent if METRICS[row.metric].is_share else amount
     of_class = "" if row.label is None else f" for “{row.label}”"
+    sizes = {
+        m.group: f" (of {counted(m.n, 'row')})" * (m.n < _FEW_ROWS)
+        for m in result.group_measures
+        if (m.metric, m.attribute, m.label) == (row.metric, row.attribute, row.label)
+    }
+    own, other = (
+        _name(row, group) + sizes.get(group, "")
+        for group in (row.group, row.reference)
+        if group is not None
+    )
     return (
-        f"The {_title(row.metric)}{of_class} is {shown(row.value)} for {_name(row, row.group)} and "
-        f"{shown(row.reference_value)} for {_name(row, row.reference)}: a ratio of "
+        f"The {_title(row.metric)}{of_class} is {shown(row.value)} for {own} and "
+        f"{shown(row.reference_value)} for {other}: a ratio of "
         f"{number(row.ratio)} (interval {number(row.ratio_low)} to {number(row.ratio_high)}), "
         f"where the limit allows {number(result.limit)} to {number(1 / result.limit)}."
     )
@@ -172,9 +184,20 @@ def figures(result: FairnessResult, row: Disparity) -> str:
 
 def _name(row: Disparity, group: Label | None) -> str:
     """A code such as 0 or F means nothing without its attribute."""
-    text = str(group)
-    speaks = isinstance(group, str) and len(text) > 3 and text[0].isalpha()
-    return text if speaks and not text.startswith("under ") else f"{row.attribute} {text}"
+    names, parts = row.attribute.split(CROSS), str(group).split(CROSS)
+    if len(names) != len(parts):
+        return f"{row.attribute} {group}"
+    speaks = [
+        isinstance(group, str)
+        and len(text) > 3
+        and text[0].isalpha()
+        and not text.startswith(("under ", "True", "False"))
+        for text in parts
+    ]
+    return CROSS.join(
+        text if own else f"{name} {text}"
+        for name, text, own in zip(names, parts, speaks, strict=True)
+    )
 
 
 def _title(metric: str) -> str:

@@ -87,6 +87,7 @@ class ParetoFront:
             best.append(f"the best {name} is {quantity(sign * values[among].min())}")
         if not allowed.any():
             raise InputError(
-                f"No solution meets the limits {dict(limits)}. Each on its own, {listing(best)}."
+                f"No solution meets the limits {dict(limits)}: {'each on its own, ' * (len(best) > 1)}"
+                f"{listing(best)}."
             )
         return allowed

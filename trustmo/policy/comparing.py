@@ -14,13 +14,13 @@ def compare_records(before: AuditRecord, after: AuditRecord, confidence: float) 
     if (one := before.fairness) and (other := after.fairness):
         from trustmo.policy.shifts import shifts
 
-        labels = [
-            (part.pos_label, part.favorable_label, bool(part.classes)) for part in (one, other)
-        ]
+        labels = [(part.pos_label, part.favorable_label) for part in (one, other)]
+        if bool(one.classes) != bool(other.classes):
+            raise InputError("One audit is of a classifier and the other of a regression.")
         if labels[0] != labels[1]:
             raise InputError(
                 "The audits' rates mean different things: their positive and favourable labels are "
-                f"{labels[0][:2]} and {labels[1][:2]}."
+                f"{labels[0]} and {labels[1]}."
             )
         found = shifts(one, other, 1 - confidence)
     return ChangesRecord(
@@ -28,16 +28,23 @@ def compare_records(before: AuditRecord, after: AuditRecord, confidence: float) 
         after=after.provenance,
         confidence=confidence,
         shifts=[*found, *_explanation_shifts(before, after)],
-        context=list(_swaps(_context(before), _context(after))),
-        verdicts=list(_swaps(_verdicts(before), _verdicts(after))),
+        context=_swaps(_context(before), _context(after)),
+        verdicts=_swaps(_verdicts(before), _verdicts(after)),
     )
 
 
-def _swaps(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[Swap]:
-    for name in {**before, **after}:
-        one, other = (str(side.get(name, "not run")) for side in (before, after))
-        if one != other:
-            yield Swap(name=name, before=one, after=other)
+def _swaps(before: Mapping[str, object], after: Mapping[str, object]) -> list[Swap]:
+    """What only one audit ran comes last."""
+    pairs = {
+        name: [str(side.get(name, "not run")) for side in (before, after)]
+        for name in {**before, **after}
+    }
+    swaps = [
+        Swap(name=name, before=one, after=other)
+        for name, (one, other) in pairs.items()
+        if one != other
+    ]
+    return sorted(swaps, key=lambda swap: "not run" in (swap.before, swap.after))
 
 
 def _context(record: AuditRecord) -> dict[str, object]:
@@ -45,7 +52,7 @@ def _context(record: AuditRecord) -> dict[str, object]:
     facts = {
         "Model": about.model,
         "Model hash": about.model_hash[:12],
-        "Data hash": about.data_hash[:12],
+        "Hash of the features, groups and outcomes": about.data_hash[:12],
         "Rows": f"{about.n_rows:,}",
         "Seed": about.seed,
         **about.settings,

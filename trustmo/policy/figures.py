@@ -45,7 +45,8 @@ def figures(rule: Rule, record: AuditRecord) -> list[Figure]:
     )
     if found := list(finder(rule, entry, record.fairness)):
         return found
-    raise Missing(f"the audit did not measure {rule.metric}")
+    task = "a classifier" if record.fairness.classes else "a regression"
+    raise Missing(f"this audit, of {task}, did not measure {rule.metric}")
 
 
 def _spelling(value: object) -> list[str]:

@@ -30,7 +30,9 @@ class Change(Record):
 
     @property
     def verdict(self) -> str:
-        sign = {"class_recall": -1, "selection_rate": 0}.get(self.measure, 1)
+        if self.measure == "selection_rate":
+            return ""
+        sign = -1 if self.measure == "class_recall" else 1
         low, high = sorted((sign * self.change.low, sign * self.change.high))
         return "better" if high < 0 else "worse" if low > 0 else "unclear"
 

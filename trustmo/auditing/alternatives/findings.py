@@ -1,7 +1,9 @@
 """Words what the search found."""
 
+from collections.abc import Iterator
+
 from trustmo.core.text import counted, listing, number, percent
-from trustmo.results.alternatives import AlternativesResult, measure_title
+from trustmo.results.alternatives import AlternativesResult, SearchLog, measure_title
 from trustmo.results.findings import Finding
 
 _LAW = (
@@ -14,9 +16,20 @@ def not_searched(reason: str) -> Finding:
     return Finding(
         code="alternatives.not_run",
         severity="note",
-        title="The search for an alternative was not run",
-        detail=f"{reason[:1].upper()}{reason[1:]}.",
+        title=f"The search for an alternative was not run: {reason}",
     )
+
+
+def left_out_findings(log: SearchLog) -> Iterator[Finding]:
+    if log.ignored_groups:
+        yield Finding(
+            code="alternatives.groups_left_out",
+            severity="warning",
+            title=f"The search for an alternative could not address {listing(log.ignored_groups, 4)}",
+            detail=f"Each has fewer than {log.min_class_rows} training rows of some class, so its gap "
+            "is mostly noise to the search. The gaps that the search reports leave these groups out, "
+            "and can be far smaller than the audit's. The option min_class_rows sets that number.",
+        )
 
 
 def alternatives_finding(result: AlternativesResult) -> Finding:

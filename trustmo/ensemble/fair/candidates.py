@@ -27,6 +27,7 @@ SKILL_SHARE = 0.5
 _NEIGHBOURHOOD = 3
 _BLENDS = (0.25, 0.5, 0.75)
 _AT_ONCE = 64
+_NOISY_GROUP = 100
 
 
 def skilful(chances: Floats, panel: Panel, best: float = 0.0) -> tuple[Bools, float]:
@@ -49,6 +50,7 @@ class Candidates:
     table: pd.DataFrame
     usable: Bools
     on_front: Bools
+    smallest_group: int
 
     @classmethod
     def of(cls, chances: Floats, panel: Panel, objectives: Objectives) -> "Candidates":
@@ -78,7 +80,9 @@ class Candidates:
         kept[len(STRATEGIES)] = True
         on_front = kept.copy()
         on_front[kept] = moocore.is_nondominated(np.nan_to_num(objectives.minimised(table[kept])))
-        return cls(shares, table.rename_axis("ensemble"), kept, on_front)
+        sizes = np.bincount(panel.cells, minlength=panel.n_cells)
+        smallest = min(int((inside @ sizes).min()) for inside in panel.partitions.values())
+        return cls(shares, table.rename_axis("ensemble"), kept, on_front, smallest)
 
     def of_members(self, kept: Bools) -> "Candidates":
         return replace(self, shares=self.shares[:, kept])
@@ -104,9 +108,12 @@ class Candidates:
                     f"{name} cannot be measured: some group has too few rows of a class to reach "
                     "the selection rows. Merge it with another, or set min_class_rows."
                 )
-        return ParetoFront(self.table[list(asked)], measures.MAXIMISED).choose(
-            by, limits, self.usable
-        )
+        front = ParetoFront(self.table[list(asked)], measures.MAXIMISED)
+        try:
+            return front.choose(by, limits, self.usable)
+        except InputError as error:
+            hint = f" One group has only {self.smallest_group} selection rows: see min_class_rows."
+            raise InputError(f"{error}{hint * (self.smallest_group < _NOISY_GROUP)}") from error
 
 
 def _in_batches(shares: Floats, chances: Floats) -> Iterator[Floats]:

@@ -46,9 +46,9 @@ def recommend(scores: Sequence[MethodScore], tests: Sequence[PairedTest]) -> Rec
     elif others:
         words.append("No other method is clearly shorter while about as faithful and steady.")
     words += _independent_check(real, chosen) if others else ["No other method was scored."]
-    if (n_rows := len(best.by_row["faithfulness"])) < _FEW_ROWS:
-        words.append(f"With only {n_rows} of the rows explained, this is a rough guide.")
     title = f"Use {_name(chosen)} to explain this model"
+    if len(best.by_row["faithfulness"]) < _FEW_ROWS:
+        title = f"{_name(chosen)} leads, but too few rows were explained to be sure"
     return Recommendation(method=chosen.method, title=title, detail=" ".join(words))
 
 

@@ -17,7 +17,8 @@ from trustmo.results.record import Estimate
 
 CONFIDENCE = 0.95
 
-_RANGES = {
+Ranges = dict[str, tuple[float, float]]
+_RANGES: Ranges = {
     "faithfulness": (-1, 1),
     "sensitivity": (0, np.inf),
     "complexity": (0, np.inf),
@@ -31,6 +32,12 @@ def method_scores(
     setting = plan.setting
     removal = setting.removal(cases.own_rows, cases.targets)
     tie_order = stream(setting.seed, "deletion ties").random(setting.n_features)
+    widest = 1 if setting.model.kind in ("probability", "decision") else np.inf
+    ranges = _RANGES | {
+        "complexity": (0, np.log(setting.n_features)),
+        "effective_features": (1, setting.n_features),
+        "deletion": (-widest, widest),
+    }
     scores = []
     for method in plan.lineup.names:
         failures = [trial.failures[method] for trial in trials if method in trial.failures]
@@ -46,7 +53,7 @@ def method_scores(
         by_row["effective_features"] = np.exp(by_row["complexity"])
         by_row["deletion"] = deletion(removal, attributions, tie_order)
         silent = np.isnan(by_row["complexity"])
-        means = {name: _mean(name, values, silent) for name, values in by_row.items()}
+        means = {name: _mean(name, values, silent, ranges) for name, values in by_row.items()}
         scores.append(
             MethodScore(
                 method=method,
@@ -67,7 +74,7 @@ def _unscored(method: str, note: str, n_rows: int) -> MethodScore:
     )
 
 
-def _mean(quality: str, values: Floats, silent: np.ndarray) -> Estimate:
+def _mean(quality: str, values: Floats, silent: np.ndarray, ranges: Ranges) -> Estimate:
     undefined = np.isnan(values)
     note = ""
     if undefined.any():
@@ -77,11 +84,13 @@ def _mean(quality: str, values: Floats, silent: np.ndarray) -> Estimate:
         note = f"undefined on {undefined.sum()} of {len(values)} rows: {reasons}"
     if undefined.all():
         return Estimate(note=note)
-    return bounded_mean(quality, values, note)
+    return bounded_mean(quality, values, note, ranges)
 
 
-def bounded_mean(quality: str, values: Floats, note: str = "") -> Estimate:
-    value, low, high = np.clip(mean_interval(values), *_RANGES.get(quality, (-np.inf, np.inf)))
+def bounded_mean(
+    quality: str, values: Floats, note: str = "", ranges: Ranges = _RANGES
+) -> Estimate:
+    value, low, high = np.clip(mean_interval(values), *ranges.get(quality, (-np.inf, np.inf)))
     return Estimate(value=value, low=low, high=high, note=note)
 
 

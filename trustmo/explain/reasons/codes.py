@@ -16,6 +16,7 @@ from trustmo.io.atomic import FilePath
 from trustmo.io.spreadsheet import write_csv
 
 _COLUMNS = ["row", "rank", "feature", "value", "reason", "effect", "share", "stability", "note"]
+_UNSTABLE = "Most other samples of the reference group do not give this reason."
 _NO_REASON = "No column puts this person below the reference group. Review the decision by hand."
 
 
@@ -57,7 +58,17 @@ class ReasonCodes:
                 column, value = self.effects.columns[j], values[j][i]
                 words = worded(column, value, self._wording, self._typical, self.reference)
                 figures = effects[i, j], shares[i, j], self._stability[i, j]
-                lines.append([row, ranks[j], column, value, words, *figures, ""])
+                lines.append(
+                    [
+                        row,
+                        ranks[j],
+                        column,
+                        value,
+                        words,
+                        *figures,
+                        _UNSTABLE * bool(figures[2] < 0.5),
+                    ]
+                )
             if not ranks.any():
                 lines.append([row, None, None, None, "", np.nan, np.nan, np.nan, _NO_REASON])
         types = {"rank": "Int64"} | dict.fromkeys(["effect", "share", "stability"], "float")
