@@ -67,7 +67,7 @@ def test_the_recipe_is_short_and_faithful_on_new_rows(mofae):
     values, truth = mofae.explain(rows).values, rows * WEIGHTS
     assert values.index.equals(rows.index) and values.columns.equals(rows.columns)
     assert (values != 0).sum(axis=1).mean() < 4
-    assert ((values - truth) ** 2).sum(axis=None) < 0.03 * (truth**2).sum(axis=None)
+    assert ((values - truth) ** 2).sum().sum() < 0.03 * (truth**2).sum().sum()
 
 
 def test_a_rows_explanation_ignores_the_other_rows(mofae):

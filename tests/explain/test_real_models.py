@@ -1,14 +1,15 @@
 """Each kind of model learns an outcome that column a drives, and must be explained so."""
 
 import tracemalloc
+from functools import partial
 
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import skl2onnx
 import xgboost
 from click.testing import CliRunner
-from skl2onnx import to_onnx
 from sklearn import ensemble
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -18,6 +19,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import trustmo as tm
 from trustmo.cli import main
 
+# An opset that the oldest supported onnxruntime reads.
+to_onnx = partial(skl2onnx.to_onnx, target_opset={"": 15, "ai.onnx.ml": 2})
 rng = np.random.default_rng(0)
 NUMBERS = pd.DataFrame(rng.normal(size=(300, 3)), columns=["a", "b c", "d"])
 MIXED = NUMBERS.assign(kind=pd.Categorical(rng.choice(["x", "y", "z"], 300)))

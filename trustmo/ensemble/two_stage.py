@@ -20,6 +20,7 @@ from trustmo.ensemble.breeding import budget_of
 from trustmo.ensemble.combining import bits
 from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.fair import measures
+from trustmo.ensemble.fair.candidates import SKILL_SHARE
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.splitting import dealt
@@ -160,8 +161,10 @@ class TwoStageEnsembleClassifier(TableClassifier):
         self.front_ = _scores(second.objectives, fairness).rename_axis("ensemble")
         preferred = normalised(np.delete(second.objectives, [1, 2], axis=1))
         cost = physical_programming(preferred, SCALED_RANGES)
-        # One that finds no positive is short and perfectly fair, and of no use.
-        self.selected_ = int(np.lexsort((cost, second.objectives[:, 1:3].sum(axis=1) >= 1))[0])
+        # One that finds few positives, or none, is short and nearly fair, and of no use.
+        skill = 1 - second.objectives[:, 1:3].sum(axis=1)
+        useless = skill <= (SKILL_SHARE * skill.max() if fairness.names else 0)
+        self.selected_ = int(np.lexsort((cost, useless))[0])
         self.voters_ = bits(second.genes)[self.selected_]
         return self
 

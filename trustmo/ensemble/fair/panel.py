@@ -80,7 +80,7 @@ class Panel:
                     raise InputError(
                         f"The group {label!r} of {name} has {counted(int(by_class.sum()), 'row')}, too "
                         "few to split between training, survival and selection. Merge it with "
-                        "another, leave small groups out with min_class_rows=20, or for an intersection "
+                        "another, drop small groups with min_class_rows=20, or for an intersection "
                         "pass intersections=False."
                     )
                 else:
