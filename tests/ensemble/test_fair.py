@@ -254,7 +254,7 @@ def test_the_two_stage_ensemble_learns_among_noise_and_takes_fairness(member):
     chosen = model.front_.loc[model.selected_]
     assert len(model.front_.query("accuracy > 0.7 and demographic_parity < 0.15"))
     assert chosen["complexity"] == pytest.approx(model.members_["complexity"][model.voters_].sum())
-    assert model.score(TEST[0].head(1500).join(noise), TEST[1][:1500]) > 0.63
+    assert model.score(TEST[0].head(1500).join(noise), TEST[1][:1500]) > 0.7
 
 
 def test_a_gap_that_cannot_be_measured_for_a_group_never_meets_a_limit():

@@ -221,7 +221,6 @@ def _points(decisions: Bools, complexity: Floats, panel: Panel, fairness: Object
 
 
 def _scores(points: Floats, fairness: Objectives) -> pd.DataFrame:
-    table = pd.DataFrame(points, columns=[*_SCORES, "complexity", *fairness.names])
-    turned = table.columns.isin([*_SCORES, *measures.MAXIMISED])
-    table.loc[:, turned] = 1 - table.loc[:, turned]
-    return table
+    names = [*_SCORES, "complexity", *fairness.names]
+    turned = np.isin(names, [*_SCORES, *measures.MAXIMISED])
+    return pd.DataFrame(np.where(turned, 1 - points, points), columns=names)
