@@ -31,7 +31,8 @@ Number = Annotated[
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    # Older releases of pydantic warn of fields such as model_hash.
+    model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=())
 
 
 class Estimate(Record):
