@@ -5,6 +5,9 @@ import pytest
 from pymoo.algorithms.moo.nsga2 import NSGA2
 
 import trustmo as tm
+from trustmo.explain.cases import PLACES
+from trustmo.explain.mofae.recipes import Recipes, shaped
+from trustmo.explain.quality import Probes
 
 WEIGHTS = np.array([8, -4, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0])
 TABLE = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 10)), columns=list("abcdefghij"))
@@ -190,3 +193,17 @@ def test_shaps_own_plots_take_the_result(loans, lender):
         axes = plot(shown, show=False)
         assert any("income" in label.get_text() for label in axes.get_yticklabels())
         plt.close("all")
+
+
+def test_seeds_reach_the_faithfulness_limit_and_damp_a_jumpy_feature():
+    rng = np.random.default_rng(0)
+    fitted = np.repeat(rng.normal(size=(40, 1, 6)), PLACES, axis=1)
+    fitted += rng.normal(size=fitted.shape) * [1, 0.05, 0.05, 0.05, 0.05, 0.05]
+    # With independent subsets and a linear model, faithfulness is the cosine with the true effects.
+    truth = fitted[:, 0] / np.linalg.norm(fitted[:, 0], axis=1, keepdims=True)
+    seeds = Recipes(fitted, Probes(np.eye(6), truth, np.ones((40, 8)))).seeds()
+    own = shaped(fitted[:, 0], seeds[:, None])
+    cosines = ((own * truth).sum(axis=-1) / np.linalg.norm(own, axis=-1)).mean(axis=1)
+    assert ((cosines >= 0.99) & (cosines < 0.991)).sum() >= 5
+    damped = seeds[seeds[:, :6].min(axis=1) < 1, :6]
+    assert len(damped) and (damped.argmin(axis=1) == 0).all()

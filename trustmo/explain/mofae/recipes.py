@@ -1,25 +1,29 @@
 """The encoding of one recipe for all rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
-from trustmo.core.arrays import Floats, Ints
+from trustmo.core.arrays import Floats, Ints, defined_mean, divide
+from trustmo.explain.cases import SEARCHED
 from trustmo.explain.mofae.engine import Solutions
 from trustmo.explain.mofae.gains import LOWEST_GAIN
-from trustmo.explain.quality import unit
+from trustmo.explain.quality import Probes, unit
 from trustmo.optimize.selection import best_on
 
 KEPT_FAITHFULNESS = 0.99
 # Recipes within this many nats are equally simple, to a reader and within sampling noise.
-_EQUALLY_SIMPLE = 0.01
+_EQUALLY_SIMPLE = 0.02
 
 # After a gain for each feature: the threshold, the share of it taken off what passes, the power.
 _LOWER, _UPPER = (0, 0, 0.6), (1, 1, 3)
-_THRESHOLDS = (*np.arange(0.03, 0.16, 0.005), 0.17, 0.2, 0.25, 0.3, 0.4, 0.6)
-_SHAPES = ((0.6, 1), (1, 0.85), (0.8, 0.92), (0.3, 1.1))
-_SEEDS = [(0, 0, 1), (1, 0, 1), *((t, *shape) for t, shape in product(_THRESHOLDS, _SHAPES))]
+_SHAPES = ((0.6, 1), (1, 0.85), (0.8, 0.92), (1, 0.8), (0.8, 0.82))
+_DAMPINGS = (0, 0.05, 0.1, 0.15, 0.25)
+# Shares of the start's faithfulness. The search may find a best a little above the start's.
+_LEVELS = (0.9902, 0.9906, 0.992, 0.996, 0.98, 0.95, 0.85)
+_HALVINGS = 12
 
 
 def shaped(fitted: Floats, genes: Floats) -> Floats:
@@ -37,7 +41,10 @@ def shaped(fitted: Floats, genes: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Recipes:
+    """`probes` are the search's own, from which the seeds are worked out."""
+
     fitted: Floats
+    probes: Probes
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -45,7 +52,40 @@ class Recipes:
         return np.append(LOWEST_GAIN * ones, _LOWER), np.append(ones, _UPPER)
 
     def seeds(self) -> Floats:
-        return np.hstack([np.ones((len(_SEEDS), self.fitted.shape[-1])), _SEEDS])
+        return self._seeds
+
+    @cached_property
+    def _seeds(self) -> Floats:
+        """The start, its largest feature alone, and recipes cut to levels of faithfulness."""
+        ones, steadiness = np.ones(self.fitted.shape[-1]), self._steadiness()
+        uncut = np.array([[*steadiness**d, 0, *shape] for d, shape in product(_DAMPINGS, _SHAPES)])
+        ends = np.array([[*ones, 0, 0, 1], [*ones, 1, 0, 1]])
+        (start,) = self._faithfulness(ends[:1])
+        return np.vstack([ends, *(self._cut(uncut, level * start) for level in _LEVELS)])
+
+    def _steadiness(self) -> Floats:
+        """Each feature's size over its share of the change between neighbours, at most 1.
+
+        Damping the jumpy features steadies a recipe at once, and costs faithfulness only slowly.
+        """
+        vectors = unit(self.fitted[:, SEARCHED])
+        change = vectors[:, 1:] - vectors[:, :1]
+        moved = (unit(change) * change / self.probes.distances[..., None]).sum(axis=(0, 1))
+        ratios = divide((vectors[:, 0] ** 2).sum(axis=0), moved)
+        known = np.isfinite(ratios) & (ratios > 0)
+        return np.where(known, ratios / ratios.max(initial=1e-300, where=known), 1)
+
+    def _cut(self, genes: Floats, least: float) -> Floats:
+        """The recipes with their thresholds raised as far as this faithfulness allows."""
+        for halving in range(1, _HALVINGS + 1):
+            raised = genes.copy()
+            raised[:, -3] += 0.5**halving
+            genes = np.where((self._faithfulness(raised) >= least)[:, None], raised, genes)
+        return genes
+
+    def _faithfulness(self, genes: Floats) -> Floats:
+        own = shaped(self.fitted[:, 0], genes[:, None])
+        return defined_mean(self.probes.faithfulness(own), axis=1)
 
     def attributions(self, genes: Floats, places: Ints) -> Floats:
         return shaped(self.fitted[:, places], genes[:, None, None])

@@ -81,7 +81,7 @@ def _tabulated(setting: Setting, rows: pd.DataFrame) -> tuple[Cases, Floats]:
 def _evolved(
     engine: Engine, cases: Cases, fitted: Floats, seed: int, workers: Workers
 ) -> RecipeSearch:
-    encoding = Recipes(fitted)
+    encoding = Recipes(fitted, cases.search)
     found = engine.run(encoding, cases, child_seed(seed, "recipe search"), RECIPE_BUDGET, workers)
     default = default_recipe(found)
     kept = np.union1d(_spread(found), [default])
