@@ -2,8 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from fairlearn.metrics import demographic_parity_difference
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import trustmo as tm
 from trustmo.auditing.alternatives.paired import Paired
@@ -42,7 +46,7 @@ def test_a_fairer_model_is_found_and_reported(result):
     assert gain.before == pytest.approx(summary["demographic_parity_difference"])
     assert gain.change.high < 0 and len(found.retrained) == 3
     page = result.to_html()
-    assert 'id="alternatives"' in page and "restricted by law" in page and "also take sex" in page
+    assert 'id="alternatives"' in page and "restricted by law" in page and "never see sex" in page
 
 
 def test_the_conflict_of_error_and_parity_is_seen(result):
@@ -160,3 +164,42 @@ def test_a_group_that_is_too_small_for_the_search_is_a_warning():
         LogisticRegression().fit(train, y_train), X, y, sensitive_features="sex", **options
     )
     assert "alternatives.groups_left_out" in codes(result)
+
+
+def test_no_alternative_decides_by_a_column_that_the_model_drops():
+    model = make_pipeline(make_column_transformer(("passthrough", ["merit"])), LogisticRegression())
+    shifted = people(2000, 0)[0].assign(merit=lambda X: X.merit + X.sex)
+    y = shifted.merit + np.random.default_rng(0).logistic(size=2000) > 0.5
+    test = people(3000, 1)[0].assign(merit=lambda X: X.merit + X.sex)
+    options = {"X_train": shifted, "y_train": y, "alternatives": SMALL, "explainers": []}
+    found = tm.audit(
+        model.fit(shifted, y), test, test.merit > 0.5, sensitive_features="sex", **options
+    )
+    # From merit alone, the gap cannot be closed while selecting by merit.
+    assert all(each.changes[2].after > 0.15 for each in found.alternatives.alternatives)
+    assert found.alternatives.log.attributes_as_inputs == ("sex",)
+
+
+def test_the_search_measures_impact_on_the_favourable_class():
+    name = "pairwise_disparate_impact"
+    options = {"pos_label": 1, "favorable_label": 0, "threshold": 0.57}
+    result = audited(LogisticRegression(), alternatives=SMALL | {"objectives": [name]}, **options)
+    before = result.alternatives.changes.query("measure == @name")["before"].iloc[0]
+    assert before == pytest.approx(result.fairness.summary.set_index("metric")["value"][name])
+    assert result.alternatives.log.threshold == pytest.approx(0.57, abs=0.03)
+
+
+class NeedsMore(LogisticRegression):
+    def fit(self, X, y, held_out=None):
+        if held_out is None:
+            raise ValueError("Early stopping needs rows of its own.")
+        return super().fit(X, y)
+
+
+def test_a_model_that_cannot_be_cross_fitted_is_searched_by_its_own_scores():
+    train, y = people(2000, 0)
+    frozen = CalibratedClassifierCV(FrozenEstimator(LogisticRegression().fit(train, y)))
+    options = {"X_train": train, "y_train": y, "alternatives": SMALL, "explainers": []}
+    for model in (frozen.fit(train, y), NeedsMore().fit(train, y, held_out=train)):
+        result = tm.audit(model, *people(3000, 1), sensitive_features="sex", **options)
+        assert result.alternatives.log.folds == 0 and "misled by its overfit" in result.to_html()

@@ -222,3 +222,38 @@ def test_a_rare_value_is_not_quoted_in_the_saved_audit():
         audit(names.to_csv(index=False), f"{COLUMNS} --all-features")
     ).record.model_dump_json()
     assert "Only" not in stored and "1 rare value" in stored
+
+
+def noted(notes, separator=","):
+    """The clean file with a column of notes, written as they stand."""
+    lines = CLEAN.replace(",", separator).splitlines()
+    cells = ["note", *(notes.get(row, "seen") for row in range(len(TABLE)))]
+    return "".join(
+        line.replace(separator, f"{separator}{cell}{separator}", 1) + "\n"
+        for line, cell in zip(lines, cells, strict=True)
+    )
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize("notes", [{30: '"will call'}, {30: '"', 31: '"'}, {30: '"', 70: '"'}])
+@pytest.mark.parametrize("more", ["", " --chunked"])
+def test_a_stray_quotation_mark_loses_no_rows(notes, separator, more):
+    run = audit(noted(notes, separator), COLUMNS.replace("--score score", "") + more)
+    assert run.exit_code == 2 and "data.csv, row 32: a quotation mark" in run.output
+
+
+@pytest.mark.parametrize("note", ['"one\ntwo"', '"a, b, c, d\nthen, e"', '"a\nb, c, d, e, f\ng"'])
+def test_a_note_of_several_lines_is_one_cell(note, no_page):
+    assert_clean(audit(noted({30: note}), COLUMNS))
+
+
+def test_a_model_gets_gaps_where_pandas_gave_it_gaps(loans, lender, no_page):
+    X, y = loans
+    skops.dump(lender, "m.skops")
+    content = X.assign(repaid=y, job=X.job.fillna("None")).to_csv()
+    expected = tm.audit(
+        lender, X, y, sensitive_features="sex", favorable_label="yes", explainers=[]
+    )
+    pd.testing.assert_frame_equal(
+        saved(audit(content, f"{MODEL} m.skops")).fairness.by_group, expected.fairness.by_group
+    )

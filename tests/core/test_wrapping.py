@@ -159,3 +159,22 @@ def test_large_tables_go_in_batches_and_keep_their_order():
     model = wrap_model(doubled, values)
     np.testing.assert_array_equal(model.outputs(pd.DataFrame(values, columns=["x0"])), 2 * values)
     assert max(sizes) <= 25_000
+
+
+@pytest.mark.parametrize(("good", "bad"), [("approved", "declined"), ("repaid", "default"), (1, 0)])
+def test_a_threshold_cuts_the_favourable_class_however_it_is_spelt(good, bad):
+    model = clone(PIPELINE).fit(X, Y.map({"yes": good, "no": bad}))
+    wrapped = wrap_model(model, X, favorable_label=good, threshold=0.8)
+    approved = np.array(wrapped.classes)[wrapped.decisions(X)] == good
+    assert np.array_equal(approved, PIPELINE.predict_proba(X)[:, 1] >= 0.8)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_what_moves_all_logits_alike_is_no_reason(n_classes):
+    def logits(rows):
+        return np.outer(rows["u"], [-1, 1, 0][:n_classes]) + 5 * rows[["v"]].to_numpy()
+
+    codes = tm.reason_codes(
+        logits, NUMBERS, NUMBERS, favorable_label=1, background=10, stability_runs=0
+    )
+    assert codes.summary.index.tolist() == ["u"]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn import ensemble as peer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -129,3 +130,16 @@ def test_the_effort_ensemble_has_the_best_on_each_measure_and_refuses_no_effort(
     )
     with pytest.raises(tm.InputError, match="above 0"):
         model.fit(X, X.proline - X.proline.min())
+
+
+def test_members_vote_by_their_own_predictions():
+    X, y = tm.datasets.load_german(return_X_y=True)
+    X = X[["age", "duration_months"]]
+    members = [
+        FixedThresholdClassifier(LogisticRegression(), threshold=t).fit(X, y)
+        for t in (0.6, 0.7, 0.8)
+    ]
+    votes = [member.predict(X) for member in members]
+    apart = np.mean([votes[i] != votes[j] for i, j in ((0, 1), (0, 2), (1, 2))])
+    assert ensemble.diversity(members, X, y)["disagreement"] == pytest.approx(apart)
+    assert np.array_equal(ensemble.combine(members, X, y, "vote").predict(X), votes[1])

@@ -287,3 +287,36 @@ def test_numbers_held_as_objects_are_numbers():
     plain = pd.DataFrame({"a": [1.5, np.nan, 4], "b": [1.0, 2, np.nan]})
     held = pd.DataFrame({"a": [1.5, pd.NA, 4], "b": [Decimal(1), Decimal(2), None]})
     np.testing.assert_array_equal(Encoder.of(held)(held), Encoder.of(plain)(plain))
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_members_never_see_the_attribute_under_any_name(as_array):
+    X, y, group = TRAIN
+    coded = X.assign(is_a=1.0 * (group == "a"), code=np.where(group == "a", 7.0, 3.0))
+    swapped = coded.assign(is_a=1 - coded.is_a, code=10 - coded.code)
+    if as_array:
+        coded, swapped = coded.to_numpy(), swapped.to_numpy()
+    model = tm.FairEnsembleClassifier(**QUICK).fit(coded, y, group)
+    assert np.array_equal(model.predict_proba(coded), model.predict_proba(swapped))
+    assert model.score(coded, y) > 0.7
+
+
+def test_a_measure_that_depends_on_an_unnamed_positive_class_warns(recwarn):
+    X, y, group = TRAIN
+    y = np.where(y == "yes", "approved", "declined")
+    model = tm.FairEnsembleClassifier(LogisticRegression(), **QUICK)
+    model.fit(X, y, group).select("demographic_parity")
+    assert not recwarn.list
+    with pytest.warns(UserWarning, match="'declined' was taken as the positive class"):
+        model.select("equal_opportunity")
+    named = model.set_params(favorable_label="approved").fit(X, y, group).select()
+    rate = named.measures_.loc[named.selected_, "selection_rate"]
+    assert rate == pytest.approx((named.predict(X) == "approved").mean(), abs=0.01)
+
+
+@pytest.mark.parametrize("name", measures.OF_GROUPS)
+def test_the_measures_that_give_no_warning_are_the_symmetric_ones(name, recwarn):
+    counts = np.random.default_rng(0).integers(5, 50, (4, 3, 2, 2)).astype(float)
+    one, other = (measures.OF_GROUPS[name](c) for c in (counts, counts[..., ::-1, ::-1]))
+    measures.warn_of_guess(np.array(["a", "b"]), 1, [name])
+    assert np.allclose(one, other) == (not recwarn.list)

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import RidgeClassifier
 
+import trustmo as tm
 from trustmo.core.wrapping import wrap_model
 from trustmo.explain.baselines.registry import line_up
 from trustmo.explain.setting import Setting
@@ -51,3 +53,17 @@ def test_values_that_are_merely_close_still_count():
     table = pd.DataFrame({"time": 1.7e9 + np.arange(20.0), "z": np.arange(20.0)})
     explain = explainer("shap", lambda X: X.time - 1.7e9, table, table.head(1), "regression")
     np.testing.assert_allclose(explain(table.tail(1), 0, 0), [[19, 0]], atol=1e-9)
+
+
+def test_an_own_explainer_may_sort_its_rows_and_is_told_of_an_unnamed_class():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=list("abc"))
+    model = RidgeClassifier().fit(X, X.a > X.b)
+
+    def exact(predict, rows, background):
+        return ((rows - background.mean()) * model.coef_.ravel()).sort_values("c")
+
+    options = {"explainers": [exact], "n_rows": 4, "diversity_rows": 0}
+    scores = tm.compare_explainers(model, X, target=True, **options).scores
+    assert scores.loc["exact", "faithfulness"] == pytest.approx(1)
+    with pytest.warns(UserWarning, match="never calls predict"):
+        tm.compare_explainers(model, X, **options)

@@ -147,3 +147,11 @@ def test_a_knock_out_rule_does_not_make_a_helpful_column_a_reason():
 def test_a_lone_score_is_not_guessed_to_be_that_of_class_0():
     with pytest.raises(tm.InputError, match="could refer to either class"):
         tm.reason_codes(scorecard, TABLE, TABLE, pos_label=0)
+
+
+def test_wording_takes_a_format_and_leaves_other_braces():
+    X = pd.DataFrame({"income": np.linspace(20_000.4, 90_000, 50)})
+    codes = tm.reason_codes(lambda rows: rows["income"], X.head(1), X, threshold=50_000)
+    worded = codes.reworded({"income": "{value:,.0f} is {low}"})
+    assert worded.table["reason"].tolist() == ["20,000 is {low}"]
+    assert "at least 50000" in codes.reading

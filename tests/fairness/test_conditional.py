@@ -86,3 +86,46 @@ def test_too_many_strata_are_refused():
         tm.audit_predictions(
             None, columns["a"] > 7, sensitive_features=columns["a"] % 2, legitimate_features=columns
         )
+
+
+@pytest.mark.parametrize("small", [(56, 100), (560, 1000)])
+def test_the_widest_pair_counts_though_the_best_treated_group_is_small(small):
+    rates = {"large": (1500, 3000), "low": (840, 2000), "small": small}
+    result = audited({(unit, g): rate for unit in range(12) for g, rate in rates.items()})
+    pooled = result.fairness.conditional.query("stratum.isna() and group == 'low'").iloc[0]
+    assert (pooled.reference, pooled.status) == ("small", "fail")
+    assert pooled.ratio == pytest.approx(0.42 / 0.56)
+
+
+def test_a_tiny_group_on_top_hides_no_gap_between_large_ones():
+    rates = {"large": (500, 1000), "low": (300, 1000), "tiny": (1, 1)}
+    result = audited({(unit, g): rate for unit in range(2) for g, rate in rates.items()})
+    pooled = result.fairness.conditional.query("stratum.isna() and group == 'low'").iloc[0]
+    assert (pooled.reference, pooled.status) == ("large", "fail")
+
+
+def test_a_stratum_that_fails_the_audit_fails_the_policy():
+    cells = {(0, "f"): (150, 1000), (0, "m"): (450, 1000)}
+    result = audited(cells | {(1, "f"): (3200, 4000), (1, "m"): (3200, 4000)})
+    statuses = [
+        result.check(
+            tm.Policy.from_dict({"rule": [{"metric": "conditional_parity_ratio", "min": least}]})
+        ).status
+        for least in (0.8, 0.25)
+    ]
+    assert statuses == ["fail", "pass"]
+    assert "gap.none" not in [finding.code for finding in result.findings]
+
+
+def test_a_cut_on_the_legitimate_quantity_is_no_gap_among_the_alike():
+    women = np.arange(20_000) % 2 == 1
+    score = np.random.default_rng(0).normal(700, 50, 20_000).round() - 45 * women
+    result = tm.audit_predictions(
+        None,
+        score >= 740,
+        sensitive_features={"women": women},
+        legitimate_features={"score": score},
+    )
+    codes = [finding.code for finding in result.findings]
+    assert "gap.selection_rate" in codes and "strata.reading" in codes
+    assert "gap.conditional" not in codes

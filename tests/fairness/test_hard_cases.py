@@ -1,5 +1,7 @@
 """Inputs on which auditing tools are known to give a wrong answer without a word."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -171,3 +173,50 @@ def test_a_named_reference_carries_over_to_intersections():
     assert by_group(table).loc["a", ["difference", "ratio"]].tolist() == [0.5, 3]
     with pytest.raises(tm.InputError, match="Unknown reference group of g 'c'"):
         audited(groups=groups, reference={"g": "c"})
+
+
+def finding_codes(*arguments, **options):
+    return [finding.code for finding in tm.audit_predictions(*arguments, **options).findings]
+
+
+def test_one_decision_for_everyone_is_a_finding():
+    assert "performance.constant" in finding_codes(TRUE, np.ones(8), sensitive_features=GROUPS)
+    assert "performance.constant" not in finding_codes(TRUE, PREDICTED, sensitive_features=GROUPS)
+
+
+def test_a_weak_score_of_the_other_class_is_not_read_backwards_in_silence():
+    rng = np.random.default_rng(0)
+    bad = np.arange(200) % 2 == 0
+    options = {
+        "y_score": 0.45 + 0.04 * bad + rng.normal(0, 0.1, 200),
+        "sensitive_features": rng.integers(2, size=200),
+    }
+    assert "performance.reversed" in finding_codes(~bad, pos_label=True, **options)
+    assert "performance.reversed" not in finding_codes(bad, pos_label=True, **options)
+
+
+def test_among_many_classes_the_harmed_group_is_the_one_that_is_declined():
+    decisions = np.repeat(["approve", "refer", "decline"] * 2, [500, 100, 400, 700, 100, 200])
+    result = audited(None, decisions, np.repeat(["f", "m"], 1000), favorable_label="approve")
+    failing = result.disparities.query("status == 'fail'").set_index("label")
+    assert failing["group"].to_dict() == {"approve": "f", "decline": "f"}
+    assert result.impact_ratios["ratio"].tolist() == pytest.approx([5 / 7, 1])
+
+
+@pytest.mark.parametrize(
+    "name", ["Decline To Self Identify", "I don't wish to answer", "NULL", "#N/A", "NA"]
+)
+def test_a_group_that_may_mean_unknown_is_pointed_out(name):
+    assert "groups.stand_in" in finding_codes(TRUE, PREDICTED, sensitive_features=[name, "f"] * 4)
+    assert "groups.stand_in" not in finding_codes(
+        TRUE, PREDICTED, sensitive_features=["Navajo", "f"] * 4
+    )
+
+
+def test_ages_held_as_decimals_are_banded():
+    ages = np.arange(18, 80)
+    plain, exact = (
+        audited(None, ages % 2, {"age": column}).counts
+        for column in (ages, [Decimal(int(age)) for age in ages])
+    )
+    pd.testing.assert_frame_equal(plain, exact)

@@ -87,3 +87,12 @@ def test_a_stray_class_does_not_stop_undersampling_for_good():
     assert (OnlineBaggingClassifier("uob").predict_then_fit(X, labels) == labels)[
         -300:
     ].mean() > 0.85
+
+
+@pytest.mark.parametrize(
+    ("truth", "predicted", "cause"),
+    [([0, 1], [0.2, 0.9], "probabilities"), (["yes", "no"], ["Yes", "no"], "spells it 'yes'")],
+)
+def test_predictions_that_are_not_the_labels_are_refused(truth, predicted, cause):
+    with pytest.raises(ValueError, match=cause):
+        prequential_scores(truth, predicted)

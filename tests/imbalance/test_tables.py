@@ -90,3 +90,9 @@ def test_a_neglected_class_is_a_finding_that_names_the_remedies():
     (finding,) = (found for found in result.findings if found.code == "performance.neglected_class")
     named = [word.strip(",") for word in finding.detail.split() if "Classifier" in word]
     assert len(named) == 4 and all(hasattr(imbalance, name) for name in named)
+
+
+def test_boosting_that_stops_at_once_says_so():
+    X, y = tm.datasets.load_yeast(return_X_y=True)
+    with pytest.warns(UserWarning, match="stronger estimator"):
+        imbalance.AdaBoostNCClassifier(DecisionTreeClassifier(max_depth=1)).fit(X, y)

@@ -202,3 +202,23 @@ def test_rows_of_unknown_group_are_named():
         "unknown in 400 of 1,200"
         in checked(audit, metric="demographic_parity_ratio", min=0.8).checks["note"][0]
     )
+
+
+def test_a_rule_does_not_pass_on_a_sliver_of_the_rows():
+    decisions, known = np.arange(8000) % 4 < 2, np.arange(8000) < 2000
+    groups = np.where(known, np.array(["a", "b"] * 4000, dtype=object), None)
+    audit = tm.audit_predictions(
+        np.where(known, decisions, np.nan), decisions, sensitive_features={"g": groups}
+    )
+    for rule in ({"metric": "demographic_parity_ratio"}, {"metric": "accuracy"}):
+        assert checked(audit, **rule, min=0.8).status == "inconclusive"
+        assert checked(audit, **rule, min=0.8, max_missing=0.75).status == "pass"
+        assert "unknown in 6,000 of 8,000" in str(checked(audit, **rule, min=0.8, max_missing=1))
+    assert checked(audit, metric="selection_rate", min=0.4).status == "pass"
+
+
+@pytest.mark.parametrize("first", [1400, 1360])
+def test_a_rule_on_one_group_does_not_turn_on_whether_it_came_top(first):
+    audit = selecting((first, 2000), (1380, 2000), (600, 2000))
+    rule = {"metric": "selection_rate_ratio", "attribute": "g", "min": 0.8}
+    assert [checked(audit, **rule, group=g).status for g in "abc"] == ["pass", "pass", "fail"]

@@ -161,3 +161,14 @@ def test_blank_text_is_not_supplied_and_a_stand_in_for_unknown_is_flagged():
     )
     assert "Sign-off To be supplied" in page and "None was left out" in page
     assert "Counted here as a category: Unknown" in page
+
+
+def test_a_risk_score_is_counted_below_its_median_and_flips_are_not_claimed():
+    risk = np.linspace(0, 1, 200)
+    X = pd.DataFrame({"risk": risk, "sex": ["f", "m"] * 100})
+    result = tm.audit_predictions(
+        None, y_score=risk, X=X, sensitive_features="sex", pos_label=1, favorable_label=0
+    )
+    nyc = words(result.to_html(template="nyc-ll144"))
+    assert "Below the median" in nyc and "Above the median" not in nyc
+    assert re.search(r"Flip test\W+not run", words(result.to_html(template="eu-ai-act")), re.I)

@@ -48,6 +48,8 @@ def audit(
     explainers: Any = None,
     n_rows: int = 20,
     background: Any = 10,
+    target: Any = None,
+    algorithm: Any = "nsga3",
     diversity_rows: int = 5,
     diversity_runs: int = 5,
     include_row_values: bool = False,
@@ -101,8 +103,10 @@ def audit(
         and `min_class_rows`, as in `FairEnsembleClassifier`, and `retrain_seeds`.
     reason_codes : bool or {"all", "near_cutoff"}
         Sum up the reasons of up to 100 declined rows, against this reference group.
-    explainers, n_rows, background, diversity_rows, diversity_runs, include_row_values
+    explainers, n_rows, background, target, algorithm, diversity_rows, diversity_runs
         As in `compare_explainers`. ``explainers=[]`` skips explanations.
+    include_row_values : bool
+        Keep the example row's own values in the result and the report.
     title, data_note : str
         The report's heading, and a line on where the data is from.
     random_state : int or None
@@ -131,7 +135,14 @@ def audit(
     """
     options = FairnessOptions(limit, confidence, {} if reference is None else reference)
     comparing = ComparisonOptions(
-        explainers, n_rows, background, None, diversity_rows, diversity_runs, include_row_values
+        explainers,
+        n_rows,
+        background,
+        target,
+        diversity_rows,
+        diversity_runs,
+        include_row_values,
+        algorithm,
     )
     seed = resolve_seed(random_state)
     table = table_for(model, X)

@@ -183,4 +183,4 @@ def _in_job_terms(message: str, job: Job) -> str:
     terms = {name: f"the column {column!r}" for name, column in columns.items() if column}
     terms |= {"favorable_label": "--favorable", "pos_label": "--positive"}
     message = re.sub(rf"(?<!')\b({'|'.join(terms)})\b(?!')", lambda found: terms[found[1]], message)
-    return message[:1].upper() + message[1:]
+    return re.sub("^the column", "The column", message)

@@ -45,7 +45,8 @@ def reason_codes(
         All applicants, or the lowest-scoring tenth of those who are approved.
     max_reasons : int
     wording : dict, optional
-        For each column, a text, which may hold ``{value}``, or a function of the value.
+        For each column, a text, which may hold ``{value}`` or ``{value:,.0f}``, or a function
+        of the value.
     background : int
         How many rows of the reference group stand for it.
     stability_runs : int

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from trustmo.core.groups import may_mean_unknown
 from trustmo.core.text import counted, listing, number, percent
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
@@ -26,6 +27,8 @@ def data_findings(result: FairnessResult, reading: str) -> Iterator[Finding]:
         )
     yield from _unlabelled(result)
     yield from _groups(result)
+    yield from _one_decision(result)
+    yield from _reversed_scores(result)
     yield from _no_better_than_guessing(result)
     yield from _neglected_classes(result)
     yield from _unequal_base_rates(result)
@@ -72,6 +75,17 @@ def _groups(result: FairnessResult) -> Iterator[Finding]:
                 detail="They are shown as a group of their own, and kept out of the comparisons.",
                 attribute=name,
             )
+        stand_ins = [c.group for c in counts if c.n and not c.unknown and may_mean_unknown(c.group)]
+        if stand_ins and len(attribute.parts) == 1:
+            named = listing((f"“{group}”" for group in stand_ins), 4)
+            yield Finding(
+                code="groups.stand_in",
+                severity="note",
+                title=f"By {name}, {named} counted as a group",
+                detail="If that means “not known”, leave those cells empty and run the audit again: "
+                "other groups may have been compared with it.",
+                attribute=name,
+            )
         if empty := [count.group for count in counts if not count.n]:
             yield Finding(
                 code="groups.empty",
@@ -79,6 +93,30 @@ def _groups(result: FairnessResult) -> Iterator[Finding]:
                 title=f"By {name}, there are no rows for {counted(len(empty), 'group')}",
                 detail=f"Nothing is known about {listing(empty, 5)}.",
                 attribute=name,
+            )
+
+
+def _one_decision(result: FairnessResult) -> Iterator[Finding]:
+    rates = [m.value for m in result.overall_measures if m.metric == "selection_rate"]
+    if rates and set(rates) <= {0, 1}:
+        yield Finding(
+            code="performance.constant",
+            severity="warning",
+            title="Everyone gets the same decision",
+            detail="No gap in selection can show then. Check the predictions, and any threshold.",
+        )
+
+
+def _reversed_scores(result: FairnessResult) -> Iterator[Finding]:
+    for auc in result.overall_measures:
+        if auc.metric == "roc_auc" and auc.high < 0.5:
+            yield Finding(
+                code="performance.reversed",
+                severity="warning",
+                title="The scores rank people worse than chance, so they may be read backwards",
+                detail=f"They were taken to rise with “{result.pos_label}”, and their AUC is "
+                f"{number(auc.value)}. If they score the other class, name it with pos_label.",
+                size=1.0,
             )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from trustmo.auditing.gap_findings import figures
+from trustmo.core.groups import Groups
 from trustmo.core.text import listing, number, percent, quantity
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
@@ -13,16 +14,23 @@ _STRONG_PROXY = 0.7
 _LARGE_SHARE = 0.1
 
 
-def deeper_findings(result: FairnessResult) -> Iterator[Finding]:
-    yield from _among_the_alike(result)
+def deeper_findings(result: FairnessResult, strata: Groups | None) -> Iterator[Finding]:
+    yield from _among_the_alike(result, "" if strata is None else strata.note)
     yield from _flips(result)
     yield from _proxies(result)
     yield from _subgroup(result)
     yield from _paths(result)
 
 
-def _among_the_alike(result: FairnessResult) -> Iterator[Finding]:
+def _among_the_alike(result: FairnessResult, reading: str) -> Iterator[Finding]:
     columns = listing(result.legitimate)
+    if reading:
+        yield Finding(
+            code="strata.reading",
+            severity="note",
+            title=f"What counts as alike on {columns}",
+            detail=f"{reading} People in one band still differ, which can leave a gap.",
+        )
     for verdict in result.verdicts() if result.stratified else ():
         name, worst = verdict.attribute, verdict.worst
         if worst is None or verdict.criterion.name not in ("conditional_parity", "calibration"):

@@ -82,7 +82,7 @@ class FairnessPlan:
                     code="probes.failed", severity="warning", title=title, detail=described(error)
                 )
             )
-        findings += [*gap_findings(result), *deeper_findings(result)]
+        findings += [*gap_findings(result), *deeper_findings(result, self.strata)]
         return result, [*findings, *data_findings(result, outcomes.note)]
 
     @property

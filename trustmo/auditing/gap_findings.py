@@ -40,12 +40,15 @@ def gap_findings(result: FairnessResult) -> Iterator[Finding]:
         # Beside a classifier's own decisions, the median is only one more threshold.
         if row.metric != "scoring_rate" or not result.classes:
             rows[row.attribute].append(row)
+    failed = {row.attribute for row in result.stratified if row.status == "fail"}
     for attribute in result.attributes:
         found = [
             *_failures(result, attribute, rows[attribute.name]),
             *_doubts(result, attribute, rows[attribute.name]),
         ]
-        yield from found or _all_clear(result, attribute, rows[attribute.name])
+        if not found and attribute.name not in failed:
+            found = _all_clear(result, attribute, rows[attribute.name])
+        yield from found
 
 
 def _failures(

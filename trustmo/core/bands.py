@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
+from trustmo.core.coding import plain_numbers
 from trustmo.core.errors import InputError, InputTypeError, LimitError
 from trustmo.core.labels import MOST_CODES, holds_fractions
 from trustmo.core.rows import as_numbers
@@ -30,15 +31,19 @@ def checked_bands(bands: Any, columns: Sequence[str]) -> dict[str, Sequence[floa
     return edges
 
 
-def banded(name: str, column: pd.Series, edges: Sequence[float] | None) -> tuple[pd.Series, str]:
-    """The column in bands where it is a quantity, and a note that says how it was cut."""
-    column = column.infer_objects()
-    if edges is None and not _is_quantity(column):
-        return column, ""
-    values = as_numbers(column, f"The column {name!r}", allow_missing=True)
+def banded(
+    name: str, column: pd.Series, edges: Sequence[float] | None, n_bands: int = 4
+) -> tuple[pd.Series, str]:
+    """The column in bands where it is a quantity, and a note that says how it was cut.
+
+    Without `edges`, anything but an age is cut into `n_bands` of about equal size.
+    """
+    if edges is None and not is_quantity(column):
+        return column.infer_objects(), ""
+    values = as_numbers(plain_numbers(column), f"The column {name!r}", allow_missing=True)
     whole = not holds_fractions(pd.Series(values))
     if edges is None:
-        cuts, origin = _default_edges(name, values[~np.isnan(values)], whole)
+        cuts, origin = _default_edges(name, values[~np.isnan(values)], whole, n_bands)
     else:
         cuts, origin = _checked(name, edges), "as given"
     codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values, side="right"))
@@ -62,7 +67,7 @@ def standing_for_bands(name: str, column: pd.Series, edges: Sequence[float]) -> 
 def refuse_quartiles(name: str, distinct: pd.Series, edges: Sequence[float] | None) -> None:
     if (
         edges is None
-        and _is_quantity(distinct)
+        and is_quantity(distinct)
         and not _is_age(name, distinct.dropna().to_numpy(float))
     ):
         raise InputError(
@@ -70,7 +75,8 @@ def refuse_quartiles(name: str, distinct: pd.Series, edges: Sequence[float] | No
         )
 
 
-def _is_quantity(column: pd.Series) -> bool:
+def is_quantity(column: pd.Series) -> bool:
+    column = plain_numbers(column)
     numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
     return numeric and column.nunique() > MOST_CODES
 
@@ -80,7 +86,7 @@ def _is_age(name: str, values: Floats) -> bool:
     return "age" in re.split(r"[^a-z]+", name.lower()) and bool(in_years)
 
 
-def _default_edges(name: str, values: Floats, whole: bool) -> tuple[Floats, str]:
+def _default_edges(name: str, values: Floats, whole: bool, n_bands: int) -> tuple[Floats, str]:
     advice = "set bands to choose others, or make the column text if its numbers are codes"
     if _is_age(name, values):
         return np.array(AGE_EDGES), "the default for ages; set bands to choose others"
@@ -89,11 +95,11 @@ def _default_edges(name: str, values: Floats, whole: bool) -> tuple[Floats, str]
             f"The column {name!r} has a different whole number in every row, so it looks like an "
             "identifier, not like groups. If it is a quantity, say where to cut it with bands."
         )
-    cuts = np.unique(np.quantile(values, [0.25, 0.5, 0.75], method="higher"))
+    cuts = np.unique(np.quantile(values, np.arange(1, n_bands) / n_bands, method="higher"))
     cuts = cuts[cuts > values.min()]
     if not len(cuts):
         cuts = np.array([values[values > values.min()].min()])
-    return cuts, f"its quartiles; {advice}"
+    return cuts, f"its {'quartiles' if n_bands == 4 else 'quantiles'}; {advice}"
 
 
 def _checked(name: str, edges: Sequence[float]) -> Floats:

@@ -1,6 +1,7 @@
 """Sensitive attributes as group codes, with their intersections."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
@@ -19,6 +20,12 @@ MAX_ATTRIBUTES = 12
 MAX_GROUPS = 500
 MAX_INTERSECTION_GROUPS = 3_000
 CROSS = " × "
+_STAND_IN = re.compile(
+    r"\b(unknown|undisclosed|unspecified|declin\w+|refused|missing|n/a|null|nan|prefer not"
+    r"|(wish|want|choose not) to|not (stated|specified|disclosed|provided|known|reported|given)"
+    r"|no answer)\b|^(na|\?)$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -42,10 +49,15 @@ class Groups:
 
     @classmethod
     def of(
-        cls, name: str, column: pd.Series, edges: Sequence[float] | None = None, n_rows: int = 0
+        cls,
+        name: str,
+        column: pd.Series,
+        edges: Sequence[float] | None = None,
+        n_rows: int = 0,
+        n_bands: int = 4,
     ) -> "Groups":
         """`n_rows` is how many rows the column stands for, if that is more than it has."""
-        column, note = banded(name, column, edges)
+        column, note = banded(name, column, edges, n_bands)
         coded = Coded.of(column, f"The column {name!r}", MAX_GROUPS).without_blanks()
         if len(coded.values) > max(50, len(column) / 2, n_rows / 2):
             raise LimitError(
@@ -76,6 +88,11 @@ class Groups:
         codes[unknown] = len(labels)
         names = tuple(part.name for part in parts)
         return cls(CROSS.join(names), labels, codes.astype(np.int16), names)
+
+
+def may_mean_unknown(group: object) -> bool:
+    """Whether a group's name, or a part of it, looks like a way of saying that it is not known."""
+    return any(_STAND_IN.search(part) for part in str(group).split(CROSS))
 
 
 def build_groups(

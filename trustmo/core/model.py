@@ -140,6 +140,9 @@ class Model:
                 "The model's outputs were read as probabilities, but they range from "
                 f"{values.min():.4g} to {values.max():.4g}."
             )
+        if self.kind == "score" and values.shape[1:] == (2,):
+            # What moves both scores alike, as it may two logits, changes no decision.
+            return values - values[:, ::-1]
         if values.ndim == 2 or self.classes is None:
             return values.reshape(len(table), -1)
         both = [1 - values if self.kind == "probability" else -values, values]

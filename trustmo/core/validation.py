@@ -60,3 +60,9 @@ def check_positive(name: str, value: object) -> float:
 
 def check_seconds(time_limit: object) -> float:
     return float("inf") if time_limit is None else check_positive("time_limit", time_limit)
+
+
+def check_not_negative(name: str, value: object) -> float:
+    if (number := check_number(name, value)) < 0:
+        raise InputError(f"{name} must not be negative, but got {value}.")
+    return number

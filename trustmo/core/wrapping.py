@@ -263,7 +263,7 @@ def _column_classes(known: tuple[Label, ...], count: int) -> tuple[Label, ...]:
 
 
 def _scored_class(classes: tuple[Label, ...], pos_label: Any, favorable_label: Any) -> int:
-    """The class that a lone score, or a threshold, refers to."""
+    """The class that a lone score refers to."""
     if pos_label is not None:
         named = find_label(pos_label, classes, "pos_label")
         if not (is_zero_one(classes) and classes[named] == 0):
@@ -278,15 +278,22 @@ def _scored_class(classes: tuple[Label, ...], pos_label: Any, favorable_label: A
     )
 
 
+def _cut_class(classes: tuple[Label, ...], pos_label: Any, favorable_label: Any) -> int:
+    """The positive class, to which a threshold refers where the model scores both."""
+    if pos_label is not None:
+        return find_label(pos_label, classes, "pos_label")
+    if favorable_label is None or is_zero_one(classes):
+        return _scored_class(classes, None, None)
+    return find_label(favorable_label, classes, "favorable_label")
+
+
 def _with_threshold(model: Model, threshold: float, pos_label: Any, favorable_label: Any) -> Model:
     cut = check_number("threshold", threshold)
     if model.classes is None or len(model.classes) != 2 or model.kind == "decision":
         raise InputError("threshold needs a model that scores two classes.")
     if model.kind == "probability" and not 0 <= cut <= 1:
         raise InputError(f"threshold must lie between 0 and 1 for probabilities, but got {cut}.")
-    scored = _scored_class(model.classes, pos_label, favorable_label)
-    if pos_label is not None and model.threshold is None:
-        # It scores each class, so there is no doubt which one is meant.
-        scored = find_label(pos_label, model.classes, "pos_label")
+    lone = model.threshold is not None
+    scored = model.scored_class if lone else _cut_class(model.classes, pos_label, favorable_label)
     note = f"{model.classes[scored]!r} was predicted where its {model.kind} is at least {cut}."
     return replace(model, label_function=None, cut_class=scored, threshold=cut, note=note)

@@ -137,9 +137,9 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         self.classes_ = classes
         return table, codes
 
-    def _positive(self, pos_label: Any, default: int) -> int:
-        labels = [plain_label(label) for label in self.classes_]
-        return default if pos_label is None else find_label(pos_label, labels, "pos_label")
+    def _positive(self, label: Any, default: int, name: str = "pos_label") -> int:
+        labels = [plain_label(known) for known in self.classes_]
+        return default if label is None else find_label(label, labels, name)
 
     def predict_proba(self, X: Any) -> Floats:
         """One column for each of `classes_`."""

@@ -90,10 +90,10 @@ def bits(genes: Floats) -> np.ndarray:
     return (genes > 0.5) | (np.arange(genes.shape[1]) == genes.argmax(axis=1, keepdims=True))
 
 
-def judged_outputs(ensemble: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
+def judged_outputs(ensemble: Any, X: Any, y: Any, votes: bool = False) -> tuple[Floats, Floats]:
     """The members' outputs, and the outcomes in the same form."""
     column = rows_of(X, as_table(X)).column(y, "y")
-    outputs, classes = member_outputs(ensemble, X), classes_of(ensemble)
+    outputs, classes = member_outputs(ensemble, X, votes), classes_of(ensemble)
     if classes is None:
         return outputs, as_numbers(column, "y")[:, None]
     codes = pd.Index(classes).get_indexer(column)
@@ -118,10 +118,10 @@ class Combined:
     def predict_proba(self, X: Any) -> Floats:
         if self.classes_ is None:
             raise InputError("A regression has no probabilities.")
-        return self._combiner(member_outputs(self.ensemble, X))
+        return self._combiner(member_outputs(self.ensemble, X, self._combiner.votes))
 
     def predict(self, X: Any) -> Any:
-        outputs = self._combiner(member_outputs(self.ensemble, X))
+        outputs = self._combiner(member_outputs(self.ensemble, X, self._combiner.votes))
         return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
 

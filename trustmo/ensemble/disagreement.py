@@ -24,7 +24,7 @@ def diversity(ensemble: Any, X: Any, y: Any) -> pd.Series:
     >>> list(diversity(RandomForestClassifier(5).fit(X, y), X, y).index)
     ['q', 'disagreement', 'double_fault', 'kohavi_wolpert', 'entropy', 'generalized']
     """
-    outputs, targets = judged_outputs(ensemble, X, y)
+    outputs, targets = judged_outputs(ensemble, X, y, votes=True)
     if outputs.shape[-1] == 1 or len(outputs) < 2:
         raise InputError("Diversity is measured among two or more classifiers.")
     return diversity_of(outputs.argmax(axis=-1) != targets.argmax(axis=-1))

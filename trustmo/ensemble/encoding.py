@@ -64,7 +64,7 @@ class Encoder:
 
     def __call__(self, table: pd.DataFrame) -> Floats:
         blocks = [part(column) for part, (_, column) in zip(self.parts, table.items(), strict=True)]
-        return np.hstack(blocks, dtype=float)
+        return np.hstack([np.empty((len(table), 0)), *blocks], dtype=float)
 
     def for_networks(self, table: pd.DataFrame) -> Floats:
         inputs = self(table)

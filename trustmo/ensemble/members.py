@@ -6,6 +6,7 @@ import numpy as np
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError, InputTypeError, ModelError
+from trustmo.core.text import quoted
 
 
 def classes_of(ensemble: Any) -> np.ndarray | None:
@@ -20,16 +21,29 @@ def classes_of(ensemble: Any) -> np.ndarray | None:
     return None if known[0] is None else np.unique(np.concatenate([np.asarray(c) for c in known]))
 
 
-def member_outputs(ensemble: Any, X: Any) -> Floats:
-    """`[member, row, class]`, of probabilities or else votes; a regression has one column."""
+def member_outputs(ensemble: Any, X: Any, votes: bool = False) -> Floats:
+    """`[member, row, class]`; a regression has one column.
+
+    With `votes`, or where it has no probabilities, a member's own prediction counts.
+    """
+    names = getattr(ensemble, "feature_names_in_", None)
+    given = getattr(X, "columns", None)
+    if (
+        names is not None
+        and given is not None
+        and (missing := [n for n in names if n not in given])
+    ):
+        raise InputError(f"X lacks the columns {quoted(missing)}, which the ensemble needs.")
     if hasattr(ensemble, "steps"):
-        inputs = ensemble[:-1].transform(X) if len(ensemble) > 1 else X
-        return member_outputs(ensemble[-1], inputs)
+        for _, step in ensemble.steps[:-1]:
+            # A sampler acts only in training, and has no transform.
+            X = step.transform(X) if hasattr(step, "transform") else X
+        return member_outputs(ensemble[-1], X, votes)
     if hasattr(ensemble, "member_outputs"):
         return ensemble.member_outputs(X)
     classes = classes_of(ensemble)
     if isinstance(ensemble, list | tuple):
-        return np.array([outputs_of(member, X, classes) for member in ensemble])
+        return np.array([outputs_of(member, X, classes, votes) for member in ensemble])
     from sklearn import ensemble as known
 
     forests: tuple[type, ...] = (known.RandomForestClassifier, known.RandomForestRegressor)
@@ -45,7 +59,6 @@ def member_outputs(ensemble: Any, X: Any) -> Floats:
     if not hasattr(ensemble, "estimators_"):
         raise ModelError("The ensemble is not fitted. Call its fit method first.")
     if not voting:
-        names = getattr(ensemble, "feature_names_in_", None)
         X = np.asarray(X[names] if names is not None and hasattr(X, "columns") else X)
     # But for AdaBoost's, these members were trained on the classes' positions.
     if classes is not None and not boosting:
@@ -54,13 +67,15 @@ def member_outputs(ensemble: Any, X: Any) -> Floats:
     inputs = (
         (X[:, used] for used in ensemble.estimators_features_) if bagging else [X] * len(members)
     )
-    return np.array([outputs_of(m, part, classes) for m, part in zip(members, inputs, strict=True)])
+    return np.array(
+        [outputs_of(m, part, classes, votes) for m, part in zip(members, inputs, strict=True)]
+    )
 
 
-def outputs_of(member: Any, X: Any, classes: np.ndarray | None) -> Floats:
+def outputs_of(member: Any, X: Any, classes: np.ndarray | None, votes: bool = False) -> Floats:
     if classes is None:
         return np.reshape(member.predict(X), (len(X), 1))
-    if not hasattr(member, "predict_proba"):
+    if votes or not hasattr(member, "predict_proba"):
         return (np.asarray(member.predict(X))[:, None] == classes).astype(float)
     return member.predict_proba(X) @ (np.asarray(member.classes_)[:, None] == classes)
 

@@ -21,6 +21,7 @@ from trustmo.ensemble.combining import bits
 from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.candidates import SKILL_SHARE
+from trustmo.ensemble.fair.measures import warn_of_guess
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.splitting import dealt
@@ -118,6 +119,8 @@ class TwoStageEnsembleClassifier(TableClassifier):
         table, codes = self._training_data(X, y)
         self._pos = self._positive(self.pos_label, 1 - int(np.bincount(codes)[::-1].argmin()))
         panel = Panel.without_groups(codes == self._pos)
+        if self.pos_label is None:
+            warn_of_guess(self.classes_, self._pos, fairness.names)
         if fairness.names:
             if sensitive_features is None:
                 raise InputError("fairness objectives need sensitive_features in fit.")

@@ -1,5 +1,6 @@
 """Attributions for many rows, in the user's own columns."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,8 +26,15 @@ class Attributions:
         """A `shap.Explanation`, for shap's own plots.
 
         These attributions leave small effects out, so each row's base value is its output minus
-        their sum. A waterfall then ends at the true output.
+        their sum. A waterfall then ends at the true output. For plots of many rows, explain one
+        class: see `target` in `MOFAE`.
         """
+        if self.targets is not None and self.targets.nunique() > 1:
+            warnings.warn(
+                "Each row explains its own predicted class, so in a plot of many rows the signs "
+                "will be mixed. Pass target to MOFAE to explain one class.",
+                stacklevel=2,
+            )
         with preserved_global_state():
             import shap
 

@@ -47,9 +47,22 @@ class Stratified:
                     yield StratumDisparity(**dict(row), stratum=strata[k])
 
     def pooled(self, standard: Standard) -> list[StratumDisparity]:
+        """Each group against the named reference, or else the best treated.
+
+        A small group can come top by luck, so the one most surely well treated is tried too.
+        """
+        reference, surest = self._best() if self.named is None else (self.named, self.named)
+        found = self._against(reference, standard)
+        for group, row in self._against(surest, standard).items() if surest != reference else ():
+            worse = (row.difference < 0) == self.higher_is_better
+            hidden = group in found and found[group].status != "fail"
+            if hidden and worse and row.status == "fail":
+                found[group] = row
+        return list(found.values())
+
+    def _against(self, reference: int, standard: Standard) -> dict[int, StratumDisparity]:
         """Mantel and Haenszel's ratio and difference, and the Cochran–Mantel–Haenszel test."""
         value, size = np.nan_to_num(self.rates.value), np.nan_to_num(self.rates.size)
-        reference = self._best(value, size) if self.named is None else self.named
         others = np.delete(np.arange(len(value)), reference)
         p, n, q, m = value[others], size[others], value[[reference]], size[[reference]]
         weight = np.nan_to_num(divide(n * m, n + m))
@@ -77,8 +90,8 @@ class Stratified:
                 )
                 found[group] |= {"status": status, "note": note}
         apart = {"note": "no rows that are alike in both groups"}
-        return [
-            StratumDisparity(
+        return {
+            group: StratumDisparity(
                 attribute=self.groups.name,
                 metric=self.metric,
                 group=self.groups.labels[group],
@@ -86,15 +99,23 @@ class Stratified:
                 **found.get(group, apart),
             )
             for group in others.tolist()
-        ]
+        }
 
-    def _best(self, value: Floats, size: Floats) -> int:
-        """The group that is most surely treated better than its strata would predict."""
+    def _best(self) -> tuple[int, int]:
+        """The groups that are treated furthest, and most surely, above what their strata predict."""
+        value, size = np.nan_to_num(self.rates.value), np.nan_to_num(self.rates.size)
         common = np.nan_to_num(divide((value * size).sum(axis=0), size.sum(axis=0)))
         surplus = ((value - common) * size).sum(axis=1) * (1 if self.higher_is_better else -1)
-        rows = size.sum(axis=1)
-        merit = np.round(np.nan_to_num(divide(surplus, np.sqrt(rows)), nan=-1e9), 9)
-        return int(np.lexsort((-rows, -merit))[0])
+        rows, expected = size.sum(axis=1), size @ common
+        best, surest = (
+            int(
+                np.lexsort((-rows, -np.round(np.nan_to_num(divide(surplus, scale), nan=-1e9), 9)))[
+                    0
+                ]
+            )
+            for scale in (expected, np.sqrt(rows))
+        )
+        return best, surest
 
 
 def _standardised(value: Floats, size: Floats, weight: Floats) -> Rates:

@@ -9,7 +9,7 @@ import numpy as np
 
 from trustmo.core.arrays import Ints
 from trustmo.core.groups import Groups
-from trustmo.core.labels import Classes, Label
+from trustmo.core.labels import Classes
 from trustmo.fairness.counts import Cells
 from trustmo.fairness.disparities import Compared, Standard, compare
 from trustmo.fairness.gaps import largest_gaps
@@ -80,18 +80,23 @@ class AttributeTables:
                 self.groups.labels,
                 series.sample[:-1],
                 self._reasons(series),
-                METRICS[series.metric].higher_is_better(self._wanted(series.label)),
+                self._higher_is_better(series),
                 repeats=sum(other.metric == series.metric for other in self.series),
             )
             for series in self.series
             if series.sample is not None
         ]
 
-    def _wanted(self, label: Label | None) -> bool:
-        """Whether the class that a series refers to is the favourable one, as far as is known."""
-        if self.classes is None or label is not None:
-            return True
-        return self.classes.positive == self.classes.favorable
+    def _higher_is_better(self, series: Series) -> bool:
+        """Where no class is known to be the favourable one, each is taken to be."""
+        classes, wanted = self.classes, True
+        if classes is not None and classes.favorable is not None:
+            wanted = classes.positive == classes.favorable
+            if series.label is not None:
+                wanted = series.label == classes.labels[classes.favorable]
+                if series.metric == "selection_rate":
+                    return wanted
+        return METRICS[series.metric].higher_is_better(wanted)
 
     def _reasons(self, series: Series) -> list[str]:
         return reasons(series, self.rows, self.labelled)

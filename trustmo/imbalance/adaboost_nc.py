@@ -1,5 +1,6 @@
 """AdaBoost.NC (Wang, Chen and Yao, IJCNN 2010; Wang and Yao, IEEE TSMC-B 2012)."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,15 @@ from sklearn.utils.validation import has_fit_parameter
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import child_seed, stream
-from trustmo.core.validation import check_count, check_number
+from trustmo.core.validation import check_count, check_not_negative
 from trustmo.ensemble.base import TableClassifier, seeded_clone
 from trustmo.ensemble.encoding import Encoder
 
 _LEAST_ERROR = 1e-6
+_TOO_WEAK = (
+    "Boosting stopped at one member, since the next was wrong on half its weighted rows. "
+    "With many classes it needs a stronger estimator, such as a deeper tree."
+)
 
 
 class AdaBoostNCClassifier(TableClassifier):
@@ -22,8 +27,8 @@ class AdaBoostNCClassifier(TableClassifier):
 
     These details are ours, as the papers were not at hand: the ambiguity is the mean gap between
     the ensemble's and each member's being right; it uses the newest member's plain AdaBoost
-    weight; a member no better than chance ends the boosting; and one that is never wrong on
-    its weighted rows restarts it from even weights.
+    weight; a member that is wrong on half its weighted rows ends the boosting, whatever the number
+    of classes; and one that is never wrong on them restarts it from even weights.
 
     Parameters
     ----------
@@ -61,8 +66,7 @@ class AdaBoostNCClassifier(TableClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """X may hold text and gaps."""
         rounds = check_count("n_estimators", self.n_estimators)
-        if check_number("penalty", self.penalty) < 0:
-            raise InputError(f"penalty must not be negative, but got {self.penalty}.")
+        check_not_negative("penalty", self.penalty)
         table, codes = self._training_data(X, y)
         n_classes, base = len(self.classes_), self.estimator
         if base is None:
@@ -96,6 +100,8 @@ class AdaBoostNCClassifier(TableClassifier):
                 weights = weights * (1 - np.abs(ambiguity)) ** self.penalty
                 alpha = vote_weight(weights, right)
                 if alpha <= 0 and alphas:
+                    if len(alphas) == 1:
+                        warnings.warn(_TOO_WEAK, stacklevel=2)
                     break
                 if perfect := weights[~right].sum() <= _LEAST_ERROR * weights.sum():
                     alpha = max([1.0, *alphas])

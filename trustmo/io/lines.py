@@ -1,7 +1,7 @@
 """Finds a table's header among a file's lines, and checks the rows under it."""
 
 import csv
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ from trustmo.core.validation import unknown_name
 
 MAX_COLUMNS = 5_000
 HEADER_WITHIN = 100
+_ROWS_REMEMBERED = 200
 # A row's number in the file, and its cells.
 Line = tuple[int, Sequence[str]]
 
@@ -57,14 +58,37 @@ def split_lines(
     text: Iterable[str], separator: str, file: Path, whole: bool = True
 ) -> Iterator[Line]:
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-    start = 1
+    start, recent = 1, deque[Sequence[str]](maxlen=_ROWS_REMEMBERED)
     try:
         for cells in reader:
+            if reader.line_num == start:
+                recent.append(cells)
+            elif whole and _swallows_rows(cells, separator, recent):
+                raise InputError(
+                    f"{file}, row {start}: a quotation mark opens a cell that takes in the rows down "
+                    f"to {reader.line_num}. Remove the mark, or close it in the same row."
+                )
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
         if whole:
             raise InputError(f"{file}, row {start}: {error}. Is a quote left open?") from error
+
+
+def _swallows_rows(cells: Sequence[str], separator: str, recent: Sequence[Sequence[str]]) -> bool:
+    """Whether a record of several lines holds whole rows, and not merely a note with line breaks."""
+    width = next((len(row) for row in reversed(recent) if len(row) > 1), 0)
+    lines = [line.split(separator) for line in separator.join(cells).splitlines()]
+    full = [line for line in lines if len(line) == width]
+    if len(full) < 2:
+        # Rows whose own cells hold the separator split into more than the width.
+        return sum(len(line) >= width > 1 for line in lines) > _ROWS_REMEMBERED // 10
+    columns = zip(*(row for row in recent if len(row) == width), strict=True)
+    repeated = {
+        i: set(column) for i, column in enumerate(columns) if len(set(column)) < len(column) / 2
+    }
+    familiar = [sum(line[i].strip(' "') in seen for i, seen in repeated.items()) for line in full]
+    return not repeated or sum(2 * count > len(repeated) for count in familiar) > 1
 
 
 class Body:

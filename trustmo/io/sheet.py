@@ -17,6 +17,8 @@ from trustmo.io.grid import Grid
 from trustmo.io.numbers import GAPS, Notation
 
 _TRUTHS = {"true": True, "false": False}
+# pandas reads these as missing, so a model that does not know one was trained on gaps in its place.
+_READ_AS_GAPS = GAPS - {"?", "-", "."}
 _UNKNOWN_OUTCOMES = GAPS - {"none", "-"}
 # Spelling makes at most this many forms of one name, so beyond it no merging can help.
 _SPELLINGS = 20
@@ -86,7 +88,7 @@ class Sheet:
         words = _words(levels)
         if not words and (found := self._typed(cells)) is not None:
             return found
-        gaps = ({"", "na", "nan"} if words else {""}) - set(map(folded, words))
+        gaps = (_READ_AS_GAPS if words else {""}) - set(map(folded, words))
         values = self._spelled([cells], words, gaps)[0]
         if words and (
             new := sorted({value for value in values if isinstance(value, str)} - set(words))

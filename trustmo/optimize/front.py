@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats
-from trustmo.core.errors import InputError
+from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.text import listing, quantity
 from trustmo.core.validation import check_choice, check_number
 from trustmo.optimize.preferences import physical_programming
@@ -33,6 +33,14 @@ class ParetoFront:
     objectives: pd.DataFrame
     maximised: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.objectives, pd.DataFrame):
+            raise InputTypeError(
+                "objectives must be a DataFrame, with a column for each objective."
+            )
+        names = (self.maximised,) if isinstance(self.maximised, str) else tuple(self.maximised)
+        object.__setattr__(self, "maximised", names)
+
     def __len__(self) -> int:
         return len(self.objectives)
 
@@ -53,6 +61,10 @@ class ParetoFront:
         """
         allowed = np.flatnonzero(self._within(limits or {}, among))
         names, points = list(self.objectives.columns), self.minimised
+        asked = list(by) if isinstance(by, Mapping) else names if by == "knee" else [by]
+        # An undefined value could be anything, so such a solution is the last resort.
+        gaps = self.objectives.loc[:, self.objectives.columns.isin(asked)].isna().sum(axis=1)
+        allowed = allowed[gaps.iloc[allowed] == gaps.iloc[allowed].min()]
         if isinstance(by, Mapping):
             for name in by:
                 check_choice("objective", name, names)

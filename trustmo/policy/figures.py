@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trustmo.core.groups import CROSS
@@ -10,9 +10,11 @@ from trustmo.core.text import folded, quoted
 from trustmo.policy.catalogue import CATALOGUE, Entry
 from trustmo.policy.rules import Rule
 from trustmo.results.audit import AuditRecord
+from trustmo.results.criteria import PAIRWISE
 from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import Disparity, FairnessResult, Summary
 from trustmo.results.methods import method_title
+from trustmo.results.metrics import METRICS
 from trustmo.results.record import Estimate, subject_of
 
 
@@ -20,7 +22,8 @@ from trustmo.results.record import Estimate, subject_of
 class Figure:
     """`significant` are the gaps behind it that differ significantly from none.
 
-    An `incomplete` figure leaves out some groups or rows, so it can fail but not pass.
+    An `incomplete` figure leaves out some groups or rows, so it can fail but not pass. `missing`
+    is the larger share of rows whose group, or outcome, it needed and did not have.
     """
 
     subject: str
@@ -28,6 +31,7 @@ class Figure:
     significant: Sequence[float] = ()
     incomplete: bool = False
     remark: str = ""
+    missing: float = 0.0
 
 
 class Missing(Exception):
@@ -79,7 +83,7 @@ def _measures(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Fi
             rule.group is not None
             or subject_of(row.model_copy(update={"label": None})) not in unknown
         ):
-            yield Figure(subject_of(row), row)
+            yield _figure(fairness, row, [rule.metric], row)
 
 
 def _similarities(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
@@ -104,16 +108,33 @@ def _summaries(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[F
         # The widest pair need not involve a named reference, so there the interval is the test.
         if (not behind or row.attribute in named) and _excludes_no_gap(row, entry):
             significant.append(row.value)
-        yield Figure(
-            subject_of(row), row, significant, bool(row.note), _unknown(fairness, row.attribute)
-        )
+        figure = _figure(fairness, row, entry.metrics or _rates_of(rule.metric), row)
+        yield replace(figure, significant=significant, incomplete=bool(row.note))
 
 
-def _unknown(fairness: FairnessResult, attribute: str) -> str:
-    count = sum(
-        row.n for row in fairness.group_counts if row.unknown and row.attribute == attribute
+def _rates_of(summary: str) -> list[str]:
+    """What a pairwise measure is made of. An entropy rests on the errors."""
+    terms = next((m.terms for m in PAIRWISE if m.name == summary), (("error_rate",),))
+    return [rate for term in terms for rate in term]
+
+
+def _figure(
+    fairness: FairnessResult, row: Any, metrics: Iterable[str], estimate: Estimate
+) -> Figure:
+    """With the rows that it had to do without."""
+    attribute = getattr(row, "attribute", None)
+    unknown = {
+        "group": sum(c.n for c in fairness.group_counts if c.unknown and c.attribute == attribute),
+        "outcome": (fairness.n_rows - fairness.n_labelled)
+        * any(METRICS[name].needs_outcomes for name in metrics),
+    }
+    remarks = (
+        f"the {what} is unknown in {count:,} of {fairness.n_rows:,} rows"
+        for what, count in unknown.items()
+        if count and estimate.defined
     )
-    return f"the group is unknown in {count:,} of {fairness.n_rows:,} rows" * bool(count)
+    share = max(unknown.values()) / fairness.n_rows
+    return Figure(subject_of(row), estimate, remark="; ".join(remarks), missing=share)
 
 
 def _excludes_no_gap(row: Summary, entry: Entry) -> bool:
@@ -121,19 +142,40 @@ def _excludes_no_gap(row: Summary, entry: Entry) -> bool:
 
 
 def _comparisons(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
-    pooled = [row for row in fairness.stratified if row.stratum is None]
-    for row in _chosen(
-        rule, (row for row in (*fairness.comparisons, *pooled) if row.metric in entry.metrics)
-    ):
-        size = _size(row, entry)
+    rows = [
+        row for row in (*fairness.comparisons, *fairness.stratified) if row.metric in entry.metrics
+    ]
+    if rule.group is not None:
+        rows += _of_references(rows, entry)
+    for row in _chosen(rule, rows):
+        size, stratum = _size(row, entry), getattr(row, "stratum", None)
+        significant = [size.value] * (row.p_value < 1 - fairness.confidence)
+        # As in the audit, one stratum can fail a rule, but most are too small to pass it.
+        if stratum is not None and not any(map(rule.too_wide, significant)):
+            continue
+        figure = _figure(fairness, row, entry.metrics, size)
         against = "" if row.reference is None else f" against {row.reference}"
-        yield Figure(
-            subject_of(row) + against,
-            size,
-            [size.value] * (row.p_value < 1 - fairness.confidence),
-            bool(size.note),
-            _unknown(fairness, row.attribute),
+        yield replace(
+            figure,
+            subject=figure.subject + against + ("" if stratum is None else f", where {stratum}"),
+            significant=significant,
+            incomplete=bool(size.note),
         )
+
+
+def _of_references(rows: Sequence[Disparity], entry: Entry) -> list[Disparity]:
+    """A reference has no comparison of its own, so it takes that of the group nearest to it."""
+    whole = [row for row in rows if getattr(row, "stratum", None) is None]
+    compared = {(row.attribute, row.label, row.group) for row in whole}
+    widest_first = sorted(
+        (row for row in whole if _size(row, entry).defined), key=lambda row: -abs(row.difference)
+    )
+    nearest = {(row.attribute, row.label, row.reference): row for row in widest_first}
+    return [
+        row.model_copy(update={"group": row.reference, "reference": row.group})
+        for key, row in nearest.items()
+        if key not in compared
+    ]
 
 
 def _size(row: Disparity, entry: Entry) -> Estimate:

@@ -3,16 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from trustmo.policy.catalogue import CATALOGUE
 from trustmo.policy.figures import Figure, Missing, figures
 from trustmo.policy.rules import Policy, Rule
 from trustmo.results.audit import AuditRecord
 from trustmo.results.evidence import Status
 from trustmo.results.policy import PolicyRecord, RuleCheck
 from trustmo.results.record import Estimate
-
-# A figure of exactly the limit is within it, whatever rounding did to it.
-_ROUNDING = 1e-12
 
 
 def judge(policy: Policy, record: AuditRecord) -> PolicyRecord:
@@ -43,8 +39,7 @@ def _checks(rule: Rule, record: AuditRecord) -> Iterator[RuleCheck]:
 
 def _verdict(rule: Rule, figure: Figure) -> tuple[Status, str]:
     estimate = figure.estimate
-    least = -math.inf if rule.min is None else rule.min - _ROUNDING
-    most = math.inf if rule.max is None else rule.max + _ROUNDING
+    least, most = rule.bounds
     if not estimate.defined:
         return "undefined", ""
     low, high = (estimate.value,) * 2 if rule.point_estimate else (estimate.low, estimate.high)
@@ -53,15 +48,15 @@ def _verdict(rule: Rule, figure: Figure) -> tuple[Status, str]:
             "fail",
             "beyond the limit" if rule.point_estimate else "the whole interval is beyond the limit",
         )
-    # A difference can only be too large and a ratio too small, whatever else the rule says.
-    widest = [
-        gap < least if CATALOGUE[rule.metric].form == "ratio" else gap > most
-        for gap in figure.significant
-    ]
-    if any(widest) and not rule.point_estimate:
+    if any(map(rule.too_wide, figure.significant)) and not rule.point_estimate:
         return "fail", "a gap is beyond the limit, and significant"
     if not (low >= least and high <= most):
         return "inconclusive", "there is no interval" if math.isnan(
             low
         ) else "the interval reaches beyond the limit"
+    if figure.missing > rule.max_missing:
+        return (
+            "inconclusive",
+            f"more rows are left out than max_missing, {rule.max_missing:g}, allows",
+        )
     return ("inconclusive", "") if figure.incomplete else ("pass", "")

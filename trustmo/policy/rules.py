@@ -1,6 +1,7 @@
 """A policy as users write it."""
 
 import hashlib
+import math
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +15,8 @@ from trustmo.io.documents import read_toml, validated
 from trustmo.policy.catalogue import CATALOGUE
 from trustmo.results.record import Record
 
+# A figure of exactly the limit is within it, whatever rounding did to it.
+_ROUNDING = 1e-12
 _SELECTORS = {
     "measure": ("attribute", "group", "label"),
     "summary": ("attribute", "label"),
@@ -33,6 +36,7 @@ class Rule(Record):
     min: FiniteFloat | None = Field(None, strict=True)
     max: FiniteFloat | None = Field(None, strict=True)
     point_estimate: StrictBool = False
+    max_missing: float = Field(0.2, ge=0, le=1, strict=True)
 
     @field_validator("metric")
     @classmethod
@@ -63,6 +67,19 @@ class Rule(Record):
         if entry.at_most_one and max(self.min or 0, self.max or 0) > 1:
             raise ValueError(f"{self.metric} is never above 1: write 5% as 0.05")
         return self
+
+    def too_wide(self, gap: float) -> bool:
+        """A difference can only be too large and a ratio too small, whatever else the rule says."""
+        return (
+            gap < self.bounds[0] if CATALOGUE[self.metric].form == "ratio" else gap > self.bounds[1]
+        )
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return (
+            -math.inf if self.min is None else self.min - _ROUNDING,
+            math.inf if self.max is None else self.max + _ROUNDING,
+        )
 
     @property
     def requirement(self) -> str:

@@ -49,7 +49,10 @@ def roles(fairness: FairnessResult, attribute: str) -> list[ColumnRole]:
 
 
 def worst_comparisons(fairness: FairnessResult, metric: str) -> list[Disparity]:
-    return sorted((row for row in fairness.comparisons if row.metric == metric), key=rank)
+    """Of the favourable class, where there are many and it is known."""
+    wanted = fairness.favorable_label
+    rows = [row for row in fairness.comparisons if row.metric == metric]
+    return sorted((row for row in rows if wanted is None or row.label in (None, wanted)), key=rank)
 
 
 def card_rows(

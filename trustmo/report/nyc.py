@@ -3,13 +3,11 @@
 import re
 from itertools import groupby
 
+from trustmo.core.groups import may_mean_unknown
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.impact import Impact, impacts
 
 _KINDS = {"sex": r"sex|gender", "race or ethnicity": r"race|ethnic"}
-_UNKNOWN = (
-    r"\b(unknown|undisclosed|declined|missing|n/a|prefer not|not (stated|specified|disclosed))\b"
-)
 
 
 def impact_tables(fairness: FairnessResult, omit_small: bool) -> list[list[Impact]]:
@@ -35,4 +33,4 @@ def missing_tables(fairness: FairnessResult | None) -> list[str]:
 
 def stand_ins(rows: list[Impact]) -> list[str]:
     """Categories that look like ways of saying that the category is not known."""
-    return [str(row.group) for row in rows if row.n and re.search(_UNKNOWN, str(row.group), re.I)]
+    return [str(row.group) for row in rows if row.n and may_mean_unknown(row.group)]

@@ -34,6 +34,8 @@ def impacts(fairness: "FairnessResult", omit_small: bool = False) -> Iterator[Im
         if (
             row.metric in ("selection_rate", "scoring_rate")
             and (row.attribute, row.group) not in unknown
+            # The highest rate of a class that people do not want is no standard.
+            and (fairness.favorable_label is None or row.label in (None, fairness.favorable_label))
         ):
             tables[row.attribute, row.metric, row.label].append(row)
     for rows in tables.values():

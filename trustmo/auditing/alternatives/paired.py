@@ -30,7 +30,10 @@ class Paired:
 
     def change(self, measure: str, attribute: str | None, optimised: bool, alpha: float) -> Change:
         groups = [] if attribute is None else [self.panel.partitions[attribute]]
-        before, after = (of_counts(measure, counts, groups) for counts in (self.before, self.after))
+        before, after = (
+            of_counts(measure, counts, groups, self.panel.wanted)
+            for counts in (self.before, self.after)
+        )
         moves = after - before
         estimate = Estimate(note="some group lacks the rows for this measure")
         if not np.isnan(moves[0]):

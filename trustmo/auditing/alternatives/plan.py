@@ -1,7 +1,7 @@
 """What the search will run on, checked before any long work."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
 from trustmo.ensemble.fair.measures import OF_GROUPS
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
+from trustmo.ensemble.fair.protected import protected_columns
 
 # A group with fewer training rows of either class has gaps that are mostly noise.
 FEWEST_OF_A_CLASS = 40
@@ -33,7 +34,10 @@ class NotSearched(Exception):
 
 @dataclass(frozen=True)
 class AlternativesPlan:
-    """`panel` holds the audited rows that have a known outcome, which are `rows`."""
+    """`panel` holds the audited rows that have a known outcome, which are `rows`.
+
+    `protected` marks the model's columns that are an attribute, found before any was banded.
+    """
 
     model: Model
     ensemble: FairEnsembleClassifier
@@ -44,6 +48,7 @@ class AlternativesPlan:
     panel: Panel
     decisions: Bools
     retrain_seeds: int
+    protected: Bools
 
     @classmethod
     def of(
@@ -100,8 +105,12 @@ class AlternativesPlan:
             unseen = set(groups[name].dropna()) - set(column[len(train) :])
             if absent := sorted(g for g in unseen if f"{g} ({name})" not in panel.ignored):
                 raise NotSearched(f"no audited row has the training data's {name} {quoted(absent)}")
+        favorable = outcomes.classes.favorable
         ensemble = FairEnsembleClassifier(
-            pos_label=classes[positive or 0], intersections=False, **options
+            favorable_label=classes[favorable or 0],
+            pos_label=classes[positive or 0],
+            intersections=False,
+            **options,
         )
         ensemble._checked_options()
         return cls(
@@ -111,9 +120,10 @@ class AlternativesPlan:
             np.array(classes)[codes[codes >= 0]],
             groups.set_axis(train.index),
             rows,
-            panel[np.arange(len(train), len(both))],
+            replace(panel[np.arange(len(train), len(both))], wanted=favorable == positive),
             outcomes.predicted[known] == positive,
             seeds,
+            protected_columns(train, {name: columns[name][codes >= 0] for name in sensitive}),
         )
 
 

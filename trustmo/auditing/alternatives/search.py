@@ -55,26 +55,16 @@ class _AsEstimator(ClassifierMixin, BaseEstimator):
 
 
 def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) -> AlternativesResult:
-    source = plan.model.source
-    retrainable = hasattr(source, "get_params") and not isinstance(source, FrozenEstimator)
-    retrainable &= plan.model.kind != "decision" and not has_fit_parameter(
-        source, "sensitive_features"
-    )
-    ensemble = clone(plan.ensemble).set_params(
-        estimator=source if retrainable else _AsEstimator(plan.model),
-        prefit=not retrainable,
-        random_state=seed,
-    )
-    train = (
-        plan.train
-        if plan.model.call.array_dtype is None or not retrainable
-        else plan.train.to_numpy()
-    )
-    rows = plan.rows if train is plan.train else plan.rows.to_numpy()
-    groups = {name: column.to_numpy() for name, column in plan.groups.items()}
-    ensemble._fit(
-        train, plan.labels, groups, workers, _own_cut(plan, ensemble.estimator, train is plan.train)
-    )
+    retrainable = _retrainable(plan.model)
+    try:
+        ensemble = _fitted(plan, retrainable, seed, workers)
+    except ModelError:
+        # Its fit may need more than rows, such as a set for early stopping.
+        if not retrainable:
+            raise
+        retrainable = False
+        ensemble = _fitted(plan, retrainable, seed, workers)
+    rows = _as_input(plan.rows, plan.model, retrainable)
     optimised = [name for name in ensemble.front_.columns if name != "error"]
     keys = _keys(
         list(dict.fromkeys(["error", "selection_rate", *optimised, *_ALSO_REPORTED])), plan.panel
@@ -125,11 +115,36 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
             threshold=facts["threshold"],
             min_class_rows=ensemble.min_class_rows,
             ignored_groups=facts["ignored_groups"],
-            attributes_as_inputs=[
-                name for name in plan.groups if name in map(str, plan.model.columns)
-            ],
+            attributes_as_inputs=list(map(str, plan.train.columns[plan.protected])),
         ),
     )
+
+
+def _retrainable(model: Model) -> bool:
+    """A frozen predictor anywhere inside has seen every fold."""
+    source = model.source
+    if not hasattr(source, "get_params") or model.kind == "decision":
+        return False
+    parts = (source, *source.get_params().values())
+    frozen = any(isinstance(part, FrozenEstimator) and hasattr(part, "predict") for part in parts)
+    return not frozen and not has_fit_parameter(source, "sensitive_features")
+
+
+def _as_input(rows: pd.DataFrame, model: Model, retrainable: bool) -> Any:
+    return rows if model.call.array_dtype is None or not retrainable else rows.to_numpy()
+
+
+def _fitted(
+    plan: AlternativesPlan, retrainable: bool, seed: int, workers: Workers
+) -> FairEnsembleClassifier:
+    estimator = plan.model.source if retrainable else _AsEstimator(plan.model)
+    ensemble = clone(plan.ensemble).set_params(
+        estimator=estimator, prefit=not retrainable, random_state=seed
+    )
+    train = _as_input(plan.train, plan.model, retrainable)
+    groups = {name: column.to_numpy() for name, column in plan.groups.items()}
+    cut = _own_cut(plan, estimator, train is plan.train)
+    return ensemble._fit(train, plan.labels, groups, workers, cut, plan.protected)
 
 
 def _own_cut(plan: AlternativesPlan, estimator: Any, named: bool) -> float | None:
@@ -165,7 +180,8 @@ def _picks(ensemble: FairEnsembleClassifier, objectives: list[str]) -> dict[int,
 def _measured(decisions: Bools, panel: Panel, keys: list[tuple[str, str | None]]) -> list[Point]:
     counts = panel.counts(decisions)
     columns = [
-        of_counts(name, counts, [] if a is None else [panel.partitions[a]]) for name, a in keys
+        of_counts(name, counts, [] if a is None else [panel.partitions[a]], panel.wanted)
+        for name, a in keys
     ]
     return [tuple(row) for row in np.column_stack(columns).round(6).tolist()]
 

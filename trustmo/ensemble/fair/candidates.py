@@ -108,7 +108,9 @@ class Candidates:
                     f"{name} cannot be measured: some group has too few rows of a class to reach "
                     "the selection rows. Merge it with another, or set min_class_rows."
                 )
-        front = ParetoFront(self.table[list(asked)], measures.MAXIMISED)
+        front = ParetoFront(
+            self.table[list(asked)], tuple(n for n in asked if n in measures.MAXIMISED)
+        )
         try:
             return front.choose(by, limits, self.usable)
         except InputError as error:

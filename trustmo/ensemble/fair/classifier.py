@@ -1,7 +1,7 @@
 """The fair ensemble as a scikit-learn estimator."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.utils.validation import check_is_fitted
 
-from trustmo.core.arrays import Floats, Ints
+from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.rows import is_frame
 from trustmo.core.seeds import stream
@@ -25,6 +25,7 @@ from trustmo.ensemble.fair.correcting import LOGIT_SCALE, CorrectingTrainer
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import FEWEST_TO_SPLIT, Panel
 from trustmo.ensemble.fair.plain import PlainTrainer
+from trustmo.ensemble.fair.protected import protected_columns
 from trustmo.ensemble.fair.scoring import Scorer, unseen_logits
 from trustmo.ensemble.networks import Networks
 from trustmo.ensemble.splitting import dealt, typicality
@@ -35,7 +36,7 @@ from trustmo.optimize.runner import Budget, evolve
 # Rows go in turn to training (0), survival (1) and selection (2). A correction is quick to
 # learn, so there more rows go to selection, on whose precision a limit depends.
 _PLAIN_SPLIT, _CORRECTING_SPLIT = (0, 2, 1, 0, 0, 0), (0, 2, 1, 0, 2, 0)
-# A cut this near a half is taken as an aim at accuracy by a model that is a little miscalibrated.
+# A default cut this near a half is taken as an aim at accuracy by a slightly miscalibrated model.
 _NEAR_HALF = 0.08
 
 
@@ -43,7 +44,7 @@ class FairEnsembleClassifier(TableClassifier):
     """Evolves small networks against error and unfairness, and averages non-dominated ones.
 
     After Zhang and others (IEEE TEVC, 2022). Members that correct an estimator are our own.
-    Predictions are deterministic and never need the sensitive attribute.
+    Predictions are deterministic, and the members never see the sensitive attribute.
 
     Parameters
     ----------
@@ -64,8 +65,9 @@ class FairEnsembleClassifier(TableClassifier):
     threshold : float
         With an estimator, the calibrated chance from which the positive class is worth
         predicting. The error then counts a miss (1 − t) / t times as much as a false positive.
-    pos_label : label, optional
-        The class that rates refer to. By default the second of `classes_`.
+    favorable_label, pos_label : label, optional
+        As in `audit`. With neither, both are the second of `classes_`, and a measure that depends
+        on that choice gives a warning, unless the labels are 0 and 1.
     intersections : bool
         A gap is the worst over the attributes and, if this is set, over their combination.
     min_class_rows : int
@@ -104,6 +106,9 @@ class FairEnsembleClassifier(TableClassifier):
     ['good', 'bad']
     """
 
+    _seen: Bools
+    _candidates: Candidates
+    search_: dict[str, Any]
     two_classes_only = True
     __metadata_request__fit: ClassVar = {"sensitive_features": True}
 
@@ -119,6 +124,7 @@ class FairEnsembleClassifier(TableClassifier):
         hidden_units: int = 16,
         learning_rate: float = 0.02,
         threshold: float = 0.5,
+        favorable_label: Any = None,
         pos_label: Any = None,
         intersections: bool = True,
         min_class_rows: int = 0,
@@ -138,6 +144,7 @@ class FairEnsembleClassifier(TableClassifier):
         self.hidden_units = hidden_units
         self.learning_rate = learning_rate
         self.threshold = threshold
+        self.favorable_label = favorable_label
         self.pos_label = pos_label
         self.intersections = intersections
         self.min_class_rows = min_class_rows
@@ -148,8 +155,19 @@ class FairEnsembleClassifier(TableClassifier):
         self.n_jobs = n_jobs
         self.progress = progress
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle from 0.1.0 lacks these, and its members saw every column.
+        earlier: dict[str, Any] = {"favorable_label": None}
+        if "_encoder" in state and "_seen" not in state:
+            columns = state["_encoder"].columns
+            earlier |= {"_columns": columns, "_seen": np.ones(len(columns), dtype=bool)}
+        super().__setstate__(earlier | state)
+
     def fit(self, X: Any, y: Any, sensitive_features: Any = None) -> Self:
-        """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs."""
+        """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs.
+
+        Given as values, it leaves X whole for the estimator, but is still kept from the members.
+        """
         return self._fit(X, y, sensitive_features)
 
     def _fit(
@@ -159,12 +177,15 @@ class FairEnsembleClassifier(TableClassifier):
         sensitive_features: Any,
         shared: Workers | None = None,
         cut: float | None = None,
+        protected: Bools | bool = False,
     ) -> Self:
-        """An audit shares its own workers, and gives the raw logit at which its model decides."""
+        """An audit gives its workers, the raw logit at which its model decides, and columns to hide."""
         objectives, budget = self._checked_options()
         self._leave_out(X, sensitive_features)
         table, codes = self._training_data(X, y)
         panel = self._panel(X, table, codes, sensitive_features)
+        self._seen = self._seen & ~np.asarray(protected)
+        self._warn_of_guess(objectives.names, self.threshold != 0.5)
         with self._fitting() as (seed, own):
             pool = shared or own
             self._scorer, logits = None, None
@@ -191,6 +212,7 @@ class FairEnsembleClassifier(TableClassifier):
         on the selection rows. If no ensemble meets them, the error says what can be reached.
         """
         check_is_fitted(self)
+        self._warn_of_guess([*limits, *(by if isinstance(by, Mapping) else [by])])
         chosen = copy.copy(self)
         chosen.selected_ = self._candidates.choose(by, limits)
         return chosen
@@ -233,7 +255,7 @@ class FairEnsembleClassifier(TableClassifier):
         if cut is None:
             return self.threshold
         own = float(np.clip(expit(scorer.slope * cut + scorer.intercept), 0.005, 0.995))
-        return 0.5 if abs(own - 0.5) < _NEAR_HALF else round(own, 3)
+        return 0.5 if cut == 0 and abs(own - 0.5) < _NEAR_HALF else round(own, 3)
 
     def _panel(self, X: Any, table: pd.DataFrame, codes: Ints, sensitive: Any) -> Panel:
         if sensitive is None:
@@ -243,9 +265,18 @@ class FairEnsembleClassifier(TableClassifier):
             )
         if np.bincount(codes).min() < FEWEST_TO_SPLIT - 1:
             raise InputError("One class has a single row, too few to split.")
-        self._pos = self._positive(self.pos_label, 1)
+        wanted = self._positive(
+            self.favorable_label, self._positive(self.pos_label, 1), "favorable_label"
+        )
+        self._pos = self._positive(self.pos_label, wanted)
         columns = rows_of(X, table).columns(sensitive, "sensitive_features")
-        return Panel.of(codes == self._pos, columns, self.intersections, self.min_class_rows)
+        panel = Panel.of(codes == self._pos, columns, self.intersections, self.min_class_rows)
+        self._columns, self._seen = table.columns, ~protected_columns(table, columns)
+        return replace(panel, wanted=wanted == self._pos)
+
+    def _warn_of_guess(self, names: Iterable[Any], matters: bool = False) -> None:
+        if self.pos_label is None and self.favorable_label is None:
+            measures.warn_of_guess(self.classes_, self._pos, names, matters)
 
     def _search(
         self,
@@ -258,7 +289,7 @@ class FairEnsembleClassifier(TableClassifier):
         pool: Workers,
     ) -> None:
         rng, plain = stream(seed, "fair ensemble"), logits is None
-        self._encoder = Encoder.of(table)
+        self._encoder = Encoder.of(table.loc[:, self._seen])
         inputs = self._inputs(table, logits).astype(np.float32)
         # Sorted by what members' decisions turn on, so each part has nearly the gaps of the whole.
         keys = [] if logits is None else [typicality(inputs, panel.cells), logits]
@@ -315,7 +346,7 @@ class FairEnsembleClassifier(TableClassifier):
         }
 
     def _inputs(self, table: pd.DataFrame, logits: Floats | None) -> Floats:
-        inputs = self._encoder.for_networks(table)
+        inputs = self._encoder.for_networks(table.loc[:, self._seen])
         return inputs if logits is None else np.column_stack([inputs, logits / LOGIT_SCALE])
 
     def _probabilities(self, genes: Floats, inputs: Floats) -> Floats:
@@ -323,7 +354,7 @@ class FairEnsembleClassifier(TableClassifier):
         return expit(self._networks.outputs(genes, inputs)[:, 0] + start)
 
     def _chances(self, table: pd.DataFrame, members: np.ndarray) -> Floats:
-        table = table.set_axis(self._encoder.columns, axis=1)
+        table = table.set_axis(self._columns, axis=1)
         logits = None if self._scorer is None else self._scorer.logits(table)
         return self._probabilities(self._genes[members], self._inputs(table, logits))
 

@@ -1,7 +1,9 @@
 """Error and unfairness of a whole population at once. An undefined value is NaN."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -77,14 +79,17 @@ _OF_ONE_CLASS = {"true_positive_rate": 1, "false_negative_rate": 1, "false_posit
 
 
 def of_counts(
-    name: str, counts: Floats, partitions: Iterable[Bools], *, strict: bool = True
+    name: str, counts: Floats, partitions: Iterable[Bools], wanted: bool, *, strict: bool = True
 ) -> Floats:
     """A gap is that of the attribute, or intersection, on which it is worst.
 
-    If `strict`, it is undefined where some group lacks the true class that it needs.
+    If `strict`, it is undefined where some group lacks the true class that it needs. Selection
+    rates are compared on the favourable class, which the positive one is if `wanted`.
     """
     if name in OF_ALL:
         return OF_ALL[name](counts.sum(axis=1))
+    if not wanted and RATES[name] == ("selection_rate",):
+        counts = counts[..., ::-1]
     flat, found = counts.reshape(*counts.shape[:2], 4), []
     needed = [_OF_ONE_CLASS[each] for each in RATES[name] if strict and each in _OF_ONE_CLASS]
     for inside in partitions:
@@ -98,15 +103,19 @@ def cross_entropy(chances: Floats, panel: Panel) -> Floats:
     return -np.log(np.maximum(np.where(panel.truth, chances, 1 - chances), 1e-7)).mean(axis=1)
 
 
+def _benefit(chances: Floats, panel: Panel) -> Floats:
+    return (chances - panel.truth) * (1.0 if panel.wanted else -1.0) + 1.0
+
+
 def individual_unfairness(chances: Floats, panel: Panel) -> Floats:
     """Generalised entropy, with α = 2, of the benefit p − y + 1 (Speicher and others, 2018)."""
-    benefit = chances - panel.truth + 1.0
+    benefit = _benefit(chances, panel)
     return divide(benefit.var(axis=1), 2 * benefit.mean(axis=1) ** 2)
 
 
 def group_unfairness(chances: Floats, panel: Panel) -> Floats:
     """The same, after each benefit is replaced by its group's mean."""
-    benefit = panel.sums(chances - panel.truth + 1.0).sum(axis=-1)
+    benefit = panel.sums(_benefit(chances, panel)).sum(axis=-1)
     sizes, found = np.bincount(panel.cells, minlength=panel.n_cells), []
     for inside in panel.partitions.values():
         totals, rows = benefit @ inside.T, inside @ sizes
@@ -117,3 +126,24 @@ def group_unfairness(chances: Floats, panel: Panel) -> Floats:
 
 OF_CHANCES = {f.__name__: f for f in (cross_entropy, individual_unfairness, group_unfairness)}
 NAMES = (*OF_ALL, *OF_GROUPS, *OF_CHANCES)
+# These are the same whichever class is the positive one.
+_EITHER_WAY = (
+    *("error", "cross_entropy", "class_recall", "demographic_parity", "equalized_odds"),
+    *("accuracy_equality", "conditional_use_accuracy", "pairwise_average_odds_difference"),
+    *("pairwise_error_difference", "pairwise_error_ratio", "pairwise_statistical_parity"),
+    "pairwise_equalized_odds",
+)
+
+
+def warn_of_guess(
+    classes: np.ndarray, positive: int, names: Iterable[Any], matters: bool = False
+) -> None:
+    """For when no class was named, but one of these measures depends on which is positive."""
+    labels = classes.tolist()
+    obvious = set(labels) <= {-1, 0, 1} and labels[positive] == 1
+    if not obvious and (matters or any(n in NAMES and n not in _EITHER_WAY for n in names)):
+        warnings.warn(
+            f"{labels[positive]!r} was taken as the positive class, and the result depends on that. "
+            "Name the class with pos_label.",
+            stacklevel=4,
+        )

@@ -68,7 +68,7 @@ class Objectives:
                 columns[name] = (counts * prices).sum(axis=(1, 2, 3)) / len(panel.truth)
             else:
                 columns[name] = measures.of_counts(
-                    name, counts, panel.partitions.values(), strict=strict
+                    name, counts, panel.partitions.values(), panel.wanted, strict=strict
                 )
         return pd.DataFrame(columns, dtype=float)
 

@@ -24,12 +24,14 @@ class Panel:
 
     Each of `partitions` is `[group, cell]`, true where the cell lies in the group. A cell whose
     group is unknown, or is in `ignored`, lies in none, so it counts for the error alone.
+    `wanted` says whether the positive class is the favourable one.
     """
 
     truth: Bools
     cells: Ints
     partitions: Mapping[str, Bools]
     ignored: tuple[str, ...] = ()
+    wanted: bool = True
 
     @classmethod
     def without_groups(cls, truth: Bools) -> "Panel":

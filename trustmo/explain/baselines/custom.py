@@ -1,5 +1,6 @@
 """Runs a user's own explainer and checks what it returns."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -20,9 +21,14 @@ class CustomExplainer:
     def __init__(self, name: str, function: Callable[..., Any], setting: Setting) -> None:
         self.name, self.function = name, function
         self.model, self.background = setting.model, setting.background
+        self.class_varies = setting.target is None and len(np.unique(setting.classes)) > 1
 
     def __call__(self, rows: pd.DataFrame, target: int, seed: int) -> Floats:
+        asked = False
+
         def predict(table: Any) -> Floats:
+            nonlocal asked
+            asked = True
             if not is_frame(table):
                 table = pd.DataFrame(np.atleast_2d(table), columns=rows.columns).infer_objects()
             return self.model.outputs(table)[:, target]
@@ -31,6 +37,12 @@ class CustomExplainer:
         try:
             with seeded_global_state(seed):
                 returned = self.function(predict, rows.copy(), self.background.copy())
+            if self.class_varies and not asked:
+                warnings.warn(
+                    f"The explainer {self.name!r} never calls predict, so it cannot know that each "
+                    "row's own predicted class is explained. Pass target, the class that it explains.",
+                    stacklevel=1,
+                )
             return self._checked(returned, rows)
         except TrustmoError:
             raise
@@ -45,6 +57,8 @@ class CustomExplainer:
             if missing := [name for name in rows.columns if name not in returned.columns]:
                 raise InputError(f"The explainer {self.name!r} gave nothing for {quoted(missing)}.")
             returned = returned[list(rows.columns)]
+        if isinstance(returned, pd.DataFrame) and returned.index.sort_values().equals(rows.index):
+            returned = returned.sort_index()
         values = np.asarray(getattr(returned, "values", returned), dtype=float)
         if values.shape != rows.shape:
             raise InputError(

@@ -40,6 +40,14 @@ def _signed_slope(scores: Floats, target: int) -> Floats:
     return np.full_like(scores, 1 if target else -1)
 
 
+def _margin(scores: Floats) -> Floats:
+    return scores - scores[:, ::-1]
+
+
+def _margin_slope(scores: Floats, target: int) -> Floats:
+    return _margin(_identity_slope(scores, target))
+
+
 def _sigmoid(scores: Floats) -> Floats:
     return expit(_signed(scores))
 
@@ -83,7 +91,11 @@ def possible_links(kind: OutputKind, score_count: int) -> list[Link]:
     if kind == "value":
         return [identity, Link(np.exp, _exp_slope)]
     if kind == "score":
-        return [Link(_signed, _signed_slope) if score_count == 1 else identity]
+        return [
+            {1: Link(_signed, _signed_slope), 2: Link(_margin, _margin_slope)}.get(
+                score_count, identity
+            )
+        ]
     if score_count == 1:
         return [Link(_sigmoid, _sigmoid_slope), Link(_signed_softmax, _signed_softmax_slope)]
     return [Link(_softmax, _softmax_slope), Link(_one_vs_rest, _one_vs_rest_slope)]

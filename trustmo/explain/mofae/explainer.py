@@ -235,6 +235,11 @@ class MOFAE:
                 f"The recipes are for the columns {quoted(book.features, 30)}, in that order, "
                 f"but the model takes {quoted(features, 30)}."
             )
+        if setting.model.classes != book.classes:
+            raise InputError(
+                f"The recipes are for a model of the classes {quoted(book.classes or ['none'])}, "
+                f"but this one has {quoted(setting.model.classes or ['none'])}."
+            )
         used = data_hash([setting.background])
         if background is None and used != book.background_hash:
             raise InputError(

@@ -30,12 +30,15 @@ class ReasonCodes:
         Every column's effect on each declined person's score, in `units`. Below 0 is adverse.
     not_declined : Index
         The rows of X that got the favourable outcome, and so have no reasons.
+    reading : str
+        Which outcome was taken as favourable, and where any score was cut.
     """
 
     effects: pd.DataFrame
     units: str
     reference: str
     not_declined: pd.Index
+    reading: str
     _rows: pd.DataFrame
     _ranks: Ints
     _stability: Floats
@@ -104,5 +107,6 @@ class ReasonCodes:
         head = f"Reasons for {counted(len(self.effects), 'declined row')}, against {self.reference}"
         if len(self.not_declined):
             head += f"; {counted(len(self.not_declined), 'row')} not declined"
+        head += f". {self.reading}"
         shown = self.table[["row", "rank", "reason", "stability"]]
         return f"{head}\n{shown.to_string(index=False, max_rows=16)}" if len(shown) else head

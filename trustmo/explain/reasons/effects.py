@@ -36,8 +36,20 @@ class LogOdds(Model):
         return np.log(shares) - np.log(others)
 
 
+@dataclass(frozen=True)
+class Margins(Model):
+    """Each class's score over the best of the others, which is what decides."""
+
+    def outputs(self, table: pd.DataFrame) -> Floats:
+        scores = super().outputs(table)
+        second, best = np.sort(scores, axis=1)[:, -2:].T[..., None]
+        return scores - np.where(scores == best, second, best)
+
+
 def on_additive_scale(model: Model, outputs: Floats) -> tuple[Model, str]:
     """An exact 0, from a vote or a knock-out rule, counts as just under the least that is seen."""
+    if model.kind == "score" and outputs.shape[1] > 2:
+        return Margins(**vars(model)), "score over the best other class"
     if model.kind != "probability":
         return model, model.kind
     return LogOdds(**vars(model), for_zero=outputs[outputs > 0].min(initial=0.02) / 2), "log-odds"

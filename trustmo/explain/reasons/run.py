@@ -50,10 +50,11 @@ def find_reasons(
     declined = model.decisions(rows, own) != favorable
     if model.kind == "decision" and options.reference == "near_cutoff":
         raise InputError("The model returns only labels, so it has no cut-off to be just above.")
-    pool = adverse.reference_rows(
-        outputs[:, favorable], setting.classes == favorable, options.reference
-    )
     scaled, units = adverse.on_additive_scale(model, outputs)
+    scores = scaled.outputs(setting.data) if isinstance(scaled, adverse.Margins) else outputs
+    pool = adverse.reference_rows(
+        scores[:, favorable], setting.classes == favorable, options.reference
+    )
     samples = adverse.backgrounds(
         replace(setting, model=scaled), pool, options.background, options.stability_runs
     )
@@ -70,6 +71,7 @@ def find_reasons(
         units,
         _REFERENCES[options.reference],
         rows.index[~declined],
+        f"{(model.classes or ())[favorable]!r} is the favourable outcome. {model.note}".strip(),
         people,
         ranks[0],
         divide((ranks[1:] > 0).sum(axis=0), options.stability_runs),

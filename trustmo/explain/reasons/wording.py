@@ -1,5 +1,6 @@
 """Puts a reason into words."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
@@ -34,10 +35,24 @@ def worded(
     missing = pd.isna(value)
     shown = "missing" if missing else f"{value:.10g}" if isinstance(value, float) else str(value)
     if (own := wording.get(column)) is not None:
-        return str(own(value)) if callable(own) else own.replace("{value}", shown)
+        return str(own(value)) if callable(own) else _filled(own, value, shown)
     name = str(column).replace("_", " ")
     name = name[:1].upper() + name[1:]
     if missing or column not in typical or value == typical[column]:
         return f"{name} is {shown}"
     side = "above" if value > typical[column] else "below"
     return f"{name} ({shown}) is {side} the average of {reference}"
+
+
+def _filled(text: str, value: Any, shown: str) -> str:
+    """Only {value} is filled in, with its format if it has one. Other braces stay text."""
+
+    def one(found: re.Match[str]) -> str:
+        try:
+            return format(value, found[1]) if found[1] and not pd.isna(value) else shown
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"In the wording {text!r}, {found[0]} does not fit: {error}."
+            ) from error
+
+    return re.sub(r"\{value(?::([^{}]*))?\}", one, text)

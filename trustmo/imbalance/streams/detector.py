@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from trustmo.core.errors import InputError, LimitError
-from trustmo.core.labels import MAX_CLASSES, plain_label
+from trustmo.core.labels import MAX_CLASSES, holds_fractions, plain_label
 from trustmo.core.rows import Rows, as_column
+from trustmo.core.text import folded
 from trustmo.core.validation import check_fraction
 
 
@@ -104,4 +105,11 @@ def _judged(y_true: Any, y_pred: Any) -> tuple[pd.Series, np.ndarray]:
     known = predicted.dropna()
     if len(known) and isinstance(known.iloc[0], str) != isinstance(truth.iloc[0], str):
         raise InputError("y_true and y_pred must use the same labels, but only one holds text.")
+    if holds_fractions(known):
+        raise InputError("y_pred holds fractions, which look like probabilities. Pass labels.")
+    labels = set(truth.unique())
+    spellings = {folded(label): label for label in labels if isinstance(label, str)}
+    for label in set(known.unique()) - labels:
+        if (meant := spellings.get(folded(str(label)))) is not None:
+            raise InputError(f"y_pred holds {label!r}, but y_true spells it {meant!r}.")
     return truth, truth.to_numpy(dtype=object) == predicted.to_numpy(dtype=object, na_value=None)
