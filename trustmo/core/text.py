@@ -4,7 +4,11 @@ import math
 import re
 from collections.abc import Iterable
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_BREAKS = re.compile("[\t\n\v\f\r\x85\u2028\u2029]")
+# Control characters, those that turn the direction of what follows, and those that XML forbids.
+_CONTROLS = re.compile(
+    "[\x00-\x08\v\f\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
@@ -65,6 +69,11 @@ def amount(value: float) -> str:
     return number(value, 3) if 0 < abs(value) < 10 else quantity(value)
 
 
+def escape_controls(text: str) -> str:
+    """With control characters spelt out as Python would, so that they show and do nothing."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
 def printable(text: str) -> str:
-    """With spaces for control characters, which would break a line, a terminal or an XML file."""
-    return _UNPRINTABLE.sub(" ", text)
+    """One line that is safe in a terminal, a chart and an XML file."""
+    return escape_controls(_BREAKS.sub(" ", text))
