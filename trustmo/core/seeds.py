@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from trustmo.core.shared import SharedContext
 from trustmo.core.validation import check_count
 
 
@@ -31,25 +32,39 @@ def child_seed(seed: int, *purpose: str | int) -> int:
     return int(stream(seed, *purpose).integers(2**31))
 
 
+_GLOBAL_GENERATORS = threading.RLock()
+
+
 @contextmanager
-def preserved_global_state() -> Iterator[None]:
-    """Undo what libraries do to the global generators and the warning filters."""
+def _restoring() -> Iterator[None]:
     numpy_state, python_state = np.random.get_state(), random.getstate()
     try:
         with warnings.catch_warnings():
             yield
     finally:
-        np.random.set_state(numpy_state)
-        random.setstate(python_state)
+        # Another thread that has seeded the generators is drawing from them, and restores them.
+        if _GLOBAL_GENERATORS.acquire(blocking=False):
+            try:
+                np.random.set_state(numpy_state)
+                random.setstate(python_state)
+            finally:
+                _GLOBAL_GENERATORS.release()
 
 
-_GLOBAL_GENERATORS = threading.RLock()
+_USERS_STATE = SharedContext(_restoring)
+
+
+@contextmanager
+def preserved_global_state() -> Iterator[None]:
+    """Undo what libraries do to the global generators and the warning filters."""
+    with _USERS_STATE, _restoring():
+        yield
 
 
 @contextmanager
 def seeded_global_state(seed: int) -> Iterator[None]:
     """For code that draws from the global generators: seed them, and put them back after."""
-    with _GLOBAL_GENERATORS, preserved_global_state():
+    with _USERS_STATE, _GLOBAL_GENERATORS, _restoring():
         np.random.seed(seed)
         random.seed(seed)
         yield

@@ -1,5 +1,6 @@
 """The look that all charts share. Sizes are in points, which the page shows as about a pixel."""
 
+import threading
 import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from trustmo.core.seeds import preserved_global_state
 from trustmo.core.text import printable
 
 INK = "#1d2430"
@@ -45,12 +47,14 @@ _SETTINGS: dict[str, Any] = {
     **{f"{axis}tick.labelsize": 10.5 for axis in "xy"},
     **{f"{axis}tick.color": MUTED for axis in "xy"},
 }
+# matplotlib's settings belong to the process, so one thread draws at a time.
+_DRAWING = threading.RLock()
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw from matplotlib's defaults, whatever the user has set, and restore theirs after."""
-    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+    with _DRAWING, preserved_global_state(), matplotlib.style.context(["default", _SETTINGS]):
         # The browser draws the text with its own fonts, so matplotlib's need not cover it.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
