@@ -9,7 +9,8 @@ from trustmo.core.text import amount, counted, printable
 from trustmo.results.policy import PolicyRecord, RuleCheck
 
 _ORDER = ("fail", "undefined", "inconclusive", "pass")
-_MARKUP = re.compile(r"([\\`*_{}\[\]()#!|~$@:=+])")
+# The full stop after "www" would start a link.
+_MARKUP = re.compile(r"([\\`*_{}\[\]()#!|~$@:=+]|(?<=www)\.)", re.IGNORECASE)
 
 
 def worst_first(record: PolicyRecord) -> list[RuleCheck]:
@@ -47,15 +48,29 @@ def as_junit(record: PolicyRecord) -> str:
     totals = {"name": printable(record.name)} | {key: str(count) for key, count in counts.items()}
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals)
-    for check, kind in zip(record.checks, kinds, strict=True):
-        name = printable(f"{check.subject}: {check.requirement}")
-        case = ElementTree.SubElement(suite, "testcase", classname=printable(check.rule), name=name)
+    cases = zip(record.checks, kinds, _case_names(record), strict=True)
+    for check, kind, (rule, name) in cases:
+        case = ElementTree.SubElement(suite, "testcase", classname=rule, name=name)
         if kind:
-            ElementTree.SubElement(
-                case, kind, type=check.status, message=printable(_message(check))
-            )
+            message = printable(_message(check))
+            reason = ElementTree.SubElement(case, kind, type=check.status, message=message)
+            # GitLab shows the body, and not the message.
+            reason.text = printable(f"{check.status}: {check.rule}, {check.subject}: {message}")
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+
+
+def _case_names(record: PolicyRecord) -> list[tuple[str, str]]:
+    """Repeats are numbered: of cases with one name GitLab keeps the first, which may be a pass."""
+    names: dict[tuple[str, str], None] = {}
+    for check in record.checks:
+        rule, plain = printable(check.rule), printable(f"{check.subject}: {check.requirement}")
+        name, number = plain, 1
+        while (rule, name) in names:
+            number += 1
+            name = f"{plain} ({number})"
+        names[rule, name] = None
+    return list(names)
 
 
 def as_markdown(record: PolicyRecord) -> str:
