@@ -7,7 +7,12 @@ from trustmo.core.groups import may_mean_unknown
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.impact import Impact, impacts
 
-_KINDS = {"sex": r"sex|gender", "race or ethnicity": r"race|ethnic"}
+_KINDS = {
+    "sex": {"sex", "sexes", "gender", "genders"},
+    "race or ethnicity": {"race", "races", "racial", "ethnic", "ethnicity", "raceethnicity"},
+}
+# Words end at anything but a letter, and where a capital starts the next.
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 def impact_tables(fairness: FairnessResult, omit_small: bool) -> list[list[Impact]]:
@@ -21,14 +26,16 @@ def impact_tables(fairness: FairnessResult, omit_small: bool) -> list[list[Impac
 def missing_tables(fairness: FairnessResult | None) -> list[str]:
     """Which of the three required breakdowns no attribute seems to be, going by its name."""
     found = [
-        sorted(
-            next((k for k, p in _KINDS.items() if re.search(p, part, re.I)), "")
-            for part in attribute.parts
-        )
+        sorted(map(_kind, attribute.parts))
         for attribute in (fairness.attributes if fairness else ())
     ]
     wanted = {name: [name] for name in _KINDS} | {"their intersection": sorted(_KINDS)}
     return [name for name, kinds in wanted.items() if kinds not in found]
+
+
+def _kind(column: str) -> str:
+    words = {word.lower() for word in _WORD.findall(column)}
+    return next((kind for kind, names in _KINDS.items() if words & names), "")
 
 
 def stand_ins(rows: list[Impact]) -> list[str]:
