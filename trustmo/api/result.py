@@ -13,13 +13,13 @@ from trustmo.api.tables import tables_of
 from trustmo.api.verdict import PolicyResult
 from trustmo.core.errors import InputTypeError
 from trustmo.core.seeds import preserved_global_state
-from trustmo.core.text import counted, printable
-from trustmo.io.atomic import FilePath, check_writable, write_bytes, written
+from trustmo.core.text import counted, escape_controls, printable
+from trustmo.io.atomic import FilePath, check_writable, write_bytes, written, written_together
 from trustmo.io.pdf import printed
 from trustmo.io.spreadsheet import write_csv
 from trustmo.policy.judging import judge
 from trustmo.policy.rules import Policy
-from trustmo.report.look import Look
+from trustmo.report.look import Look, checked_text
 from trustmo.results.alternatives import AlternativesResult
 from trustmo.results.audit import AuditRecord, Provenance
 from trustmo.results.choosing import Recommendation
@@ -90,15 +90,19 @@ class Reportable:
 
             return charts(self.record)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """Every table that has rows."""
-        return tables_of(self.record)
+    def tables(self, *, text: Mapping[str, str] | None = None) -> dict[str, pd.DataFrame]:
+        """Every table that has rows, by name.
 
-    def to_csv(self, folder: FilePath) -> list[Path]:
+        Pass the `text` of the report: with "omit_small_categories" in it, the impact ratios leave
+        out the same categories as the page does.
+        """
+        return tables_of(self.record, "omit_small_categories" in checked_text(text, any_key=True))
+
+    def to_csv(self, folder: FilePath, *, text: Mapping[str, str] | None = None) -> list[Path]:
         """Write each of `tables` into a folder. No cell runs as a formula in a spreadsheet."""
-        return [
-            write_csv(table, Path(folder, f"{name}.csv")) for name, table in self.tables().items()
-        ]
+        tables = self.tables(text=text)
+        with written_together():
+            return [write_csv(tables[name], Path(folder, f"{name}.csv")) for name in tables]
 
     def check(self, policy: Policy | FilePath) -> PolicyResult:
         """Judge the audit against a policy, or the path of one."""
@@ -131,7 +135,7 @@ class Reportable:
     def __repr__(self) -> str:
         facts = self.provenance
         subject = facts.model or "stored predictions"
-        lines = [f"{facts.title}: {subject}, {counted(facts.n_rows, 'row')}", ""]
+        lines = [printable(f"{facts.title}: {subject}, {counted(facts.n_rows, 'row')}"), ""]
         for finding in self.findings[:_FINDINGS_PRINTED]:
             lead = f"  {finding.severity:<8} "
             lines.append(
@@ -143,11 +147,11 @@ class Reportable:
             lines.append(f"  … and {counted(more, 'more finding')}, in the report and in .findings")
         if explanations := self.record.explanations:
             columns = ["faithfulness", "sensitivity", "complexity", "effective_features"]
-            table = explanations.scores[columns].rename_axis(None)
+            table = explanations.scores[columns].rename_axis(None).rename(index=printable)
             lines += ["", textwrap.indent(table.to_string(float_format="{:.3f}".format), "  ")]
             words = str(explanations.recommendation)
             lines += ["", textwrap.indent(textwrap.fill(words, 98), "  ")]
-        return "\n".join(lines)
+        return escape_controls("\n".join(lines))
 
 
 class Audit(Reportable):

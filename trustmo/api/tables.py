@@ -5,6 +5,7 @@ import pandas as pd
 from trustmo.api.verdict import PolicyResult
 from trustmo.results.audit import AuditRecord
 from trustmo.results.findings import Finding
+from trustmo.results.impact import impacts
 from trustmo.results.reasons import ReasonShare
 from trustmo.results.record import as_frame
 
@@ -32,14 +33,18 @@ _TABLES = {
     ),
     "alternatives": ("changes", "points", "conflicts"),
 }
+FAIRNESS_TABLES = tuple(f"fairness_{name}" for name in _TABLES["fairness"])
 
 
-def tables_of(record: AuditRecord) -> dict[str, pd.DataFrame]:
+def tables_of(record: AuditRecord, omit_small: bool = False) -> dict[str, pd.DataFrame]:
     tables = {"findings": as_frame(record.findings, list(Finding.model_fields))}
     for section, names in _TABLES.items():
         for name in names if (part := getattr(record, section)) else ():
             table = getattr(part, name)
             tables[f"{section}_{name}"] = table.reset_index() if table.index.name else table
+    if record.fairness and omit_small:
+        columns = list(record.fairness.impact_ratios)
+        tables["fairness_impact_ratios"] = as_frame(impacts(record.fairness, omit_small), columns)
     if record.reasons:
         tables["reasons"] = as_frame(record.reasons.shares, list(ReasonShare.model_fields))
     if record.policy:

@@ -2,18 +2,16 @@
 
 import io
 import os
-import signal
 import sys
-import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
 
 import click
 
 from trustmo.core.errors import TrustmoError
+from trustmo.core.interrupts import interrupts_kept
+from trustmo.core.text import escape_controls
 
 
 class Exit(IntEnum):
@@ -28,7 +26,7 @@ class Exit(IntEnum):
 def say(message: object) -> None:
     """A reader that has gone, as after `| head`, must change neither the files nor the exit code."""
     try:
-        click.echo(message)
+        click.echo(escape_controls(str(message)))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
@@ -41,43 +39,17 @@ class Commands(click.Group):
             # A console that lacks a sign such as − must not turn a finished audit into a crash.
             sys.stdout.reconfigure(errors="replace")
         try:
-            with _interrupts_kept():
+            with interrupts_kept():
                 return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
         except TrustmoError as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(escape_controls(f"Error: {error}"), err=True)
             ctx.exit(Exit.BAD_INPUT)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(Exit.INTERRUPTED)
         except Exception:
-            click.echo(traceback.format_exc(), err=True)
+            click.echo(escape_controls(traceback.format_exc()), err=True)
             click.echo("Internal error: this is a fault in trustmo.", err=True)
             ctx.exit(Exit.INTERNAL)
-
-
-class _Interrupt(BaseException):
-    """Unlike KeyboardInterrupt, scikit-learn does not catch it and go on with a half-fitted model."""
-
-
-@contextmanager
-def _interrupts_kept() -> Iterator[None]:
-    """Some libraries turn Ctrl-C into an error of their own. It still ends the command as Ctrl-C."""
-    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if not usual or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    pressed = []
-
-    def interrupt(*_: object) -> None:
-        pressed.append(True)
-        raise _Interrupt
-
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        if pressed:
-            raise KeyboardInterrupt

@@ -1,6 +1,6 @@
 """What the commands write: a report, a saved audit, tables and a policy's verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ import click
 
 from trustmo.cli.exits import Exit, say
 from trustmo.core.errors import InputError
-from trustmo.io.atomic import check_outputs
+from trustmo.io.atomic import check_outputs, written_together
 
 if TYPE_CHECKING:
     from trustmo.api.jobs import Outputs
@@ -71,6 +71,7 @@ class Delivery:
     """Checks everything that it can before the long work, and writes after it."""
 
     def __init__(self, outputs: "Outputs", inputs: Sequence[Path | None]) -> None:
+        from trustmo.api.tables import FAIRNESS_TABLES
         from trustmo.io.pdf import find_chromium
         from trustmo.policy.rules import Policy
         from trustmo.report.look import Look
@@ -80,9 +81,8 @@ class Delivery:
             raise InputError(
                 "--junit and --markdown write a policy's verdict, so they need --policy."
             )
-        tables = outputs.csv and outputs.csv / "findings.csv"
-        written = [outputs.out, outputs.json_out, outputs.junit, outputs.markdown, tables]
-        check_outputs(written, [*inputs, outputs.policy, outputs.logo, Path(outputs.template)])
+        self.inputs = [*inputs, outputs.policy, outputs.logo, Path(outputs.template)]
+        self._check_files(["findings", *FAIRNESS_TABLES])
         self.policy = outputs.policy and Policy.from_toml(outputs.policy)
         Look.of(outputs.template, outputs.text, outputs.logo)
         if self.as_pdf:
@@ -91,23 +91,44 @@ class Delivery:
     def __call__(self, result: "Reportable") -> None:
         outputs = self.outputs
         result = result.with_policy(self.policy) if self.policy else result
+        verdict = result.check(self.policy) if self.policy else None
         say(f"{result}\n")
-        if outputs.json_out:
-            say(f"Result: {result.save(outputs.json_out).resolve()}")
-        write = result.to_pdf if self.as_pdf else result.to_html
-        report = write(outputs.out, template=outputs.template, text=outputs.text, logo=outputs.logo)
-        say(f"Report: {Path(report).resolve()}")
         if outputs.csv:
-            say(f"Tables: {result.to_csv(outputs.csv)[0].parent.resolve()}")
-        if self.policy:
+            # Only now is it known which of the other tables there are.
+            self._check_files(result.tables())
+        paths = {}
+        with written_together():
+            if outputs.json_out:
+                paths["Result"] = result.save(outputs.json_out)
+            write = result.to_pdf if self.as_pdf else result.to_html
+            paths["Report"] = Path(
+                write(outputs.out, template=outputs.template, text=outputs.text, logo=outputs.logo)
+            )
+            if outputs.csv:
+                paths["Tables"] = result.to_csv(outputs.csv, text=outputs.text)[0].parent
+            if verdict is not None:
+                write_verdict(verdict, outputs.junit, outputs.markdown)
+        for name, path in paths.items():
+            say(f"{name}: {path.resolve()}")
+        if verdict is not None:
             say("")
-            conclude(result.check(self.policy), outputs.junit, outputs.markdown)
+            conclude(verdict)
+
+    def _check_files(self, table_names: Iterable[str]) -> None:
+        outputs = self.outputs
+        tables = [outputs.csv / f"{name}.csv" for name in table_names] if outputs.csv else []
+        files = [outputs.out, outputs.json_out, outputs.junit, outputs.markdown]
+        check_outputs([*files, *tables], self.inputs)
 
 
-def conclude(verdict: "PolicyResult", junit: Path | None, markdown: Path | None) -> None:
-    if junit:
-        verdict.to_junit(junit)
-    if markdown:
-        verdict.to_markdown(markdown)
+def write_verdict(verdict: "PolicyResult", junit: Path | None, markdown: Path | None) -> None:
+    with written_together():
+        if junit:
+            verdict.to_junit(junit)
+        if markdown:
+            verdict.to_markdown(markdown)
+
+
+def conclude(verdict: "PolicyResult") -> None:
     say(verdict)
     raise click.exceptions.Exit(_EXITS[verdict.status])

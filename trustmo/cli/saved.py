@@ -13,6 +13,7 @@ from trustmo.cli.outputs import (
     given_options,
     report_options,
     verdict_options,
+    write_verdict,
 )
 from trustmo.io.atomic import check_outputs
 
@@ -29,7 +30,9 @@ def check(audit: Path, policy: Path, junit: Path | None, markdown: Path | None) 
     check_outputs([junit, markdown], [audit, policy])
     from trustmo.api.result import load_audit
 
-    conclude(load_audit(audit).check(policy), junit, markdown)
+    verdict = load_audit(audit).check(policy)
+    write_verdict(verdict, junit, markdown)
+    conclude(verdict)
 
 
 @click.command()

@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from trustmo.core.cluster import Cargo, active_client, unpacked
 from trustmo.core.errors import InputError
+from trustmo.core.interrupts import stop_if_interrupted
 from trustmo.core.validation import check_jobs, check_seconds
 
 if TYPE_CHECKING:
@@ -38,13 +39,17 @@ class Workers:
 
     def ticking(self, stage: str, items: Iterable[T], total: int | None = None) -> Iterator[T]:
         """The items with a progress bar, which fills if the loop ends early."""
+        stop_if_interrupted()
         if self.bars is None or total == 0:
-            yield from items
+            for item in items:
+                yield item
+                stop_if_interrupted()
             return
         bar = self.bars.add_task(stage, total=total)
         try:
             for item in items:
                 yield item
+                stop_if_interrupted()
                 self.bars.advance(bar)
         finally:
             self.bars.update(bar, total=1, completed=1)

@@ -47,23 +47,24 @@ class Look:
         name = str(template) if own else folded(str(template)).replace("_", "-")
         if not own:
             check_choice("template", name, TEMPLATES)
-        if not isinstance(text, Mapping | None):
-            raise InputTypeError(
-                f"text must be a dict, such as {{'owner': …}}, but got {text!r:.60}."
-            )
-        given = {folded(str(key)).replace("-", "_"): value for key, value in (text or {}).items()}
-        if flags := [key for key, value in given.items() if isinstance(value, bool)]:
-            raise InputTypeError(f"text must hold words, but {flags[0]!r} is {given[flags[0]]}.")
-        words = {
-            key: str(value)
-            for key, value in given.items()
-            if value is not None and str(value).strip()
-        }
-        for key in () if own else given:
-            check_choice("key in text", key, TEXTS)
+        words = checked_text(text, any_key=own)
         return cls(
             name, read_text(template) if own else None, words, _embedded(logo) if logo else ""
         )
+
+
+def checked_text(text: Any, any_key: bool) -> dict[str, str]:
+    """The user's words under their usual keys, less the blank ones."""
+    if not isinstance(text, Mapping | None):
+        raise InputTypeError(f"text must be a dict, such as {{'owner': …}}, but got {text!r:.60}.")
+    given = {folded(str(key)).replace("-", "_"): value for key, value in (text or {}).items()}
+    if flags := [key for key, value in given.items() if isinstance(value, bool)]:
+        raise InputTypeError(f"text must hold words, but {flags[0]!r} is {given[flags[0]]}.")
+    for key in () if any_key else given:
+        check_choice("key in text", key, TEXTS)
+    return {
+        key: str(value) for key, value in given.items() if value is not None and str(value).strip()
+    }
 
 
 def _embedded(logo: FilePath) -> str:
