@@ -48,4 +48,5 @@ def _signed(share: float) -> str:
     if np.isnan(share):
         return "undefined"
     size = percent(abs(share), 0)
-    return size if size.startswith("<") else ("+" if share > 0 else "−") + size
+    # A share that rounds to nothing is shown as "<1%", which takes no sign.
+    return size if abs(share) <= 0.005 else ("+" if share > 0 else "−") + size

@@ -13,6 +13,7 @@ from trustmo.core.text import quantity
 from trustmo.core.validation import check_choice
 from trustmo.optimize.indicators import as_points
 from trustmo.optimize.selection import normalised
+from trustmo.plotting.fonts import add_fallback_fonts
 from trustmo.plotting.style import ACCENT, FAINT, MUTED, OPPOSED, canvas, fitted, styled
 
 
@@ -22,7 +23,8 @@ def front_scatter(
 ) -> Figure:
     """Two objectives of a front, by default its first two.
 
-    `front` is a DataFrame or an array with a row for each solution. `highlight` names rows.
+    `front` is what `MOFAE.front` returns, a `ParetoFront`, or a DataFrame or an array with a row
+    for each solution. `highlight` names rows.
 
     Examples
     --------
@@ -34,6 +36,7 @@ def front_scatter(
     names = [table.columns[k] if name is None else name for k, name in enumerate((x, y))]
     for name in names:
         check_choice("objective", name, table.columns)
+    as_points(table[names], "front")
     figure, axes = canvas(420, 320, left=62, right=14, top=12, bottom=44)
     axes.plot(*table[names].to_numpy().T, "o", color=ACCENT, alpha=0.55, markersize=5, mew=0)
     marked = table.loc[_marked(table, highlight), names].to_numpy()
@@ -41,12 +44,15 @@ def front_scatter(
     axes.set(xlabel=fitted(names[0], 330), ylabel=fitted(names[1], 250))
     axes.locator_params(nbins=5)
     axes.grid()
+    add_fallback_fonts([figure])
     return figure
 
 
 @styled()
 def parallel_coordinates(front: Any, *, highlight: Sequence[Hashable] = ()) -> Figure:
     """A line for each solution, across an axis for each objective. Lines cross where two conflict.
+
+    `front` and `highlight` are as in `front_scatter`.
 
     Examples
     --------
@@ -55,6 +61,7 @@ def parallel_coordinates(front: Any, *, highlight: Sequence[Hashable] = ()) -> F
     ['f1', 'f2', 'f3']
     """
     table = _table(front)
+    as_points(table, "front")
     places = np.arange(table.shape[1])
     # The axes lie one under another, which leaves room for long names.
     figure, axes = canvas(560, 20 + 46 * len(places), left=190, right=26, top=22, bottom=12)
@@ -74,16 +81,24 @@ def parallel_coordinates(front: Any, *, highlight: Sequence[Hashable] = ()) -> F
             )
     axes.set(xlim=(-0.01, 1.01), ylim=(places[-1] + 0.1, -0.1), xticks=[])
     axes.set_yticks(places, [fitted(name, 185) for name in table.columns])
+    add_fallback_fonts([figure])
     return figure
 
 
 def _table(front: Any) -> pd.DataFrame:
-    points = as_points(front, "front")
-    if points.shape[1] < 2:
-        raise InputError("A front needs two or more objectives to be drawn.")
-    if isinstance(front, pd.DataFrame):
-        return pd.DataFrame(points, front.index, front.columns)
-    return pd.DataFrame(points, columns=[f"f{k + 1}" for k in range(points.shape[1])])
+    """The objectives, less any column that holds no number."""
+    table = front if isinstance(front, pd.DataFrame) else getattr(front, "objectives", front)
+    if isinstance(table, pd.DataFrame):
+        numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
+        table = numbers.loc[:, numbers.notna().any()]
+    else:
+        table = pd.DataFrame(as_points(table, "front")).rename(columns=lambda k: f"f{k + 1}")
+    if table.shape[1] < 2:
+        raise InputError(
+            "A front needs two or more objectives to be drawn, but this one has values for "
+            f"{table.shape[1]}."
+        )
+    return table
 
 
 def _marked(table: pd.DataFrame, highlight: Sequence[Hashable]) -> np.ndarray:

@@ -13,9 +13,11 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from trustmo.core.errors import InputError
+from trustmo.core.text import escape_controls
 from trustmo.plotting import curves, front
 from trustmo.plotting.alternatives import alternatives_chart
 from trustmo.plotting.attributions import attribution_chart
+from trustmo.plotting.fonts import add_fallback_fonts
 from trustmo.plotting.groups import group_chart
 from trustmo.plotting.scores import score_chart
 from trustmo.plotting.svg import inline_svg
@@ -39,32 +41,38 @@ def render(record: AuditRecord, look: Look) -> str:
     """The same record always gives the same page."""
     numbers = count(1)
 
-    def chart(figure: Figure, description: str) -> Markup:
-        return Markup(inline_svg(figure, f"chart{next(numbers)}", description))
+    def chart(figure: Figure, description: str, hint: str = "") -> Markup:
+        """`hint` tells a screen reader where the chart's figures are."""
+        label = f"{_plain(description)}. {hint}" if hint else _plain(description)
+        return Markup(inline_svg(figure, f"chart{next(numbers)}", label))
 
-    return _filled(record, look, chart)
+    return escape_controls(_filled(record, look, chart))
 
 
 def charts(record: AuditRecord) -> dict[str, Figure]:
-    """The full report's charts, each under the first sentence of its description."""
+    """The full report's charts, each under its description."""
     found: dict[str, Figure] = {}
 
-    def keep(figure: Figure, description: str) -> str:
-        name = unescape(description) if isinstance(description, Markup) else description
-        name = name.partition(". The table")[0]
+    def keep(figure: Figure, description: str, hint: str = "") -> str:
+        name = _plain(description)
         found[f"{name} ({len(found) + 1})" if name in found else name] = figure
         return ""
 
     _filled(record, Look(), keep)
+    add_fallback_fonts(found.values())
     return found
 
 
 def render_changes(changes: ChangesRecord) -> str:
     page = _environment(Environment).get_template("changes.html")
-    return page.render(changes=changes, about=changes.after)
+    return escape_controls(page.render(changes=changes, about=changes.after))
 
 
-def _filled(record: AuditRecord, look: Look, chart: Callable[[Figure, str], str]) -> str:
+def _plain(text: str) -> str:
+    return unescape(str(text)) if isinstance(text, Markup) else text
+
+
+def _filled(record: AuditRecord, look: Look, chart: Callable[..., str]) -> str:
     parts = dict(record) | {
         "about": record.provenance,
         "text": look.text,

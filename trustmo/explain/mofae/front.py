@@ -9,7 +9,7 @@ import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
-from trustmo.core.text import counted, quantity
+from trustmo.core.text import counted, printable, quantity
 from trustmo.core.validation import check_choice, check_number
 from trustmo.explain.mofae.engine import Solutions
 from trustmo.optimize.front import Choice, ParetoFront
@@ -107,6 +107,6 @@ class AttributionFront:
 
     def __repr__(self) -> str:
         return (
-            f"<Front of {counted(len(self), 'explanation')} of {self.explained}: "
+            f"<Front of {counted(len(self), 'explanation')} of {printable(self.explained)}: "
             "see .objectives, .attributions and .select()>"
         )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints, divide
-from trustmo.core.text import counted
+from trustmo.core.text import counted, escape_controls
 from trustmo.explain.reasons.wording import Wording, checked_wording, worded
 from trustmo.io.atomic import FilePath
 from trustmo.io.spreadsheet import write_csv
@@ -109,4 +109,6 @@ class ReasonCodes:
             head += f"; {counted(len(self.not_declined), 'row')} not declined"
         head += f". {self.reading}"
         shown = self.table[["row", "rank", "reason", "stability"]]
-        return f"{head}\n{shown.to_string(index=False, max_rows=16)}" if len(shown) else head
+        if len(shown):
+            head += f"\n{shown.to_string(index=False, max_rows=16)}"
+        return escape_controls(head)
