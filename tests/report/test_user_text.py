@@ -42,8 +42,8 @@ def test_control_characters_reach_no_other_output(odd):
     xml = verdict.to_junit()
     for shown in (odd, verdict, xml, verdict.to_markdown(), changes, changes.to_html()):
         assert not CONTROLS.search(str(shown))
-        assert "x1b" in str(shown)
-    assert ElementTree.fromstring(xml).get("name") == r"a\x1b[2J\u202e<b>$x_$"
+        assert "2J" in str(shown)
+    assert ElementTree.fromstring(xml).get("name") == "a [2J <b>$x_$"
 
 
 def test_a_figure_draws_a_name_as_it_is(odd):

@@ -75,5 +75,5 @@ def escape_controls(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """One line that is safe in a terminal, a chart and an XML file."""
-    return escape_controls(_BREAKS.sub(" ", text))
+    """With spaces for control characters, which would break a line, a terminal or an XML file."""
+    return _CONTROLS.sub(" ", _BREAKS.sub(" ", text))

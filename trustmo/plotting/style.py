@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from trustmo.core.seeds import preserved_global_state
-from trustmo.core.text import printable
+from trustmo.core.text import escape_controls
 
 INK = "#1d2430"
 MUTED = "#5d6675"
@@ -92,7 +92,7 @@ def text_width(text: str) -> float:
 
 def fitted(text: object, width: float) -> str:
     """One printable line. It is cut in the middle, as long names often differ only at the end."""
-    line = " ".join(printable(str(text)).split())
+    line = " ".join(escape_controls(str(text)).split())
     if text_width(line) <= width:
         return line
     keep = min(len(line) // 2, int(width / FONT_SIZE * 2))
