@@ -26,7 +26,10 @@ def attempted(
         return None, [
             Finding(code=f"{name}.failed", severity="warning", title=title, detail=described(error))
         ]
-    return result, [*findings, *[out_of_time(f"{name} may have been cut short")] * workers.expired]
+    return result, [
+        *findings,
+        *[out_of_time(f"{name} may have been cut short")] * workers.cut_short,
+    ]
 
 
 def out_of_time(what: str) -> Finding:

@@ -4,17 +4,20 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pickle import PicklingError
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
+from trustmo.core.arrays import Ints
 from trustmo.core.cluster import Cargo, active_client, unpacked
 from trustmo.core.errors import InputError
 from trustmo.core.interrupts import stop_if_interrupted
+from trustmo.core.seeds import stream
 from trustmo.core.validation import check_jobs, check_seconds
 
 if TYPE_CHECKING:
@@ -31,11 +34,37 @@ class Workers:
     bars: "Progress | None" = None
     deadline: float = math.inf
     cargo: Cargo = field(default_factory=Cargo)
+    _spent_shares: list[float] = field(default_factory=list)
 
     @property
     def expired(self) -> bool:
         """Whether the time limit has passed."""
         return time.monotonic() >= self.deadline
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether work may have been left out, for want of time in all or in a `share`."""
+        return self.expired or bool(self._spent_shares)
+
+    @contextmanager
+    def share(self, fraction: float) -> Iterator["Workers"]:
+        """Workers with a part of the time that is left, so that later stages still get some."""
+        now = time.monotonic()
+        part = replace(self, deadline=now + fraction * (self.deadline - now))
+        yield part
+        if part.expired:
+            self._spent_shares.append(fraction)
+
+    def batches(self, n_rows: int, size: int, seed: int | None = None) -> list[Ints]:
+        """The positions of each step's rows. Under a time limit that is one, as no step is cut off.
+
+        With a `seed` those come in a random order, so that the first few stand for all.
+        """
+        rows = np.arange(n_rows)
+        if math.isinf(self.deadline):
+            return [rows[start : start + size] for start in range(0, n_rows, size)]
+        order = rows if seed is None else stream(seed, "order of steps").permutation(rows)
+        return list(order[:, None])
 
     def ticking(self, stage: str, items: Iterable[T], total: int | None = None) -> Iterator[T]:
         """The items with a progress bar, which fills if the loop ends early."""

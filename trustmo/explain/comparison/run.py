@@ -24,6 +24,8 @@ from trustmo.explain.subsets import count_probes, is_exact
 from trustmo.results.explanations import Diversity, ExplanationResult
 
 _FEWEST_FIT_ROWS = 10
+# Of the time that is left. Explaining a row costs several times as much as probing it.
+_TIME_FOR_RECIPE, _TIME_FOR_PROBES = 0.5, 0.25
 
 
 def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> ExplanationResult:
@@ -37,9 +39,7 @@ def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> 
         raise
     except Exception as error:
         errors["mofae"] = described(error)
-    cases = workers.run_here(
-        "Probing the rows", partial(Cases.of, setting, setting.data.iloc[scored])
-    )
+    cases = _probed(plan, scored, workers)
     light = replace(plan, setting=setting.without_data())
     steps = [partial(run_trial, light, cases.one(i), recipe) for i in range(len(cases))]
     trials = workers.run("Explaining the rows", steps, optional=True)
@@ -50,7 +50,7 @@ def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> 
     baselines = [name for name in lineup.baselines if name in scored_methods]
     diverse = [] if workers.expired else trials[: options.diversity_rows]
     scores = workers.run_here("Scoring", partial(method_scores, plan, cases, trials, errors))
-    diversities, in_reruns = _diversities(light, scored_methods, cases, diverse, workers)
+    diversities, in_reruns, n_diverse = _diversities(light, scored_methods, cases, diverse, workers)
     tests = paired_tests(scores)
     return ExplanationResult(
         features=tuple(map(str, setting.model.columns)),
@@ -60,7 +60,7 @@ def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> 
         n_subsets=count_probes(setting.n_features),
         exact_subsets=is_exact(setting.n_features),
         n_neighbours=len(HELD_OUT) - 1,
-        diversity_rows=len(diverse),
+        diversity_rows=n_diverse,
         diversity_runs=options.diversity_runs,
         method_scores=scores,
         tests=tests,
@@ -91,9 +91,10 @@ def _recipe(plan: Plan, scored: Ints, others: Ints, workers: Workers) -> tuple[F
     setting = plan.setting
     apart = len(others) >= _FEWEST_FIT_ROWS
     rows = (others if apart else np.append(scored, others))[:FIT_ROWS]
-    found = search_recipes(engine_for(plan), setting, setting.data.iloc[rows], workers)
+    with workers.share(_TIME_FOR_RECIPE) as part:
+        found = search_recipes(engine_for(plan), setting, setting.data.iloc[rows], part)
     source = (
-        counted(len(rows), "other row")
+        counted(found.n_rows, "other row")
         if apart
         else "the scored rows themselves, for want of others, so its scores may flatter it"
     )
@@ -104,18 +105,35 @@ def _recipe(plan: Plan, scored: Ints, others: Ints, workers: Workers) -> tuple[F
     return found.solutions.genes[found.default], words
 
 
+def _probed(plan: Plan, rows: Ints, workers: Workers) -> Cases:
+    setting = plan.setting
+    steps = [
+        partial(Cases.of, setting, setting.data.iloc[rows[batch]])
+        for batch in workers.batches(len(rows), len(rows))
+    ]
+    with workers.share(_TIME_FOR_PROBES) as part:
+        # In this process: sending the data with each step would cost more than the step.
+        return Cases.joined(replace(part, n_jobs=1).run("Probing the rows", steps, optional=True))
+
+
 def _diversities(
     plan: Plan, scored: Sequence[str], cases: Cases, trials: Sequence[Trial], workers: Workers
-) -> tuple[tuple[Diversity, ...], dict[str, str]]:
-    """The table, and the errors of the methods that broke in a rerun."""
+) -> tuple[tuple[Diversity, ...], dict[str, str], int]:
+    """The table, the errors of the methods that broke in a rerun, and the rows that it rests on."""
     methods = [name for name in scored if name != "random" and trials]
     varied = [name for name in methods if name != "mofae" and plan.lineup.varies(name)]
     keys = [(name, row) for row in range(len(trials)) for name in varied]
     steps = [partial(rerun, plan, name, cases.one(row)) for name, row in keys]
-    found = dict(zip(keys, workers.run("Rerunning with other seeds", steps), strict=True))
+    results = workers.run("Rerunning with other seeds", steps, optional=True)
+    found = dict(zip(keys, results, strict=False))
+    if len(results) < len(steps):
+        # Every method is measured on the same rows.
+        trials = trials[: len(results) // len(varied)]
     errors = {name: result for (name, _), result in found.items() if isinstance(result, str)}
     reruns = {key: result for key, result in found.items() if not isinstance(result, str)}
     methods = sorted(
-        (name for name in methods if name not in errors), key=lambda name: name != "mofae"
+        (name for name in methods if name not in errors and trials),
+        key=lambda name: name != "mofae",
     )
-    return tuple(tables.diversity(plan, name, trials, reruns) for name in methods), errors
+    table = tuple(tables.diversity(plan, name, trials, reruns) for name in methods)
+    return table, errors, len(trials)

@@ -54,21 +54,22 @@ def search_row(
 
 @dataclass(frozen=True)
 class RecipeSearch:
-    """`lengths` is the mean number of features that each recipe keeps."""
+    """`lengths` is the mean number of features that each recipe keeps, over `n_rows` rows."""
 
     solutions: Solutions
     lengths: Floats
     default: int
+    n_rows: int
 
 
 def search_recipes(
     engine: Engine, setting: Setting, rows: pd.DataFrame, workers: Workers
 ) -> RecipeSearch:
-    steps = [
-        partial(_tabulated, setting, rows.iloc[start : start + _ROWS_A_STEP])
-        for start in range(0, len(rows), _ROWS_A_STEP)
-    ]
-    cases, fitted = zip(*workers.run("Probing rows for MOFAE's recipe", steps), strict=True)
+    """Under a time limit, the recipes are evolved on as many rows as there is time to probe."""
+    batches = workers.batches(len(rows), _ROWS_A_STEP, setting.seed)
+    steps = [partial(_tabulated, setting, rows.iloc[batch]) for batch in batches]
+    probed = workers.run("Probing rows for MOFAE's recipe", steps, optional=True)
+    cases, fitted = zip(*probed, strict=True)
     with one_thread():
         return _evolved(engine, Cases.joined(cases), np.vstack(fitted), setting.seed, workers)
 
@@ -87,7 +88,7 @@ def _evolved(
     kept = np.union1d(_spread(found), [default])
     own = encoding.attributions(found.genes[kept], np.array([0]))[:, :, 0]
     lengths = np.count_nonzero(own, axis=-1).mean(axis=1)
-    return RecipeSearch(found[kept], lengths, int(np.searchsorted(kept, default)))
+    return RecipeSearch(found[kept], lengths, int(np.searchsorted(kept, default)), len(cases))
 
 
 def _spread(solutions: Solutions) -> np.ndarray:

@@ -42,7 +42,7 @@ class ReasonOptions:
 def find_reasons(
     setting: Setting, rows: pd.DataFrame, options: ReasonOptions, workers: Workers
 ) -> ReasonCodes:
-    """`setting.target` is the favourable class."""
+    """`setting.target` is the favourable class. A time limit leaves a random sample of the rows."""
     model, favorable = setting.model, setting.target
     if favorable is None:
         raise InputError("Name the outcome that people want with favorable_label.")
@@ -59,12 +59,12 @@ def find_reasons(
         replace(setting, model=scaled), pool, options.background, options.stability_runs
     )
     people = rows[declined]
-    steps = [
-        partial(_effects, samples, people.iloc[start : start + _ROWS_A_STEP], favorable)
-        for start in range(0, len(people), _ROWS_A_STEP)
-    ]
+    batches = workers.batches(len(people), _ROWS_A_STEP, setting.seed)
+    steps = [partial(_effects, samples, people.iloc[batch], favorable) for batch in batches]
+    found = workers.run("Finding reasons", steps, optional=True)
     nobody = np.empty((len(samples), 0, setting.n_features))
-    effects = np.concatenate([nobody, *workers.run("Finding reasons", steps)], axis=1)
+    effects = np.concatenate([nobody, *found], axis=1)
+    people = people.iloc[[row for batch in batches[: len(found)] for row in batch]]
     ranks = adverse.adverse_ranks(effects, options.max_reasons)
     return ReasonCodes(
         pd.DataFrame(effects[0], people.index, people.columns),
