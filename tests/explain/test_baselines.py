@@ -55,7 +55,7 @@ def test_values_that_are_merely_close_still_count():
     np.testing.assert_allclose(explain(table.tail(1), 0, 0), [[19, 0]], atol=1e-9)
 
 
-def test_an_own_explainer_may_sort_its_rows_and_is_told_of_an_unnamed_class():
+def test_an_own_explainer_may_sort_its_rows():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=list("abc"))
     model = RidgeClassifier().fit(X, X.a > X.b)
 
@@ -65,5 +65,3 @@ def test_an_own_explainer_may_sort_its_rows_and_is_told_of_an_unnamed_class():
     options = {"explainers": [exact], "n_rows": 4, "diversity_rows": 0}
     scores = tm.compare_explainers(model, X, target=True, **options).scores
     assert scores.loc["exact", "faithfulness"] == pytest.approx(1)
-    with pytest.warns(UserWarning, match="never calls predict"):
-        tm.compare_explainers(model, X, **options)

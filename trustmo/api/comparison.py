@@ -51,6 +51,7 @@ def compare_explainers(
         "smoothgrad"; by default, all that apply. "random" is always added. Your own is a function,
         or ``{name: function}``, called as ``function(predict, rows, background)``. It returns one
         value for each row and feature; ``predict`` gives the explained output for a DataFrame.
+        It may instead return a value for each class too, or explain one class for every row.
     sensitive_features : optional
         As in `audit`. Scores are then also given for each group; raise `n_rows` to suit.
     n_rows : int
@@ -118,7 +119,8 @@ def compare_explainers(
         if plan.errors and not plan.lineup.rivals and not plan.with_mofae:
             raise InputError(next(iter(plan.errors.values())))
         result, findings = audit_explanations(plan, attributes, pool)
-        findings += [out_of_time("comparison may have been cut short")] * pool.expired
+        if pool.cut_short:
+            findings.append(out_of_time("comparison may have been cut short"))
     return ExplainerComparison(
         AuditRecord(
             provenance=facts, findings=worst_first(findings), fairness=None, explanations=result

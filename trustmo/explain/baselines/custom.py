@@ -1,6 +1,5 @@
 """Runs a user's own explainer and checks what it returns."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -9,21 +8,68 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError, TrustmoError
+from trustmo.core.labels import Label
 from trustmo.core.rows import is_frame
 from trustmo.core.seeds import seeded_global_state
 from trustmo.core.text import quoted
+from trustmo.explain.quality import unit
 from trustmo.explain.setting import Setting
+
+_SAMPLE_ROWS = 10
+# By how much, in mean cosine, one class must fit better than each row's own, and than nothing.
+_CLEARLY_BETTER = 0.2
 
 
 class CustomExplainer:
-    """Calls `function(predict, rows, background)`, with the global generators seeded."""
+    """Calls `function(predict, rows, background)`, with the global generators seeded.
+
+    `fixed_class` is the class that the function explains whichever is asked for, if it has one.
+    """
 
     def __init__(self, name: str, function: Callable[..., Any], setting: Setting) -> None:
         self.name, self.function = name, function
         self.model, self.background = setting.model, setting.background
-        self.class_varies = setting.target is None and len(np.unique(setting.classes)) > 1
+        self.fixed_class: int | None = None
 
     def __call__(self, rows: pd.DataFrame, target: int, seed: int) -> Floats:
+        values, _ = self._run(rows, target, seed)
+        if self.fixed_class in (None, target):
+            return values
+        if len(self.model.classes or ()) == 2:
+            # What speaks for one of two classes speaks against the other.
+            return -values
+        raise InputError(
+            f"The explainer {self.name!r} explains the class {self.fixed_label!r} for every row. "
+            f"Pass target={self.fixed_label!r}, and compare it with explainers of that class."
+        )
+
+    @property
+    def fixed_label(self) -> Label | None:
+        return None if self.fixed_class is None else (self.model.classes or ())[self.fixed_class]
+
+    def try_out(self, setting: Setting) -> None:
+        """Raise its errors early, and find `fixed_class` where the user named no target."""
+        target = int(setting.targets(setting.classes)[0])
+        _, follows_target = self._run(setting.data.head(2), target, setting.seed)
+        if not follows_target and setting.target is None and setting.model.classes is not None:
+            self.fixed_class = self._best_fitting_class(setting)
+
+    def _best_fitting_class(self, setting: Setting) -> int | None:
+        """Sets its attributions beside each class's least-squares ones, on rows of every class."""
+        sample = setting.across_classes()[:_SAMPLE_ROWS]
+        rows, predicted = setting.data.iloc[sample], setting.classes[sample]
+        n_classes = len(setting.model.classes or ())
+        values, _ = self._run(rows, int(predicted[0]), setting.seed)
+        fitted = setting.least_squares(
+            rows.iloc[np.repeat(np.arange(len(rows)), n_classes)],
+            np.tile(np.arange(n_classes), len(rows)),
+        ).reshape(len(rows), n_classes, -1)
+        cosines = (unit(fitted) * unit(values)[:, None]).sum(axis=-1)
+        by_class, own = cosines.mean(axis=0), cosines[np.arange(len(rows)), predicted].mean()
+        return int(by_class.argmax()) if by_class.max() > max(own, 0) + _CLEARLY_BETTER else None
+
+    def _run(self, rows: pd.DataFrame, target: int, seed: int) -> tuple[Floats, bool]:
+        """The attributions, and whether they are known to be those of `target`."""
         asked = False
 
         def predict(table: Any) -> Floats:
@@ -37,13 +83,7 @@ class CustomExplainer:
         try:
             with seeded_global_state(seed):
                 returned = self.function(predict, rows.copy(), self.background.copy())
-            if self.class_varies and not asked:
-                warnings.warn(
-                    f"The explainer {self.name!r} never calls predict, so it cannot know that each "
-                    "row's own predicted class is explained. Pass target, the class that it explains.",
-                    stacklevel=1,
-                )
-            return self._checked(returned, rows)
+            values = self._checked(returned, rows)
         except TrustmoError:
             raise
         except Exception as error:
@@ -51,6 +91,7 @@ class CustomExplainer:
                 f"The explainer {self.name!r} failed: {type(error).__name__}: {error}. It is "
                 "called as explainer(predict, rows, background), and must return rows × features."
             ) from error
+        return (values[..., target], True) if values.ndim == 3 else (values, asked)
 
     def _checked(self, returned: Any, rows: pd.DataFrame) -> Floats:
         if isinstance(returned, pd.DataFrame) and not isinstance(returned.columns, pd.RangeIndex):
@@ -60,7 +101,8 @@ class CustomExplainer:
         if isinstance(returned, pd.DataFrame) and returned.index.sort_values().equals(rows.index):
             returned = returned.sort_index()
         values = np.asarray(getattr(returned, "values", returned), dtype=float)
-        if values.shape != rows.shape:
+        # For a forest, shap gives a value for each class too.
+        if values.shape not in (rows.shape, (*rows.shape, len(self.model.classes or ()))):
             raise InputError(
                 f"The explainer {self.name!r} must return one value for each row and feature, "
                 f"which is shape {rows.shape}, but returned shape {values.shape}."

@@ -76,12 +76,17 @@ class Plan:
         for name, explain in lineup.baselines.items():
             try:
                 if isinstance(explain, CustomExplainer):
-                    explain(setting.data.head(2), int(setting.targets(setting.classes)[0]), seed)
+                    explain.try_out(setting)
             except TrustmoError as error:
                 errors[name] = described(error)
         working = {
             name: explain for name, explain in lineup.baselines.items() if name not in errors
         }
+        fixed = [e.fixed_class for e in working.values() if isinstance(e, CustomExplainer)]
+        if len(model.classes or ()) > 2:
+            # Of three or more classes, one's attributions do not give another's, so all follow.
+            target = next((index for index in fixed if index is not None), setting.target)
+            setting = replace(setting, target=target)
         return cls(options, setting, replace(lineup, baselines=working), errors)
 
     @property

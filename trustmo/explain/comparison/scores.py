@@ -7,6 +7,7 @@ from scipy import stats
 
 from trustmo.core.arrays import Floats
 from trustmo.core.seeds import stream
+from trustmo.explain.baselines.custom import CustomExplainer
 from trustmo.explain.cases import Cases
 from trustmo.explain.comparison.plan import Plan
 from trustmo.explain.comparison.trial import Trial
@@ -54,15 +55,23 @@ def method_scores(
         by_row["deletion"] = deletion(removal, attributions, tie_order)
         silent = np.isnan(by_row["complexity"])
         means = {name: _mean(name, values, silent, ranges) for name, values in by_row.items()}
+        faithfulness = means["faithfulness"]
         scores.append(
             MethodScore(
                 method=method,
                 means=means,
                 by_row={name: tuple(values.tolist()) for name, values in by_row.items()},
-                note="" if means["faithfulness"].defined else means["faithfulness"].note,
+                note=_reading(plan, method) if faithfulness.defined else faithfulness.note,
             )
         )
     return tuple(scores)
+
+
+def _reading(plan: Plan, method: str) -> str:
+    explain = plan.lineup.baselines.get(method)
+    if isinstance(explain, CustomExplainer) and explain.fixed_class is not None:
+        return f"read as explaining “{explain.fixed_label}” for every row"
+    return ""
 
 
 def _unscored(method: str, note: str, n_rows: int) -> MethodScore:
