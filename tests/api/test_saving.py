@@ -34,9 +34,11 @@ def test_a_version_1_audit_opens_whole(tmp_path):
     assert audit.fairness.counts["n"].tolist() == [310, 690]
 
 
-def test_version_1_recipes_still_apply():
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("name", ["recipes-v1.json", "recipes-v2.json"])
+def test_stored_recipes_still_apply(name):
     X = pd.DataFrame({"a": [0.0, 1, 2, 3], "b": [1.0, 0, 1, 0]})
-    mofae = tm.MOFAE.load(STORED / "recipes-v1.json", lambda rows: 2 * rows.a + 0.01 * rows.b, X)
+    mofae = tm.MOFAE.load(STORED / name, lambda rows: 2 * rows.a + 0.01 * rows.b, X)
     assert mofae.explain(X.tail(1)).values.iloc[0].tolist() == pytest.approx([3, 0])
 
 

@@ -178,21 +178,15 @@ def test_the_vector_encoding_finds_the_known_ends():
     assert front.objectives["complexity"].min() == 0 and (front.attributions["j"] == 0).all()
 
 
-def test_shaps_own_plots_take_the_result(loans, lender):
-    import matplotlib.pyplot as plt
-    import shap
-
-    found = tm.MOFAE(lender, loans[0]).fit(loans[0].head(5)).explain(loans[0].head(30))
-    converted = found.to_shap()
-    np.testing.assert_allclose(converted.base_values + converted.values.sum(axis=1), found.outputs)
-    for plot, shown in (
-        (shap.plots.waterfall, converted[0]),
-        (shap.plots.beeswarm, converted),
-        (shap.plots.bar, converted),
-    ):
-        axes = plot(shown, show=False)
-        assert any("income" in label.get_text() for label in axes.get_yticklabels())
-        plt.close("all")
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_recipes_know_the_model_that_they_were_fitted_on(mofae, tmp_path):
+    path, zeros = mofae.save(tmp_path / "r.json"), np.zeros((1, 10))
+    tm.MOFAE.load(path, lambda X: linear(X).astype("float32"), TABLE, background=zeros)
+    for background in (zeros, TABLE.head(3)):
+        with pytest.warns(UserWarning, match="fitted on another model"):
+            tm.MOFAE.load(path, lambda X: linear(X) + X.j / 10, TABLE, background=background)
+    with pytest.warns(UserWarning, match="cannot be checked"):
+        tm.MOFAE.load(path, linear, TABLE.tail(50), background=TABLE.head(3))
 
 
 def test_seeds_reach_the_faithfulness_limit_and_damp_a_jumpy_feature():

@@ -1,6 +1,8 @@
 """MOFAE as users call it."""
 
+import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -21,6 +23,7 @@ from trustmo.explain.cases import Cases
 from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.mofae import front as fronts
 from trustmo.explain.mofae.engine import Engine
+from trustmo.explain.mofae.fingerprints import fingerprints, same_model
 from trustmo.explain.mofae.recipes import shaped
 from trustmo.explain.mofae.saved import RecipeBook, recipes_of
 from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes, search_row
@@ -32,6 +35,14 @@ from trustmo.optimize.front import Choice
 from trustmo.results.methods import ENCODINGS, OBJECTIVES
 
 _ROWS_A_STEP = 100
+_ANOTHER_MODEL = (
+    "The recipes were fitted on another model: this one gives other outputs for the same rows. "
+    "Their scores do not hold for it, and they may hide features that it relies on. Call fit again."
+)
+_UNCHECKED = (
+    "Neither X_train nor background holds the rows that the recipes were fitted with, so it cannot "
+    "be checked that this is the same model."
+)
 
 
 class MOFAE:
@@ -64,7 +75,8 @@ class MOFAE:
         Processes for `fit` and `explain`; -1 uses every core.
     progress : bool
     time_limit : float, optional
-        Seconds after which `front` or `fit` stops evolving and keeps what it has found.
+        Seconds after which `front` or `fit` starts no further row or generation, and keeps what it
+        has found.
 
     Examples
     --------
@@ -141,6 +153,7 @@ class MOFAE:
         rows = setting.sample(setting.data if X is None else setting.rows(X), FIT_ROWS)
         with preserved_global_state(), self._workers() as pool:
             search = search_recipes(self._engine, setting, rows, pool)
+            prints = fingerprints(setting)
         classes = setting.model.classes
         self._book = RecipeBook(
             features=tuple(map(str, setting.model.columns)),
@@ -152,6 +165,7 @@ class MOFAE:
             objectives=tuple(self._engine.names),
             recipes=tuple(recipes_of(search)),
             selected=search.default,
+            fingerprints=prints,
         )
         return self
 
@@ -184,20 +198,27 @@ class MOFAE:
         setting, model = self._setting, self._setting.model
         rows = setting.rows(X)
         with preserved_global_state(), self._workers() as pool:
-            outputs = model.outputs(rows)
+            outputs, base = model.outputs(rows), model.outputs(setting.background).mean(axis=0)
             targets = setting.targets(model.decisions(rows, outputs))
+            # For shap's plots, which need one class for all rows.
+            common = setting.targets(np.full(len(rows), outputs.shape[1] - 1))
             parts = [slice(i, i + _ROWS_A_STEP) for i in range(0, len(rows), _ROWS_A_STEP)]
             apply = partial(_applied, setting.without_data(), book.recipes[book.selected].genes)
-            values = pool.run(
-                "Explaining", [partial(apply, rows.iloc[p], targets[p]) for p in parts]
+            steps = [partial(apply, rows.iloc[p], targets[p], common[p]) for p in parts]
+            own, for_common = np.concatenate(pool.run("Explaining", steps), axis=1)
+
+        def attributions(values: Floats, classes: Ints) -> Attributions:
+            labels = None if model.classes is None else [model.classes[k] for k in classes]
+            return Attributions(
+                pd.DataFrame(values, rows.index, rows.columns),
+                rows,
+                pd.Series(outputs[np.arange(len(rows)), classes], rows.index, name="output"),
+                None if labels is None else pd.Series(labels, rows.index, name="target"),
+                pd.Series(base[classes], rows.index, name="base_value"),
             )
-        labels = None if model.classes is None else [model.classes[k] for k in targets]
-        return Attributions(
-            pd.DataFrame(np.vstack(values), rows.index, rows.columns),
-            rows,
-            pd.Series(outputs[np.arange(len(rows)), targets], rows.index, name="output"),
-            None if labels is None else pd.Series(labels, rows.index, name="target"),
-        )
+
+        one_class = None if (targets == common).all() else attributions(for_common, common)
+        return replace(attributions(own, targets), _one_class=one_class)
 
     def save(self, path: FilePath) -> Path:
         """Write the recipes as JSON. The file holds neither the model nor any rows."""
@@ -217,6 +238,7 @@ class MOFAE:
         """Read what `save` wrote. The same model and X_train give the same explanations.
 
         Pass `background` if the recipes were fitted with rows of your own, or to use others.
+        A model that gives other outputs than the one that they were fitted on brings a warning.
         """
         book = read_json(path, RecipeBook, "a file of MOFAE recipes")
         loaded = cls(
@@ -246,8 +268,13 @@ class MOFAE:
                 "X_train does not give the background that the recipes were fitted with, so the "
                 "explanations would change. Pass the same X_train, or pass background."
             )
+        if book.fingerprints:
+            with preserved_global_state():
+                same = same_model(book.fingerprints, fingerprints(setting))
+            if not same:
+                warnings.warn(_UNCHECKED if same is None else _ANOTHER_MODEL, stacklevel=2)
         loaded._book = book.model_copy(
-            update={"background_hash": used, "n_background": len(setting.background)}
+            update={"version": 2, "background_hash": used, "n_background": len(setting.background)}
         )
         return loaded
 
@@ -261,9 +288,21 @@ class MOFAE:
         return f"<MOFAE for {self._setting.model.name}, {state}>"
 
 
-def _applied(setting: Setting, genes: Floats, rows: pd.DataFrame, targets: Ints) -> Floats:
-    fitted = setting.least_squares(rows, targets)
-    return in_output_units(shaped(fitted, genes), fitted)
+def _applied(
+    setting: Setting, genes: Floats, rows: pd.DataFrame, targets: Ints, others: Ints
+) -> Floats:
+    """The attributions for both sets of classes, as `[set, row, feature]`."""
+    differ = targets != others
+    if len(setting.model.classes or ()) > 2 and differ.any():
+        # A row's two copies lie side by side, so the model is asked once for both.
+        twice = rows.iloc[np.repeat(np.arange(len(rows)), 2)]
+        both = setting.least_squares(twice, np.column_stack([targets, others]).ravel())
+        fitted = np.array([both[0::2], both[1::2]])
+    else:
+        # What speaks for one of two classes speaks against the other.
+        own = setting.least_squares(rows, targets)
+        fitted = np.array([own, np.where(differ[:, None], -own, own)])
+    return np.array([in_output_units(shaped(part, genes), part) for part in fitted])
 
 
 def _checked_objectives(given: Any) -> dict[str, Callable[[pd.DataFrame], Any]]:

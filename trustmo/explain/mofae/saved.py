@@ -32,7 +32,7 @@ class RecipeBook(Record):
     """It holds no rows: the background is drawn again from the seed, and checked by its hash."""
 
     format: Literal["trustmo-recipes"] = "trustmo-recipes"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     features: tuple[str, ...]
     classes: tuple[Label, ...] | None
     target: Label | None
@@ -42,6 +42,8 @@ class RecipeBook(Record):
     objectives: tuple[str, ...]
     recipes: tuple[Recipe, ...]
     selected: int
+    # Version 1 has none.
+    fingerprints: dict[str, tuple[FiniteFloat, ...]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
