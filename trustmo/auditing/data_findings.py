@@ -23,7 +23,7 @@ def data_findings(result: FairnessResult, reading: str) -> Iterator[Finding]:
         )
     if reading:
         yield Finding(
-            code="model.reading", severity="note", title="How the output was read", detail=reading
+            code="model.reading", severity="note", title="How the model was read", detail=reading
         )
     yield from _unlabelled(result)
     yield from _groups(result)
@@ -32,6 +32,21 @@ def data_findings(result: FairnessResult, reading: str) -> Iterator[Finding]:
     yield from _no_better_than_guessing(result)
     yield from _neglected_classes(result)
     yield from _unequal_base_rates(result)
+
+
+def unsearched_columns(names: tuple[str, ...]) -> list[Finding]:
+    """A finding on the columns that the searches left out, if there are any."""
+    if not names:
+        return []
+    finding = Finding(
+        code="features.unsearched",
+        severity="note",
+        title=f"{listing(names)} {'was' if len(names) == 1 else 'were'} not searched",
+        detail="Cells that hold lists, arrays or dicts cannot be compared, so they were left out of "
+        "the search for proxies, similar people and the worst-served subgroup. A model that takes "
+        "them still got them.",
+    )
+    return [finding]
 
 
 def _unlabelled(result: FairnessResult) -> Iterator[Finding]:

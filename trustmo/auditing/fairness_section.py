@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from trustmo.auditing.data_findings import data_findings
+from trustmo.auditing.data_findings import data_findings, unsearched_columns
 from trustmo.auditing.deeper_findings import deeper_findings
 from trustmo.auditing.gap_findings import gap_findings
 from trustmo.core.bands import checked_bands
@@ -68,7 +68,7 @@ class FairnessPlan:
         people = None if features is None else People.of(features, outcomes, self.attributes, seed)
         result = assess(outcomes, self.attributes, self.options, self.strata)
         result = result.model_copy(update={"checks": checks})
-        findings = []
+        findings = [] if people is None else unsearched_columns(people.unsearched)
         try:
             result = result if people is None else with_features(result, people, model)
         except ModelError as error:

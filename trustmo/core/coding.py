@@ -1,5 +1,6 @@
 """Rows as whole-number codes, so that NumPy can mix them whatever their columns hold."""
 
+import pickle
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.errors import InputTypeError
 from trustmo.core.model import Model
 
 _REMEMBERED = 100_000
@@ -27,7 +27,7 @@ class Codebook:
         codes, levels = [], []
         for name in tables[0].columns:
             column = _joined([table[name] for table in tables])
-            codes.append(_factorized(column, name))
+            codes.append(_factorized(column))
             levels.append(column.iloc[np.unique(codes[-1], return_index=True)[1]])
         ends = np.cumsum([len(table) for table in tables])[:-1]
         return cls(tables[0].columns, levels), np.split(np.column_stack(codes), ends)
@@ -99,6 +99,15 @@ def as_quantities(column: pd.Series) -> Floats | None:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def holds_containers(column: pd.Series) -> bool:
+    """Whether some cells are lists, arrays or the like, which cannot be compared as values."""
+    try:
+        pd.factorize(column)
+    except (TypeError, NotImplementedError):
+        return True
+    return False
+
+
 def _joined(parts: Sequence[pd.Series]) -> pd.Series:
     """Parts end to end, in the first one's type wherever that changes no value."""
     dtype = parts[0].dtype
@@ -123,13 +132,12 @@ def _cast(column: pd.Series, dtype: Any) -> pd.Series:
     return cast if same else column
 
 
-def _factorized(column: pd.Series, name: Hashable) -> Ints:
+def _factorized(column: pd.Series) -> Ints:
     try:
         codes = pd.factorize(column)[0]
-    except TypeError as error:
-        raise InputTypeError(
-            f"The column {name!r} must hold plain values to be explained, but {error}."
-        ) from error
+    except (TypeError, NotImplementedError):
+        # Lists and arrays have no hash, but their bytes do.
+        codes = pd.factorize(np.array([pickle.dumps(cell) for cell in column], dtype=object))[0]
     if column.dtype == object:
         # Imputers and encoders tell None from NaN.
         codes[[value is None for value in column]] = -2

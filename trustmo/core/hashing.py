@@ -15,7 +15,7 @@ def data_hash(parts: Iterable[Any]) -> str:
     for part in parts:
         if isinstance(part, pd.DataFrame):
             digest.update(repr([str(column) for column in part.columns]).encode())
-            part = _row_hashes(part)
+            part = row_hashes(part)
         if isinstance(part, np.ndarray):
             digest.update(np.ascontiguousarray(part).data)
         else:
@@ -23,10 +23,11 @@ def data_hash(parts: Iterable[Any]) -> str:
     return digest.hexdigest()
 
 
-def _row_hashes(table: pd.DataFrame) -> np.ndarray:
+def row_hashes(table: pd.DataFrame) -> np.ndarray:
+    """A number for each row that depends on its values alone."""
     try:
         return pd.util.hash_pandas_object(table, index=False).to_numpy()
-    except TypeError:
+    except (TypeError, NotImplementedError):
         # Cells such as lists cannot be hashed as they are.
         return pd.util.hash_pandas_object(table.astype(str), index=False).to_numpy()
 

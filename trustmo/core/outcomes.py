@@ -86,7 +86,7 @@ def model_outcomes(
 ) -> Outcomes:
     if model.classes is None:
         refuse_labels_for_amounts(pos_label, favorable_label)
-        return Amounts.of(y, model.outputs(table)[:, 0], "y")
+        return replace(Amounts.of(y, model.outputs(table)[:, 0], "y"), note=model.note)
     true = coded_truth(y, len(table), "y")
     if strays := [label for label in true.values if label not in model.classes]:
         raise InputError(

@@ -1,5 +1,6 @@
 """Turns users' tables and columns into pandas objects whose rows match."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,9 +9,12 @@ import pandas as pd
 from scipy import sparse
 
 from trustmo.core.arrays import Floats
-from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.errors import InputError, InputTypeError, LimitError
 from trustmo.core.text import counted, quoted
 from trustmo.core.validation import unknown_name
+
+# Sparse matrices are held as dense tables, and this many cells take 2 GB.
+MAX_SPARSE_CELLS = 250_000_000
 
 
 def is_frame(data: object) -> bool:
@@ -18,6 +22,22 @@ def is_frame(data: object) -> bool:
     return hasattr(data, "columns") and (
         isinstance(data, pd.DataFrame) or hasattr(data, "to_pandas")
     )
+
+
+def dense(matrix: Any, name: str, absent: float = 0) -> np.ndarray:
+    """A sparse matrix as an array, with `absent` where it stores nothing."""
+    if (cells := math.prod(matrix.shape)) > MAX_SPARSE_CELLS:
+        raise LimitError(
+            f"{name} is a sparse matrix of {cells:,} cells, and the limit is {MAX_SPARSE_CELLS:,}. "
+            "Pass a sample of its rows."
+        )
+    if absent == 0:
+        return matrix.toarray()
+    stored = matrix.tocoo(copy=True)
+    stored.sum_duplicates()
+    array = np.full(matrix.shape, absent, dtype=np.result_type(matrix.dtype, np.float32))
+    array[stored.coords] = stored.data
+    return array
 
 
 def as_table(data: Any, name: str = "X") -> pd.DataFrame:
@@ -49,6 +69,10 @@ def as_column(values: Any, name: str) -> pd.Series:
         return values.iloc[:, 0]
     if isinstance(values, str | bytes | Mapping | set) or not hasattr(values, "__len__"):
         raise InputTypeError(f"{name} must hold one value for each row, but got {values!r:.60}.")
+    if isinstance(values, pd.MultiIndex):
+        return as_column(values.to_frame(index=False, allow_duplicates=True), name)
+    if sparse.issparse(values):
+        values = dense(values, name)
     if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
         return pd.Series(values)
     # Through objects, because NumPy would turn a list's NaN into the text "nan".
@@ -121,6 +145,12 @@ class Rows:
 
     def columns(self, given: Any, name: str, unnamed: str = "group") -> dict[str, pd.Series]:
         """One or more named columns, given as names in the table or as values."""
+        if isinstance(given, pd.MultiIndex):
+            levels = [given.get_level_values(i) for i in range(given.nlevels)]
+            own = [(_own_name(level, f"{unnamed}_{i}"), level) for i, level in enumerate(levels)]
+            return _by_distinct_name([(key, self.column(part, name)) for key, part in own], name)
+        if sparse.issparse(given):
+            given = dense(given, name)
         names = self.names_in_table(given, name)
         if names is not None and self.table is not None:
             parts = [(column, self.table[column]) for column in names]

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.coding import Codebook, as_quantities
+from trustmo.core.coding import Codebook, as_quantities, holds_containers
 from trustmo.core.errors import LimitError
 from trustmo.core.groups import Groups
+from trustmo.core.hashing import row_hashes
 from trustmo.core.outcomes import Amounts, Outcomes
 from trustmo.core.seeds import stream
 from trustmo.fairness.amounts import quantiles
@@ -26,6 +27,8 @@ class People:
     """`codes[row, column]` index `book`. Any leading run of rows is itself a random sample.
 
     `decision` is the predicted class, or for amounts whether the prediction is above `median`.
+    `unsearched` names the columns of lists and the like. They come last in `book`, so that the
+    model still gets them, and are not among `names`.
     """
 
     book: Codebook
@@ -36,6 +39,7 @@ class People:
     weight: Floats
     median: float | None
     seed: int
+    unsearched: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -49,27 +53,32 @@ class People:
         weight = np.ones(len(table)) if outcomes.weight is None else outcomes.weight
         errors = outcomes.errors
         # Sorted by content first, so that the order of the user's rows changes nothing.
-        keys = pd.util.hash_pandas_object(table, index=False).to_numpy()
+        keys = row_hashes(table)
         for extra in (errors, weight, outcomes.predicted, *(g.codes for g in attributes)):
             keys = keys * np.uint64(31) + pd.util.hash_array(extra)
         order = np.argsort(keys)
         order = order[weight[order] > 0]
         most = min(len(order), _MOST_ROWS, _MOST_CELLS // table.shape[1])
         rows = order[stream(seed, "people").choice(len(order), most, replace=False)]
-        book, (codes,) = Codebook.of(table.iloc[rows])
+        sample = table.iloc[rows]
+        nested = np.array([holds_containers(column) for _, column in sample.items()])
+        book, (codes,) = Codebook.of(sample.iloc[:, np.argsort(nested, kind="stable")])
         decision, median = outcomes.predicted[rows], None
         if isinstance(outcomes, Amounts):
             median = float(quantiles(outcomes.predicted, 0.5, outcomes.weight))
             decision = (decision > median).astype(int)
         own = [replace(g, codes=g.codes[rows]) for g in attributes if len(g.parts) == 1]
-        return cls(book, codes, own, decision.astype(int), errors[rows], weight[rows], median, seed)
+        unsearched = tuple(map(str, table.columns[nested]))
+        decision = decision.astype(int)
+        return cls(book, codes, own, decision, errors[rows], weight[rows], median, seed, unsearched)
 
     def __len__(self) -> int:
         return len(self.codes)
 
     @cached_property
     def names(self) -> list[str]:
-        return [str(name) for name in self.book.columns]
+        searched = len(self.book.columns) - len(self.unsearched)
+        return [str(name) for name in self.book.columns[:searched]]
 
     def amounts(self, column: int) -> Floats | None:
         """The column's values if they are numbers or times."""
@@ -83,7 +92,8 @@ class People:
         for groups in self.attributes:
             known = groups.codes < len(groups.labels)
             _, first, group = np.unique(groups.codes[known], return_index=True, return_inverse=True)
-            codes = self.codes[known]
+            codes = self.codes[known, : len(self.names)]
             fixed = (codes == codes[first][group]).all(axis=0) & (codes != codes[:1]).any(axis=0)
-            found[groups.name] = np.flatnonzero(fixed | np.equal(self.names, groups.name)).tolist()
+            named = np.array([name == groups.name for name in self.names], dtype=bool)
+            found[groups.name] = np.flatnonzero(fixed | named).tolist()
         return found

@@ -41,7 +41,7 @@ def gap_shares(
     if min(map(len, members)) < 2:
         return None
     own, other = (_drawn(rows, people.weight[rows], count, rng) for rows in members)
-    n_columns = len(people.names)
+    n_columns = people.codes.shape[1]
     steps = np.empty((count, n_columns))
     batch = max(1, _CELLS_AT_ONCE // (n_columns * (n_columns + 1)))
     for start in range(0, count, batch):
@@ -66,7 +66,7 @@ def gap_shares(
 
 
 def _affordable(people: People) -> int:
-    return int(np.clip(_MOST_CELLS // len(people.names) ** 2, _FEWEST_ROWS, _MOST_ROWS))
+    return int(np.clip(_MOST_CELLS // people.codes.shape[1] ** 2, _FEWEST_ROWS, _MOST_ROWS))
 
 
 def _drawn(rows: Ints, weight: Floats, count: int, rng: np.random.Generator) -> Ints:
