@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from joblib.hashing import NumpyHasher
 
+from trustmo.core.adapters import BoosterAdapter
+
 
 def data_hash(parts: Iterable[Any]) -> str:
     """SHA-256 of tables, arrays and plain values. A table's index is left out."""
@@ -37,6 +39,8 @@ def parameter_hash(model: Any) -> str | None:
     if not hasattr(model, "predict"):
         return None
     try:
-        return NumpyHasher(hash_name="sha256").hash(model)
+        # An adapter's own class and fields are no part of the model.
+        own = model.booster if isinstance(model, BoosterAdapter) else model
+        return NumpyHasher(hash_name="sha256").hash(own)
     except Exception:
         return None

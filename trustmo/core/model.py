@@ -1,8 +1,8 @@
 """One interface to any fitted estimator or prediction function."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -27,17 +27,29 @@ def rows_predicted() -> int:
 
 @dataclass(frozen=True)
 class Caller:
-    """Calls a model's functions with its own columns and input type, in bounded batches."""
+    """Calls a model's functions with its own columns and input type, in bounded batches.
+
+    The model gets a sparse matrix of `sparse_type`, an array of `array_dtype`, or else a DataFrame
+    in which the columns in `categories` are categoricals. `notes` say what had to be assumed.
+    """
 
     columns: tuple[Hashable, ...]
     array_dtype: np.dtype[Any] | None
+    sparse_type: type | None = None
+    categories: Mapping[Hashable, list[Any]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     def model_input(self, table: pd.DataFrame) -> Any:
         """A copy of the table in the form that the model takes; a model may write to it."""
         own = table if tuple(table.columns) == self.columns else table[list(self.columns)]
+        if self.sparse_type is not None:
+            return self.sparse_type(plain_array(own))
         if self.array_dtype is None:
-            return own.copy()
-        array = own.to_numpy(copy=True)
+            own = own.copy()
+            for name, levels in self.categories.items():
+                own[name] = _categorical(own[name], levels)
+            return own
+        array = plain_array(own)
         # Whole numbers give way to fractions, which a cast would silently cut off.
         if self.array_dtype.kind in "iub" and array.dtype.kind == "f":
             return array
@@ -78,6 +90,27 @@ class Caller:
         return result[:, 0] if result.ndim == 2 and result.shape[1] == 1 else result
 
 
+def plain_array(table: pd.DataFrame) -> np.ndarray:
+    """A copy of the values. Nullable and categorical numbers are plain ones, with NaN for NA."""
+    if all(isinstance(dtype, np.dtype) for dtype in table.dtypes):
+        return table.to_numpy(copy=True)
+    columns = {j: _plain_column(column) for j, (_, column) in enumerate(table.items())}
+    return pd.DataFrame(columns).to_numpy(copy=True)
+
+
+def _plain_column(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "iufb" and column.hasnans:
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    return column.to_numpy()
+
+
+def _categorical(column: pd.Series, levels: list[Any]) -> pd.Categorical:
+    """New levels go last, for the model's library to refuse or to read as missing."""
+    values = column.astype(object)
+    known = pd.Index([*levels, *values[~values.isin(levels)].dropna().unique()])
+    return pd.Categorical.from_codes(known.get_indexer(values), known)
+
+
 def _in_row_order(returned: Any, index: pd.Index) -> np.ndarray:
     """A model's result as an array; rows that it sorted go back to their places."""
     if isinstance(returned, pd.Series | pd.DataFrame) and len(returned) == len(index):
@@ -108,7 +141,8 @@ class Model:
     """A model's outputs and decisions. Build one with `trustmo.core.wrapping.wrap_model`.
 
     `scored_class` is the class to which an output of one number for each row refers, and
-    `cut_class` the one that is predicted where its output reaches `threshold`.
+    `cut_class` the one that is predicted where its output reaches `threshold`, or with
+    `strict` passes it. `note` says what had to be assumed in reading the model.
     """
 
     travels_once: ClassVar[bool] = True
@@ -124,6 +158,7 @@ class Model:
     threshold: float | None = None
     note: str = ""
     cut_class: int = 1
+    strict: bool = False
 
     @property
     def columns(self) -> tuple[Hashable, ...]:
@@ -157,7 +192,8 @@ class Model:
         outputs = self.outputs(table) if outputs is None else outputs
         if self.threshold is None:
             return outputs.argmax(axis=1)
-        reached = outputs[:, self.cut_class] >= self.threshold
+        scores = outputs[:, self.cut_class]
+        reached = scores > self.threshold if self.strict else scores >= self.threshold
         return np.where(reached, self.cut_class, 1 - self.cut_class)
 
     def _class_codes(self, labels: np.ndarray) -> Ints:

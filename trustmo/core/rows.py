@@ -43,7 +43,7 @@ def dense(matrix: Any, name: str, absent: float = 0) -> np.ndarray:
 def as_table(data: Any, name: str = "X") -> pd.DataFrame:
     """A non-empty DataFrame with distinct column names; an array's columns are x0, x1, …"""
     if sparse.issparse(data):
-        raise InputTypeError(f"{name} is a sparse matrix. Pass a DataFrame or {name}.toarray().")
+        data = dense(data, name)
     if is_frame(data):
         table = data if isinstance(data, pd.DataFrame) else data.to_pandas()
     else:
@@ -114,6 +114,9 @@ class Rows:
     @classmethod
     def of_table(cls, X: Any, table: pd.DataFrame) -> "Rows":
         """The rows of X, which `table` holds as a DataFrame. Only a pandas X has an index."""
+        if sparse.issparse(X) and table.isna().any(axis=None):
+            # What a model reads as missing is still the group 0 in a column that is named.
+            table = as_table(X).set_axis(table.columns, axis=1)
         return cls(X if isinstance(X, pd.DataFrame) else range(len(table)), "X", table)
 
     def column(self, values: Any, name: str) -> pd.Series:

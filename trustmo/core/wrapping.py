@@ -1,15 +1,19 @@
-"""Works out what a user's model takes and what its outputs mean."""
+"""Wraps a user's model, and works out what its outputs mean."""
 
-import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from trustmo.core.adapters import OnnxModel, adapted
+from trustmo.core.adapters import BoosterAdapter, OnnxModel, TorchModel, adapted
+from trustmo.core.adapters.scikit_learn import scoring_each_class
+from trustmo.core.adapters.xgboost_model import margin_function
 from trustmo.core.arrays import Ints
 from trustmo.core.errors import InputError, InputTypeError, ModelError
+from trustmo.core.feeding import caller_for, table_for
+from trustmo.core.inputs import fitted_names
 from trustmo.core.labels import (
     MAX_CLASSES,
     Coded,
@@ -22,23 +26,23 @@ from trustmo.core.labels import (
     is_zero_one,
     plain_label,
 )
-from trustmo.core.model import Caller, Model, OutputKind
-from trustmo.core.rows import as_table, is_frame
+from trustmo.core.model import Model, OutputKind
 from trustmo.core.text import quoted
 from trustmo.core.validation import check_choice, check_number
+
+__all__ = [
+    "Task",
+    "check_task",
+    "class_labels",
+    "falls_with",
+    "fitted_names",
+    "table_for",
+    "wrap_model",
+]
 
 Task = Literal["classification", "regression"]
 
 _PROBE_ROWS = 20_000
-
-
-def table_for(model: Any, X: Any, name: str = "X") -> pd.DataFrame:
-    """X as a table; an array takes the column names that the model was fitted with."""
-    table = as_table(X, name)
-    names = fitted_names(adapted(model))
-    if names is not None and not is_frame(X) and len(names) == table.shape[1]:
-        return table.set_axis(names, axis=1)
-    return table
 
 
 def check_task(task: Task | None) -> None:
@@ -61,10 +65,11 @@ def wrap_model(
     function = getattr(model, "predict", model)
     if isinstance(model, type) or not callable(function):
         raise InputTypeError(
-            f"model must be a fitted estimator or a prediction function, but got {model!r:.80}."
+            "model must be a fitted estimator, a prediction function, or the path of an XGBoost, "
+            f"LightGBM, CatBoost or ONNX file, but got {model!r:.80}."
         )
     table = table_for(model, X)
-    call = _caller(model, X, table)
+    call = caller_for(model, X, table)
     probed = slice(None, None, -(-len(table) // _PROBE_ROWS))
     sample = table.iloc[probed]
     returned = call(function, sample)
@@ -74,15 +79,19 @@ def wrap_model(
 
     if task is None and (pos_label is not None or favorable_label is not None):
         task = "classification"
-    if getattr(model, "classes_", None) is not None:
-        if returned.ndim == 2:
-            raise _several_outputs(returned)
-        wrapped = _classifier(base)
+    if class_labels(model) is not None and returned.ndim == 2:
+        raise _several_outputs(returned)
+    if (classes := class_labels(model)) is not None:
+        wrapped = _classifier(base, classes)
     elif _is_regression(model, returned, y, task, threshold):
         wrapped = base
     else:
         true = Coded.of(y, "y", MAX_CLASSES).without_blanks().values if y is not None else []
-        wrapped = _function(base, returned, true, pos_label, favorable_label, threshold)
+        if threshold is not None and _hides_scores(model, returned):
+            labelling = _function(base, returned, true, pos_label, favorable_label, None)
+            wrapped = _with_scores(labelling, sample)
+        else:
+            wrapped = _function(base, returned, true, pos_label, favorable_label, threshold)
         if wrapped.threshold is not None:
             _check_direction(wrapped, returned, None if y is None else y.iloc[probed], pos_label)
     if task == "regression" and wrapped.classes is not None:
@@ -90,38 +99,36 @@ def wrap_model(
     if threshold is not None:
         wrapped = _with_threshold(wrapped, threshold, pos_label, favorable_label)
     wrapped.outputs(sample.head(200))
-    return wrapped
+    return replace(wrapped, note=" ".join(_assumptions(wrapped, returned)))
 
 
-def fitted_names(model: Any) -> list[Any] | None:
-    names = getattr(model, "feature_names_in_", None)
-    if names is None:
-        return None
-    # LightGBM makes up names when it is fitted on an array.
-    made_up = list(names) == [f"Column_{i}" for i in range(len(names))]
-    return None if made_up else [str(name) for name in names]
-
-
-def _caller(model: Any, X: Any, table: pd.DataFrame) -> Caller:
-    names = fitted_names(model)
-    width = getattr(model, "n_features_in_", table.shape[1])
-    if names is not None and (is_frame(X) or width == table.shape[1]):
-        # LightGBM stores names with their spaces replaced, and ONNX with all punctuation replaced.
-        spellings = {re.sub(r"\W", "_", str(column)): column for column in table.columns}
-        spellings |= {str(column).replace(" ", "_"): column for column in table.columns}
-        spellings |= {str(column): column for column in table.columns}
-        if missing := [name for name in names if name not in spellings]:
-            raise InputError(f"X lacks the columns {quoted(missing)}, which the model needs.")
-        return Caller(tuple(spellings[name] for name in names), None)
-    if width != table.shape[1]:
-        raise InputError(
-            f"The model was fitted on {width} columns, but X has {table.shape[1]}. Pass only the "
-            "model's inputs as X, and give other sensitive features as a Series or DataFrame."
+def _assumptions(model: Model, returned: np.ndarray) -> list[str]:
+    """All that had to be assumed about the model, its inputs and its outputs."""
+    source = model.source
+    own = source.note if isinstance(source, BoosterAdapter | OnnxModel) else ""
+    notes = [own, *model.call.notes, model.note]
+    cuts_predict = model.threshold is not None and class_labels(source) is None
+    if cuts_predict and not _hides_scores(source, returned) and np.isin(returned, (0, 1)).all():
+        notes.append(
+            "The model returned only 0 and 1, which look like labels. For the threshold to have "
+            "an effect, it must return its scores."
         )
-    if is_frame(X) and not hasattr(model, "n_features_in_"):
-        return Caller(tuple(table.columns), None)
-    dtype = X.dtype if isinstance(X, np.ndarray) else table.head(1).to_numpy().dtype
-    return Caller(tuple(table.columns), dtype)
+    return [note for note in notes if note]
+
+
+def class_labels(model: Any) -> tuple[Label, ...] | None:
+    """The classes that a model lists. CatBoost's regressors list an empty array."""
+    classes = getattr(model, "classes_", None)
+    return None if classes is None else tuple(map(plain_label, classes)) or None
+
+
+def _declared_kind(model: Any) -> OutputKind | None:
+    """What `predict` returns, where a model that lists no classes says so itself."""
+    from sklearn.base import is_regressor
+
+    if isinstance(model, BoosterAdapter):
+        return model.kind
+    return "value" if hasattr(model, "__sklearn_tags__") and is_regressor(model) else None
 
 
 def _describe(model: Any) -> str:
@@ -130,26 +137,48 @@ def _describe(model: Any) -> str:
     return str(getattr(model, "__name__", type(model).__name__)).replace("<lambda>", "function")
 
 
-def _classifier(base: Model) -> Model:
-    model = base.source
-    classes = tuple(plain_label(label) for label in model.classes_)
-    methods: dict[str, OutputKind] = {
-        "predict_proba": "probability",
-        "decision_function": "score",
-        "predict": "decision",
-    }
-    # Scores of pairs of classes belong to no single class.
-    last = model.steps[-1][1] if hasattr(model, "steps") else model
-    if getattr(last, "decision_function_shape", "") == "ovo" and len(classes) > 2:
-        del methods["decision_function"]
-    method = next(name for name in methods if hasattr(model, name))
+def _classifier(base: Model, classes: tuple[Label, ...]) -> Model:
+    kind, function = _class_scores(base.source, len(classes))
     return replace(
         base,
-        kind=methods[method],
+        kind=kind,
         classes=classes,
-        output_function=getattr(model, method),
-        label_function=model.predict,
+        output_function=function,
+        label_function=base.source.predict,
     )
+
+
+def _class_scores(model: Any, n_classes: int) -> tuple[OutputKind, Callable[[Any], Any]]:
+    """The finest output that a classifier gives for each class, and its kind."""
+    if isinstance(model, OnnxModel):
+        return model.kind, model.predict if model.kind == "decision" else model.scores
+    if (margins := margin_function(model)) is not None:
+        return "score", margins
+    if hasattr(model, "predict_proba"):
+        return "probability", model.predict_proba
+    if hasattr(model, "decision_function"):
+        return "score", (scoring_each_class(model) if n_classes > 2 else model).decision_function
+    return "decision", model.predict
+
+
+def _hides_scores(model: Any, returned: np.ndarray) -> bool:
+    """Whether `predict` gave labels, and another method gives the scores behind them."""
+    if isinstance(model, BoosterAdapter | OnnxModel | TorchModel) or returned.ndim == 2:
+        return False
+    scores = hasattr(model, "predict_proba") or hasattr(model, "decision_function")
+    return scores and not holds_amounts(pd.Series(returned))
+
+
+def _with_scores(labelling: Model, sample: pd.DataFrame) -> Model:
+    """A model that lists no classes, with its scores read in the sorted order of its labels."""
+    scoring = _classifier(labelling, labelling.classes or ())
+    outputs, labels = scoring.outputs(sample), scoring.decisions(sample)
+    if outputs.shape[1] != len(scoring.classes or ()) or falls_with(outputs[:, -1], labels, 1):
+        raise ModelError(
+            "The model has no classes_, and its scores do not follow its labels in their sorted "
+            "order. For a threshold, pass a function that returns the score to cut."
+        )
+    return scoring
 
 
 def _several_outputs(returned: np.ndarray) -> ModelError:
@@ -162,18 +191,16 @@ def _several_outputs(returned: np.ndarray) -> ModelError:
 def _is_regression(
     model: Any, returned: np.ndarray, y: pd.Series | None, task: Task | None, threshold: Any
 ) -> bool:
-    from sklearn.base import is_regressor
-
-    declared = hasattr(model, "__sklearn_tags__") and is_regressor(model)
-    amounts = declared or (y is not None and holds_fractions(y))
+    declared = _declared_kind(model)
+    amounts = declared == "value" or (y is not None and holds_fractions(y))
     if returned.ndim == 2 and (amounts or returned.dtype.kind not in "fiub"):
         raise _several_outputs(returned)
     if returned.ndim == 2 or returned.dtype.kind not in "fiu":
         return False
     if task is not None or threshold is not None:
         return task == "regression"
-    if declared:
-        return True
+    if declared is not None:
+        return amounts
     if y is None:
         return holds_amounts(pd.Series(returned))
     numeric = pd.api.types.is_numeric_dtype(y)
@@ -192,34 +219,39 @@ def _function(
 ) -> Model:
     """A classifier that does not list its classes: they come from y and from its outputs."""
     known = in_order(true)
+    declared = _declared_kind(base.source)
+    declared = None if declared == "value" else declared
     in_unit_range = returned.dtype.kind in "fiu" and returned.min() >= 0 and returned.max() <= 1
     if returned.ndim == 2:
         classes = _column_classes(known, returned.shape[1])
         sums_to_one = in_unit_range and np.allclose(returned.sum(axis=1), 1, atol=1e-3)
         return replace(
             base,
-            kind="probability" if sums_to_one else "score",
+            kind=declared or ("probability" if sums_to_one else "score"),
             classes=classes,
             note=f"The model's output columns were read as the classes {quoted(classes)}, "
             "in that order.",
         )
-    if threshold is None and not holds_amounts(pd.Series(returned)):
+    guessing = threshold is None and declared is None
+    if guessing and not holds_amounts(pd.Series(returned)):
         predicted = Coded.of(pd.Series(returned), "The model's prediction", MAX_CLASSES).values
         return replace(base, kind="decision", classes=classes_of(known, predicted))
     if returned.dtype.kind not in "fiu":
         raise InputError("threshold needs a model that scores two classes, not one that labels.")
     classes = _column_classes(known, 2)
-    if threshold is None and not in_unit_range:
+    if guessing and not in_unit_range:
         raise ModelError(
             f"The model returns numbers from {returned.min():.4g} to {returned.max():.4g}, which "
             "are neither labels nor probabilities. Pass threshold, or task='regression'."
         )
     scored = _scored_class(classes, pos_label, favorable_label)
-    cut = 0.5 if threshold is None else threshold
-    kind: OutputKind = "probability" if in_unit_range else "score"
+    own_cut = base.source.cut if declared else 0.5
+    cut = own_cut if threshold is None else threshold
+    kind: OutputKind = declared or ("probability" if in_unit_range else "score")
     note = f"The model's output was read as the {kind} of {classes[scored]!r}, cut at {cut}."
     scoring = replace(base, kind=kind, classes=classes, scored_class=scored)
-    return replace(scoring, cut_class=scored, threshold=cut, note=note)
+    # The boosting libraries give a tie to the first class.
+    return replace(scoring, cut_class=scored, threshold=cut, note=note, strict=bool(declared))
 
 
 def falls_with(scores: np.ndarray, true: Ints, position: int) -> bool:
@@ -296,4 +328,6 @@ def _with_threshold(model: Model, threshold: float, pos_label: Any, favorable_la
     lone = model.threshold is not None
     scored = model.scored_class if lone else _cut_class(model.classes, pos_label, favorable_label)
     note = f"{model.classes[scored]!r} was predicted where its {model.kind} is at least {cut}."
-    return replace(model, label_function=None, cut_class=scored, threshold=cut, note=note)
+    return replace(
+        model, label_function=None, cut_class=scored, threshold=cut, note=note, strict=False
+    )

@@ -10,9 +10,10 @@ import pandas as pd
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.coding import Codebook
 from trustmo.core.errors import InputError, LimitError
+from trustmo.core.feeding import table_for
 from trustmo.core.labels import find_label
 from trustmo.core.model import Model
-from trustmo.core.rows import as_table, is_frame
+from trustmo.core.rows import is_frame
 from trustmo.core.seeds import stream
 from trustmo.core.text import quoted
 from trustmo.core.validation import check_count
@@ -58,7 +59,7 @@ class Setting:
             count = check_count("background", background)
             donors = data.iloc[_sample(len(data), count, stream(seed, "background"))]
         else:
-            donors = _conformed(background, "background", table.columns, data)
+            donors = _conformed(model, background, "background", table.columns, data)
         if len(donors) > MAX_BACKGROUND:
             raise LimitError(
                 f"background has {len(donors):,} rows, and the limit is {MAX_BACKGROUND:,}. "
@@ -74,7 +75,7 @@ class Setting:
 
     def rows(self, given: Any, name: str = "X") -> pd.DataFrame:
         """The user's rows with the model's columns, in the data's types."""
-        return _conformed(given, name, self.columns, self.data)
+        return _conformed(self.model, given, name, self.columns, self.data)
 
     def targets(self, classes: Ints) -> Ints:
         return classes if self.target is None else np.full(len(classes), self.target)
@@ -118,14 +119,16 @@ def _sample(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
     return np.arange(n_rows) if n_rows <= most else np.sort(rng.choice(n_rows, most, replace=False))
 
 
-def _conformed(given: Any, name: str, columns: pd.Index, data: pd.DataFrame) -> pd.DataFrame:
+def _conformed(
+    model: Model, given: Any, name: str, columns: pd.Index, data: pd.DataFrame
+) -> pd.DataFrame:
     if isinstance(given, dict):
         given = pd.Series(given, dtype=object)
     if isinstance(given, pd.Series):
         given = given.to_frame().T.infer_objects()
     elif not is_frame(given) and np.ndim(given) == 1:
         given = given[None] if isinstance(given, np.ndarray) else [given]
-    table = as_table(given, name)
+    table = table_for(model.source, given, name)
     if not is_frame(given):
         names = columns if table.shape[1] == len(columns) else data.columns
         if table.shape[1] != len(names):

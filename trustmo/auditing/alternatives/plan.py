@@ -9,6 +9,7 @@ import pandas as pd
 
 from trustmo.core.arrays import Bools
 from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.feeding import table_like
 from trustmo.core.groups import Groups
 from trustmo.core.labels import MAX_CLASSES, Coded
 from trustmo.core.model import Model
@@ -16,7 +17,6 @@ from trustmo.core.outcomes import Decisions, Outcomes
 from trustmo.core.rows import Rows
 from trustmo.core.text import percent, quoted
 from trustmo.core.validation import check_choice, check_count
-from trustmo.core.wrapping import table_for
 from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
 from trustmo.ensemble.fair.measures import OF_GROUPS
 from trustmo.ensemble.fair.objectives import Objectives
@@ -61,7 +61,7 @@ class AlternativesPlan:
         bands: Mapping[str, Sequence[float]],
     ) -> "AlternativesPlan":
         options, seeds = training.checked_options()
-        table = table_for(model.source, training.X, "X_train")
+        table = table_like(model, training.X, "X_train")
         if missing := [name for name in model.columns if name not in table.columns]:
             raise InputError(f"X_train lacks the columns {quoted(missing)}, which the model needs.")
         own = Rows.of_table(training.X, table)

@@ -125,13 +125,24 @@ def _retrainable(model: Model) -> bool:
     source = model.source
     if not hasattr(source, "get_params") or model.kind == "decision":
         return False
+    # Refits are fed and read as plain estimators, which these are not.
+    own_scores = getattr(model.output_function, "__self__", None) is source
+    if (
+        model.call.sparse_type
+        or model.call.categories
+        or not own_scores
+        or not hasattr(source, "classes_")
+    ):
+        return False
     parts = (source, *source.get_params().values())
     frozen = any(isinstance(part, FrozenEstimator) and hasattr(part, "predict") for part in parts)
     return not frozen and not has_fit_parameter(source, "sensitive_features")
 
 
 def _as_input(rows: pd.DataFrame, model: Model, retrainable: bool) -> Any:
-    return rows if model.call.array_dtype is None or not retrainable else rows.to_numpy()
+    return (
+        rows if model.call.array_dtype is None or not retrainable else model.call.model_input(rows)
+    )
 
 
 def _fitted(

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import expit, softmax
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError, ModelError
+from trustmo.core.model import plain_array
 from trustmo.core.validation import check_choice
 
 
@@ -83,6 +85,8 @@ class TorchModel:
 
     def _outputs(self, X: Any) -> Floats:
         z = X if self.preprocess is None else self.preprocess.transform(X)
+        if isinstance(z, pd.DataFrame):
+            z = plain_array(z)
         return self.forward(z.toarray() if sparse.issparse(z) else z)
 
     def _tensor(self, values: Any) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.adapters import TorchModel
+from trustmo.core.adapters.scikit_learn import flatten
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
 from trustmo.core.model import Model
@@ -14,7 +15,7 @@ from trustmo.explain.gradients.autograd import possible_modules
 from trustmo.explain.gradients.columns import Columns
 from trustmo.explain.gradients.encoding import Encoder
 from trustmo.explain.gradients.errors import NotApplicable
-from trustmo.explain.gradients.estimators import flatten, possible_networks
+from trustmo.explain.gradients.estimators import possible_networks
 from trustmo.explain.gradients.folding import as_affine
 from trustmo.explain.gradients.heads import Affine, Head
 from trustmo.explain.gradients.methods import Gradients

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from trustmo.core.adapters import BoosterAdapter
+from trustmo.core.adapters.xgboost_model import XgboostBooster
 from trustmo.core.model import OutputKind
 from trustmo.explain.gradients.encoding import dense
 from trustmo.explain.gradients.errors import NotApplicable
@@ -12,25 +14,6 @@ from trustmo.explain.gradients.links import possible_links
 
 _TREE_PACKAGES = {"catboost", "lightgbm", "xgboost"}
 _SUPPORTED = "gradients need a linear model, a scikit-learn network or a PyTorch module"
-
-
-def flatten(model: Any) -> list[Any]:
-    """The fitted steps in order, without wrappers; the last is the final estimator."""
-    from sklearn.frozen import FrozenEstimator
-    from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
-    from sklearn.pipeline import Pipeline
-
-    if isinstance(model, FrozenEstimator):
-        return flatten(model.estimator)
-    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        return flatten(getattr(model, "estimator_", model.estimator))
-    if isinstance(model, Pipeline):
-        return [part for _, step in model.steps for part in flatten(step)]
-    if hasattr(model, "best_estimator_"):
-        return flatten(model.best_estimator_)
-    # A resampler acts during fitting only.
-    resampler = hasattr(model, "fit_resample") and not hasattr(model, "transform")
-    return [] if model is None or isinstance(model, str) or resampler else [model]
 
 
 def possible_networks(estimator: Any, kind: OutputKind) -> list[Network]:
@@ -68,6 +51,8 @@ def _why_no_weights(estimator: Any) -> str:
             "the model is a plain function, whose weights cannot be read; pass the fitted "
             "estimator itself if it is a linear model or a neural network"
         )
+    if isinstance(estimator, XgboostBooster) and estimator.linear:
+        return "the weights of a linear Booster are not read; pass its estimator"
     if _is_trees(estimator):
         return f"{name} is made of trees, whose output has no gradient"
     if hasattr(estimator, "kernel"):
@@ -76,9 +61,7 @@ def _why_no_weights(estimator: Any) -> str:
 
 
 def _is_trees(estimator: Any) -> bool:
-    kind = type(
-        getattr(estimator, "booster", None) if "Booster" in type(estimator).__name__ else estimator
-    )
+    kind = type(estimator.booster if isinstance(estimator, BoosterAdapter) else estimator)
     if kind.__module__.partition(".")[0] in _TREE_PACKAGES or "GradientBoosting" in kind.__name__:
         return True
     members = getattr(estimator, "estimators_", [estimator])
