@@ -39,6 +39,10 @@ class Caller:
     categories: Mapping[Hashable, list[Any]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from the first release has no categories."""
+        vars(self).update({"categories": {}} | state)
+
     def model_input(self, table: pd.DataFrame) -> Any:
         """A copy of the table in the form that the model takes; a model may write to it."""
         own = table if tuple(table.columns) == self.columns else table[list(self.columns)]

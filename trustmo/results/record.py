@@ -34,6 +34,13 @@ class Record(BaseModel):
     # Older releases of pydantic warn of fields such as model_hash.
     model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=())
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """A pickle from an earlier release lacks the newer fields, which take their defaults."""
+        for name, field in type(self).model_fields.items():
+            if name not in state["__dict__"] and not field.is_required():
+                state["__dict__"][name] = field.get_default(call_default_factory=True)
+        super().__setstate__(state)
+
 
 class Estimate(Record):
     """A value with its interval. Where it is NaN, the note gives the reason."""

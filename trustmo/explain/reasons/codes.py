@@ -38,12 +38,12 @@ class ReasonCodes:
     units: str
     reference: str
     not_declined: pd.Index
-    reading: str
     _rows: pd.DataFrame
     _ranks: Ints
     _stability: Floats
     _typical: Mapping[Hashable, Any]
     _wording: Wording = field(default_factory=dict)
+    reading: str = ""
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -107,7 +107,8 @@ class ReasonCodes:
         head = f"Reasons for {counted(len(self.effects), 'declined row')}, against {self.reference}"
         if len(self.not_declined):
             head += f"; {counted(len(self.not_declined), 'row')} not declined"
-        head += f". {self.reading}"
+        if self.reading:
+            head += f". {self.reading}"
         shown = self.table[["row", "rank", "reason", "stability"]]
         if len(shown):
             head += f"\n{shown.to_string(index=False, max_rows=16)}"

@@ -66,16 +66,17 @@ def find_reasons(
     effects = np.concatenate([nobody, *found], axis=1)
     people = people.iloc[[row for batch in batches[: len(found)] for row in batch]]
     ranks = adverse.adverse_ranks(effects, options.max_reasons)
+    reading = f"{(model.classes or ())[favorable]!r} is the favourable outcome. {model.note}"
     return ReasonCodes(
         pd.DataFrame(effects[0], people.index, people.columns),
         units,
         _REFERENCES[options.reference],
         rows.index[~declined],
-        f"{(model.classes or ())[favorable]!r} is the favourable outcome. {model.note}".strip(),
         people,
         ranks[0],
         divide((ranks[1:] > 0).sum(axis=0), options.stability_runs),
         typical_values(setting.data.iloc[pool]),
+        reading=reading.strip(),
     )
 
 
