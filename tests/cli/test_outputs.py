@@ -117,3 +117,9 @@ def test_the_result_is_saved_even_if_the_report_fails():
     Path("own.html").write_text("{{ nothing }}")
     assert audit("rows.csv", "--json", "o.json", "--template", "own.html").exit_code == 2
     assert tm.load_audit("o.json").provenance.n_rows == len(ROWS)
+
+
+def test_a_time_limit_with_nothing_to_cut_is_not_silently_ignored():
+    result = audit("rows.csv", "--time-limit", "5")
+    assert result.exit_code == 0 and "no effect without a model" in result.stderr
+    assert "time limit" not in audit("rows.csv").output

@@ -158,6 +158,12 @@ def _perform(
     deliver = Delivery(job, [job.data, job.train, job.model, recipe])
     if job.model is None and (trust or allow_pickle):
         raise InputError("--trust and --allow-pickle apply to a model file, and none was given.")
+    if job.model is None and job.time_limit is not None:
+        click.echo(
+            "Warning: the time limit has no effect without a model. It cuts explanations, "
+            "alternatives and reason codes, and the fairness checks always run in full.",
+            err=True,
+        )
 
     from trustmo.api.files import audit_file
     from trustmo.core.cluster import on_cluster
