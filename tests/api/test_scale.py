@@ -18,7 +18,7 @@ from skops import io as skops
 
 import trustmo as tm
 from trustmo.cli import main
-from trustmo.io import grid
+from trustmo.io import delimited, typed
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -56,8 +56,8 @@ def test_any_chunks_give_the_audit_of_the_whole(cuts):
 
 
 def test_files_as_people_save_them_are_read_in_chunks(tmp_path, monkeypatch):
-    monkeypatch.setattr(grid, "_CELLS_AT_ONCE", 600)
-    monkeypatch.setattr(grid, "_PARQUET_ROWS_AT_ONCE", 200)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 2_000)
+    monkeypatch.setattr(typed, "_PARQUET_ROWS_AT_ONCE", 200)
     messy = TABLE.assign(d=TABLE.d.where(TABLE.index % 9 > 0, TABLE.d.str.upper())).rename(
         columns=str.upper
     )

@@ -14,6 +14,7 @@ from skops import io as skops
 
 import trustmo as tm
 from trustmo.cli import main
+from trustmo.io.tables import DataFile
 
 RNG = np.random.default_rng(0)
 SCORE = RNG.random(80).round(3)
@@ -84,6 +85,15 @@ VARIANTS = {
     "index column": TABLE.to_csv(),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("\nEU", f"\n{HEADER}\nEU", 1),
+    "spaces after separators": TABLE.assign(note="a,b")
+    .to_csv(index=False, quoting=1)
+    .replace('","', '", "'),
+    "trailing separators in some rows": CLEAN.replace("\nEU", ",,\nEU"),
+    "old Mac line ends": "Title\r\r" + CLEAN.replace("\n", "\r"),
+    "a title of two lines": '"Decisions\nof 2025"\n' + CLEAN,
+    "a line of spaces": CLEAN.replace("\nEU", "\n  \nEU"),
+    "files joined": CLEAN.replace("\nEU", f"\n\ufeff{HEADER}\nEU", 1),
+    "a column twice": pd.concat([TABLE, TABLE.score], axis=1).to_csv(index=False),
     "per cent": TABLE.assign(score=[f"{100 * value:.1f}%" for value in SCORE]).to_csv(index=False),
 }
 
@@ -141,6 +151,14 @@ WEIGHTED = TABLE.assign(w="1,234").to_csv(index=False, sep=";").replace("0.", ""
             "more than one column",
         ),
         (CLEAN + "EU,yes,yes,0,5\n", COLUMNS, "row 82 has 5 cells"),
+        (CLEAN + "Total,40,41,39.5\n", COLUMNS, "last row, 82, starts with 'Total'"),
+        (BODY, COLUMNS, "no header row, give its --columns"),
+        (CLEAN.replace(",", " "), COLUMNS, "give the --separator"),
+        (BODY.replace(",", " "), f"{COLUMNS} --columns {HEADER}", "row 1 has 1 cell.*--separator"),
+        (BODY, f"{COLUMNS} --columns {HEADER},age", "row 1 has 4 cells"),
+        (CLEAN, COLUMNS + " --separator ::", "--separator must be one ASCII character"),
+        (CLEAN, COLUMNS + " --encoding klingon", "Unknown encoding"),
+        ((CLEAN * 80).encode() + b"S\xfcd,no,no,0\n", COLUMNS, "--encoding"),
         (CLEAN + "Total,80\n", COLUMNS, "row 82 has 2 cells"),
         (
             CLEAN + "EU,yes,yes,high\n",
@@ -167,6 +185,71 @@ def test_what_is_ambiguous_or_wrong_is_named(content, options, message):
     assert run.exit_code == 2
     assert pd.Series([run.output]).str.contains(message).all(), run.output
     assert not Path("a.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("separator", "word"), [(", ", None), (" ", "space"), ("   ", "space"), (":", ":")]
+)
+def test_a_file_with_no_header_row_loses_no_row(separator, word, no_page):
+    content = "|Test-rows\n" + BODY.replace(",", separator)
+    options = f"{COLUMNS} --columns {HEADER}" + (f" --separator {word}" if word else "")
+    result = assert_clean(audit(content, options))
+    assert any("title or a repeated header: 1 row" in found.detail for found in result.findings)
+    chunked = tm.audit_chunks(
+        "data.csv",
+        "outcome",
+        "decision",
+        sensitive_features="region",
+        favorable_label="yes",
+        columns=list(TABLE),
+        separator=word,
+    )
+    assert chunked.fairness.counts.equals(EXPECTED.fairness.counts)
+
+
+def test_a_recipe_names_the_columns_and_the_separator(no_page):
+    Path("a.data").write_text(BODY.replace(",", " "), encoding="utf-8")
+    Path("r.toml").write_text(
+        f'data = "a.data"\nseparator = " "\ncolumns = {list(TABLE)}\nsensitive = "region"\n'
+        'target = "outcome"\nprediction = "decision"\nscore = "score"\nfavorable = "yes"'
+    )
+    assert_clean(CliRunner().invoke(main, ["run", "r.toml", "--json", "a.json"]))
+
+
+def test_copies_of_a_column_that_differ_are_named_apart(no_page):
+    content = pd.concat([TABLE, 1 - TABLE.score], axis=1).to_csv(index=False)
+    assert "'score.0', or the second as 'score.1'" in audit(content).output
+    assert_clean(audit(content, COLUMNS.replace("--score score", "--score score.0")))
+    assert (
+        "must rise with"
+        in audit(content, COLUMNS.replace("--score score", "--score score.1")).output
+    )
+
+
+def test_rows_keep_their_numbers_from_block_to_block(monkeypatch):
+    monkeypatch.setattr("trustmo.io.delimited._BLOCK_BYTES", 200)
+    lines = CLEAN.replace("\nEU", ",\n \n\nEU").splitlines()
+    Path("a.csv").write_text("\n".join(lines), encoding="utf-8")
+    read = DataFile("a.csv").read(["score"]).frame["score"]
+    expected = {n: line.split(",")[3] for n, line in enumerate(lines[1:], 2) if line.strip()}
+    assert list(read.items()) == list(expected.items())
+
+
+def test_a_value_that_is_spelt_like_a_parameter_stays_in_an_error():
+    content = "g,p\n" + "a,use pos_label here\nb,task\n" * 5
+    output = audit(content, "--prediction p --sensitive g").output
+    assert "'task' and 'use pos_label here'" in output and "--favorable" in output
+
+
+def test_only_a_value_that_is_new_to_the_model_makes_a_warning(loans, lender, no_page):
+    def severity(run):
+        return next(f.severity for f in saved(run).findings if f.code == "file.reading")
+
+    skops.dump(lender, "m.skops")
+    content = loans[0].assign(repaid=loans[1], job="astronaut").to_csv()
+    assert severity(audit(content, f"{MODEL} m.skops")) == "warning"
+    content = "g,p\n" + "a,not trained on\nb,Not trained on\nb,ok\n" * 5
+    assert severity(audit(content, "--prediction p --sensitive g --favorable ok")) == "note"
 
 
 MODEL = "--target repaid --sensitive SEX --favorable yes --explainer none --model"

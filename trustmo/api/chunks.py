@@ -12,18 +12,16 @@ from trustmo.api.result import Audit
 from trustmo.auditing.fairness_section import FairnessPlan
 from trustmo.auditing.provenance import provenance
 from trustmo.core.bands import checked_bands, refuse_quartiles, standing_for_bands
-from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.errors import InputError, InputTypeError, parameter
 from trustmo.core.labels import plain_label
 from trustmo.core.merging import Combinations
-from trustmo.core.outcomes import Decisions
 from trustmo.core.rows import Rows
 from trustmo.core.stored import Stored
 from trustmo.core.validation import check_choice
 from trustmo.core.work import workers
 from trustmo.fairness.options import FairnessOptions
-from trustmo.io.grid import Grid, read_chunks
-from trustmo.io.lines import Wanted
-from trustmo.io.sheet import Sheet, matching
+from trustmo.io.columns import Columns, Note, matching
+from trustmo.io.tables import DEFAULT_ENCODING, DataFile, Table
 from trustmo.results.audit import AuditRecord
 from trustmo.results.findings import worst_first
 
@@ -93,7 +91,9 @@ def audit_chunks(
     intersections: bool | Sequence[Sequence[str]] = True,
     title: str = "Fairness audit",
     data_note: str = "",
-    encoding: str = "utf-8",
+    encoding: str = DEFAULT_ENCODING,
+    separator: str | None = None,
+    columns: Sequence[str] = (),
     decimal: str | None = None,
     progress: bool = False,
 ) -> Audit:
@@ -108,6 +108,10 @@ def audit_chunks(
     y_true, y_pred, sensitive_features, sample_weight, legitimate_features : column names
     encoding, decimal : str
         For a text file.
+    separator : str, optional
+        One character, "tab" or "space". A comma, semicolon, tab or bar is found without it.
+    columns : list of str
+        Every column's name, in order, for a file that has no header row.
 
     The other parameters are those of `audit`.
 
@@ -125,29 +129,29 @@ def audit_chunks(
     labelled, grouping = [*filter(None, [y_true]), y_pred], [*sensitive, *alike]
     if not all(isinstance(name, str) for name in (*labelled, *grouping, sample_weight or "")):
         raise InputTypeError("audit_chunks takes the names of columns, not their values.")
+    if isinstance(columns, str):
+        raise InputTypeError(f"columns must be a list of names, but got {columns!r}.")
+    check_choice("decimal", decimal, (None, ".", ","))
     edges = checked_bands(bands, grouping)
     counter, notes = (
         _Counter(list(dict.fromkeys([*labelled, *grouping])), sample_weight, edges),
-        list[str](),
+        list[Note](),
     )
     with workers(progress=progress) as pool:
         if isinstance(data, str | os.PathLike):
-            grids = pool.ticking("Counting", read_chunks(data, Wanted(counter.columns), encoding))
-            counted, sheet = _of_file(counter, grids, decimal)
-            typed = [label for label in (favorable_label, pos_label) if isinstance(label, str)]
-            columns = {name: sheet.groups(name) for name in grouping}
-            columns |= dict(zip(labelled, sheet.labels(labelled, (), typed), strict=True))
-            seen = [label for name in labelled for label in columns[name].unique()[:1_000]]
+            file = DataFile(data, encoding, separator, list(columns))
+            tables = pool.ticking("Counting", file.chunks(counter.columns))
+            counted, read = _of_file(counter, tables, decimal)
+            values = {name: read.groups(name, cut=name in edges) for name in grouping}
+            labels = read.labels(labelled, (), [favorable_label, pos_label])
+            seen = [label for column in labels for label in column.unique()[:1_000]]
             favorable_label, pos_label = matching(favorable_label, seen), matching(pos_label, seen)
             named = {
-                n: matching(g, columns[n].unique() if n in columns else [g])
+                n: matching(g, values[n].unique() if n in values else [g])
                 for n, g in options.reference.items()
             }
-            table, notes, options = (
-                pd.DataFrame(columns),
-                sheet.notes,
-                replace(options, reference=named),
-            )
+            table = pd.DataFrame(values | dict(zip(labelled, labels, strict=True)))
+            notes, options = read.notes, replace(options, reference=named)
         else:
             chunks = [data] if isinstance(data, pd.DataFrame) else data
             lazy = hasattr(data, "to_delayed")
@@ -173,10 +177,9 @@ def audit_chunks(
     stored = Stored(
         table[y_true] if y_true else None, table[y_pred], None, pos_label, favorable_label
     )
-    outcomes = stored.outcomes(None, "classification")
-    assert isinstance(outcomes, Decisions)
+    outcomes = stored.decisions(table[y_pred])
     if not counted.totals[1].any():
-        raise InputError("sample_weight must not be zero in every row.")
+        raise InputError(f"{parameter('sample_weight')} must not be zero in every row.")
     outcomes = replace(
         outcomes, merged=counted.totals, weight=counted.totals[1] if sample_weight else None
     )
@@ -191,20 +194,20 @@ def audit_chunks(
 
 
 def _of_file(
-    counter: _Counter, grids: Iterable[Grid], decimal: str | None
-) -> tuple[Combinations, Sheet]:
+    counter: _Counter, tables: Iterable[Table], decimal: str | None
+) -> tuple[Combinations, Columns]:
     """Texts are counted as they are, and their spellings merged only once they are few."""
-    numeric, last = [*counter.bands, *filter(None, [counter.weight])], list[Grid]()
+    numeric, last = [*counter.bands, *filter(None, [counter.weight])], list[Table]()
 
     def chunks() -> Iterable[pd.DataFrame]:
-        for grid in grids:
-            last[:] = [grid]
-            sheet = Sheet(replace(grid, table=grid.table[numeric]), decimal)
-            yield grid.table.assign(
-                **{name: sheet.numbers(name, gaps=name != counter.weight) for name in numeric}
-            )
+        for table in tables:
+            last[:] = [table]
+            if len(table.frame):
+                read = Columns(table, decimal)
+                yield table.frame.assign(
+                    **{n: read.numbers(n, allow_missing=n != counter.weight) for n in numeric}
+                )
 
     counted = counter.of_chunks(chunks())
-    return counted, Sheet(
-        replace(last[0], table=counted.keys.infer_objects()), decimal, counted.totals[0]
-    )
+    keys = replace(last[0], frame=counted.keys.infer_objects())
+    return counted, Columns(keys, decimal, counted.totals[0])

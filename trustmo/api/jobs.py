@@ -7,9 +7,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from trustmo.io.atomic import FilePath
 from trustmo.io.documents import read_toml
+from trustmo.io.tables import DEFAULT_ENCODING
 
 Names = Annotated[
     list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
+ColumnNames = Annotated[
+    list[str], BeforeValidator(lambda given: given.split(",") if isinstance(given, str) else given)
 ]
 Word = str | bool | int | float
 
@@ -66,7 +70,9 @@ class Job(Outputs):
     title: str | None = None
     data_note: str = ""
     seed: int = 0
-    encoding: str = "utf-8"
+    encoding: str = DEFAULT_ENCODING
+    separator: str | None = None
+    columns: ColumnNames = []
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     train: Path | None = None

@@ -106,6 +106,10 @@ _running_options = together(
 @click.option("--seed", type=int, help="Seeds samples and searches.  [default: 0]")
 @click.option("--encoding", help="A text file's encoding.  [default: utf-8]")
 @click.option(
+    "--separator", metavar="CHAR", help="What parts a text file's cells: a character, tab or space."
+)
+@click.option("--columns", metavar="A,B,C", help="Every column's name, if there is no header row.")
+@click.option(
     "--decimal",
     type=click.Choice([".", ","]),
     help="The decimal mark, where the file leaves doubt.",

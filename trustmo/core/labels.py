@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Ints
-from trustmo.core.errors import InputError, InputTypeError, LimitError
+from trustmo.core.errors import InputError, InputTypeError, LimitError, parameter
 from trustmo.core.text import folded, quoted
 
 Label = bool | int | float | str
@@ -143,10 +143,10 @@ class Classes:
                 return cls(labels, labels.index(1), labels.index(1), assumed=True)
             raise InputError(
                 f"The labels are {quoted(labels)}. Name the outcome that people want "
-                "with favorable_label."
+                f"with {parameter('favorable_label')}."
             )
         named = [
-            find_label(label, labels, name)
+            find_label(label, labels, parameter(name))
             for name, label in (("pos_label", pos_label), ("favorable_label", favorable_label))
             if label is not None
         ]

@@ -1,13 +1,13 @@
 """Works out what stored predictions and scores mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
-from trustmo.core.errors import InputError
+from trustmo.core.errors import InputError, parameter
 from trustmo.core.labels import (
     MAX_CLASSES,
     Classes,
@@ -32,6 +32,9 @@ from trustmo.core.text import counted, quoted
 from trustmo.core.validation import check_number
 from trustmo.core.wrapping import Task, check_task, falls_with
 
+_TRUE, _PREDICTED, _SCORE = map(parameter, ("y_true", "y_pred", "y_score"))
+_POSITIVE, _THRESHOLD, _TASK = map(parameter, ("pos_label", "threshold", "task"))
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -45,16 +48,27 @@ class Stored:
         check_task(task)
         if self.y_pred is None:
             if self.y_score is None or task == "regression":
-                raise InputError("Give y_pred, or for a classifier y_score and a threshold.")
-            return self._cut(as_numbers(self.y_score, "y_score"), threshold)
+                raise InputError(
+                    f"Give {_PREDICTED}, or for a classifier {_SCORE} and a {_THRESHOLD}."
+                )
+            return self._cut(as_numbers(self.y_score, _SCORE), threshold)
         if threshold is not None:
-            raise InputError("threshold cuts y_score into predictions, so leave out it or y_pred.")
+            raise InputError(
+                f"{_THRESHOLD} cuts {_SCORE} into predictions, so leave out it or {_PREDICTED}."
+            )
         if task == "regression" or (task is None and self._look_like_amounts(self.y_pred)):
             refuse_labels_for_amounts(self.pos_label, self.favorable_label)
             if self.y_score is not None:
-                raise InputError("Amounts have no scores: leave out y_score.")
-            return Amounts.of(self.y_true, as_numbers(self.y_pred, "y_pred"), "y_true")
-        return self._decisions(self.y_pred)
+                raise InputError(f"Amounts have no scores: leave out {_SCORE}.")
+            return Amounts.of(self.y_true, as_numbers(self.y_pred, _PREDICTED), _TRUE)
+        return self._decisions(self.y_pred) if task else self.decisions(self.y_pred)
+
+    def decisions(self, y_pred: pd.Series) -> Decisions:
+        """The predictions as classes, with a note where nothing says that they are."""
+        decisions = self._decisions(y_pred)
+        if self.pos_label is not None or self.favorable_label is not None:
+            return decisions
+        return replace(decisions, note=_read_as_classes(decisions.classes))
 
     def _look_like_amounts(self, y_pred: pd.Series) -> bool:
         named = self.pos_label is not None or self.favorable_label is not None
@@ -72,31 +86,32 @@ class Stored:
         if sides and (distinct := max(side.nunique() for side in sides)) <= MAX_CLASSES:
             raise InputError(
                 f"There are {distinct} distinct whole numbers, which could be classes or amounts. "
-                "Set task to 'classification' or 'regression'."
+                f"Set {_TASK} to 'classification' or 'regression'."
             )
         return bool(sides)
 
     def _decisions(self, y_pred: pd.Series) -> Decisions:
         if holds_fractions(y_pred):
             raise InputError(
-                "y_pred holds fractions, which look like probabilities, not predicted labels. "
-                "Pass them as y_score, or set task to 'regression' if they are amounts."
+                f"{_PREDICTED} holds fractions, which look like probabilities, not predicted labels. "
+                f"Pass them as {_SCORE}, or set {_TASK} to 'regression' if they are amounts."
             )
-        predicted = Coded.of(y_pred, "y_pred", MAX_CLASSES).without_blanks()
+        predicted = Coded.of(y_pred, _PREDICTED, MAX_CLASSES).without_blanks()
         if (missing := predicted.codes < 0).any():
             raise InputError(
-                f"y_pred is missing (NaN) in {counted(int(missing.sum()), 'row')}; the first is row "
-                f"{y_pred.index[missing][0]}. Remove those rows, or give them a label of their own."
+                f"{_PREDICTED} is missing (NaN) in {counted(int(missing.sum()), 'row')}; the first "
+                f"is row {y_pred.index[missing][0]}. Remove those rows, or give them a label of "
+                "their own."
             )
         true = self._truth(len(y_pred))
         classes = self._classes(classes_of(true.values, predicted.values))
         codes = predicted.recoded(classes.labels)
         if self.y_score is None:
             return Decisions(classes, true.recoded(classes.labels), codes)
-        score = as_numbers(self.y_score, "y_score")
+        score = as_numbers(self.y_score, _SCORE)
         if classes.positive is None:
             raise InputError(
-                "With more than two classes, name the one that y_score scores: pos_label."
+                f"With more than two classes, name the one that {_SCORE} scores: {_POSITIVE}."
             )
         chosen = codes == classes.positive
         if chosen.any() and not chosen.all() and score[chosen].mean() < score[~chosen].mean():
@@ -108,10 +123,10 @@ class Stored:
     def _cut(self, score: Floats, threshold: float | None) -> Decisions:
         if threshold is None and not _in_unit(score):
             raise InputError(
-                f"y_score ranges from {score.min():g} to {score.max():g}, so it is no probability. "
-                "Give the threshold from which the positive class is predicted."
+                f"{_SCORE} ranges from {score.min():g} to {score.max():g}, so it is no probability. "
+                f"Give the {_THRESHOLD} from which the positive class is predicted."
             )
-        cut = 0.5 if threshold is None else check_number("threshold", threshold)
+        cut = 0.5 if threshold is None else check_number(f"{_THRESHOLD}", threshold)
         true = self._truth(len(score))
         classes = self._classes(self._two_labels(list(true.values)))
         positive = classes.positive or 0
@@ -126,8 +141,8 @@ class Stored:
                 and (label == 0 or not true.values)
             ):
                 raise InputError(
-                    f"y_score could rise or fall with {label!r}. Name the class that a high score "
-                    "stands for with pos_label."
+                    f"{_SCORE} could rise or fall with {label!r}. Name the class that a high score "
+                    f"stands for with {_POSITIVE}."
                 )
         predicted = np.where(score >= cut, positive, 1 - positive).astype(np.int8)
         note = f"{label!r} was predicted where the score is at least {cut:g}."
@@ -146,11 +161,23 @@ class Stored:
 
     def _truth(self, n_rows: int) -> Coded:
         if self.y_true is not None and holds_fractions(self.y_true):
-            raise InputError("y_true holds fractions, but it must hold each row's true class.")
-        return coded_truth(self.y_true, n_rows, "y_true")
+            raise InputError(f"{_TRUE} holds fractions, but it must hold each row's true class.")
+        return coded_truth(self.y_true, n_rows, _TRUE)
 
     def _classes(self, labels: tuple[Label, ...]) -> Classes:
         return Classes.resolve(labels, self.pos_label, self.favorable_label)
+
+
+def _read_as_classes(classes: Classes) -> str:
+    """Whole numbers, such as grades, could as well be amounts."""
+    labels = classes.labels
+    if len(labels) < 3 or any(isinstance(label, str) for label in labels):
+        return ""
+    return (
+        f"The {len(labels)} whole numbers from {labels[0]} to {labels[-1]} were read as classes, "
+        "so a near miss counts as a plain error. If they are amounts, such as grades, audit them "
+        "with the task 'regression'."
+    )
 
 
 def _in_unit(score: Floats) -> bool:
@@ -159,6 +186,6 @@ def _in_unit(score: Floats) -> bool:
 
 def _falling(label: Label, where: str) -> InputError:
     return InputError(
-        f"y_score must rise with the positive class, {label!r}, but it is lower where that class "
-        f"is {where}. Set pos_label to the class that it scores."
+        f"{_SCORE} must rise with the positive class, {label!r}, but it is lower where that class "
+        f"is {where}. Set {_POSITIVE} to the class that it scores."
     )

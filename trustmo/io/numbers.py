@@ -1,87 +1,92 @@
 """Reads numbers as people write them, and refuses those that could mean two things."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from trustmo.core.arrays import Floats
-from trustmo.core.errors import InputError
+from trustmo.core.arrays import Bools, Floats
+from trustmo.core.errors import InputError, parameter
 
-# How programs spell a gap. In a column of groups, each is a name like any other.
-GAPS = frozenset({"", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "?", "-", "."})
+# How programs spell a missing number. In a column of names, each is a name like any other.
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "?", "-", "."})
 
-_SPACING = "[ '’\u00a0\u202f]"
+_TRIAL_ROWS = 100
+_OTHER = {".": ",", ",": "."}
+_PATTERNS = {
+    mark: rf"[+-]?((\d+|[1-9]\d{{0,2}}([{other}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+|%)?"
+    for mark, other in _OTHER.items()
+}
 _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}%?"
 
 
-def _pattern(mark: str) -> str:
-    point, group = (r"\.", ",") if mark == "." else (",", r"\.")
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
-    return rf"[+-]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?%?"
+def marks_shown(texts: pa.Array) -> set[str]:
+    """The decimal marks in a column of numbers. 1,5 and 0,125 show one, but 1,234 does not."""
+    _, fits, numeric = _inspected(texts)
+    return {mark for mark in fits if numeric and (fits[mark] & ~fits[_OTHER[mark]]).any()}
 
 
-def tidied(texts: pd.Series) -> pd.Series:
-    """Without a typographic minus, or spaces between thousands or before a per cent sign."""
-    plain = texts.str.strip().str.replace("−", "-")
-    # Twice, since the matches for neighbouring gaps overlap.
+def parse_numbers(
+    texts: pa.Array, mark: str | None, fixed: bool, locate: Callable[[Bools], str], column: str
+) -> Floats:
+    """NaN for what is no number. `locate` describes the first of some texts, for an error.
+
+    `mark` is the file's decimal mark, if known. Unless it is `fixed`, the column overrules it.
+    """
+    plain, fits, numeric = _inspected(texts)
+    only = {each: fits[each] & ~fits[other] for each, other in _OTHER.items()}
+    own = [] if fixed else [each for each in only if only[each].any()]
+    if numeric and len(own) == 2:
+        raise InputError(
+            f"The column {column!r} mixes decimal marks: {locate(only['.'])} and "
+            f"{locate(only[','])}. Write them in one way."
+        )
+    if not own and not mark and numeric and (doubt := _matches(plain, _EITHER_WAY)).any():
+        raise InputError(
+            f"In the column {column!r}, {locate(doubt)}, which could have a decimal mark or a "
+            f"thousands separator. Give the decimal mark with {parameter('decimal')}."
+        )
+    mark = own[0] if own else mark or "."
+    digits = pc.if_else(fits[mark], plain, None)
+    # Per cent as an exponent, since dividing by 100 would change the last digit.
+    for old, new in ((_OTHER[mark], ""), (",", "."), ("%", "e-2")):
+        digits = pc.replace_substring(digits, old, new)
+    return _floats(digits).copy()
+
+
+def plain_numbers(texts: pa.Array, mark: str) -> Floats | None:
+    """The quick way, for numbers and blanks as a program writes them; None for anything else."""
+    # A cast is slow to fail, so a column of words must show itself on a few rows.
+    if len(texts) > _TRIAL_ROWS and not _inspected(texts[:_TRIAL_ROWS])[2]:
+        return None
+    if mark == ",":
+        if pc.any(pc.match_substring(texts, ".")).as_py():
+            return None
+        texts = pc.replace_substring(texts, ",", ".")
+    if n_blank := pc.sum(blank := pc.equal(texts, "")).as_py():
+        texts = pc.if_else(blank, None, texts)
+    with suppress(pa.ArrowInvalid):
+        if np.count_nonzero(~np.isfinite(values := _floats(texts))) == n_blank < len(texts):
+            return values
+    return None
+
+
+def _floats(texts: pa.Array) -> Floats:
+    return texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _inspected(texts: pa.Array) -> tuple[pa.Array, dict[str, Bools], bool]:
+    """The texts tidied, which of them fit each mark, and whether all are numbers or missing."""
+    plain = pc.replace_substring(pc.utf8_trim_whitespace(texts), "−", "-")
+    # Spaces between thousands, twice, since the matches for neighbouring ones overlap.
     for _ in range(2):
-        plain = plain.str.replace(rf"(\d){_SPACING}(\d{{3}}|%)", r"\1\2", regex=True)
-    return plain
+        plain = pc.replace_substring_regex(plain, "(\\d)[ '’\u00a0\u202f](\\d{3}|%)", r"\1\2")
+    fits = {mark: _matches(plain, pattern) for mark, pattern in _PATTERNS.items()}
+    missing = np.array(pc.is_in(pc.utf8_lower(plain), pa.array(MISSING)))
+    return plain, fits, bool((fits["."] | fits[","] | missing).all())
 
 
-@dataclass(frozen=True)
-class Notation:
-    """`mark` is the file's decimal mark, or None where nothing in the file shows it."""
-
-    mark: str | None
-
-    @classmethod
-    def of(cls, columns: Iterable[pd.Series], separator: str | None) -> "Notation":
-        """From each column's distinct texts. 1,5 and 0,125 show the mark, but 1,234 does not."""
-        shown = set()
-        for texts in columns:
-            sample = tidied(texts.head(2_000))
-            point, comma = (sample.str.fullmatch(_pattern(mark)) for mark in ".,")
-            if (point | comma | sample.str.casefold().isin(GAPS)).all():
-                shown |= {
-                    mark
-                    for mark, only in ((".", point & ~comma), (",", comma & ~point))
-                    if only.any()
-                }
-        if not shown and separator in (",", None):
-            return cls(".")
-        return cls(shown.pop() if len(shown) == 1 else None)
-
-    def read(self, texts: pd.Series, rows: np.ndarray, column: str, fixed: bool = False) -> Floats:
-        """NaN for what is no number. `rows` holds where each text first occurs.
-
-        Unless the mark was `fixed` by the user, a column's own values overrule the file's.
-        """
-        plain = tidied(texts)
-        fits = {mark: plain.str.fullmatch(_pattern(mark)).to_numpy(bool) for mark in ".,"}
-        only = {mark: fits[mark] & ~fits[other] for mark, other in (".,", ",.")}
-        own = [] if fixed else [mark for mark in only if only[mark].any()]
-        numeric = (fits["."] | fits[","] | plain.str.casefold().isin(GAPS)).all()
-        if numeric and len(own) == 2:
-            i, j = (int(np.argmax(only[mark])) for mark in own)
-            raise InputError(
-                f"The column {column!r} mixes decimal marks: row {rows[i]} holds {texts.iloc[i]!r} "
-                f"and row {rows[j]} holds {texts.iloc[j]!r}. Write them in one way."
-            )
-        mark = own[0] if own else self.mark
-        if mark is None and numeric and (doubt := plain.str.fullmatch(_EITHER_WAY)).any():
-            i = int(np.argmax(doubt))
-            raise InputError(
-                f"In the column {column!r}, row {rows[i]} holds {texts.iloc[i]!r}, which could have "
-                "a decimal mark or a thousands separator. Give the decimal mark with --decimal."
-            )
-        mark = mark or "."
-        digits = plain.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
-        # As an exponent, since dividing by 100 would differ from the plain number in its last digit.
-        digits = digits.str.replace(r"^([^eE]*)%$", r"\1e-2", regex=True)
-        usable = fits[mark] & ~digits.str.endswith("%").to_numpy(bool)
-        values = np.full(len(texts), np.nan)
-        values[usable] = digits[usable].to_numpy(dtype=object).astype(float)
-        return values
+def _matches(texts: pa.Array, pattern: str) -> Bools:
+    return np.array(pc.match_substring_regex(texts, f"^{pattern}$"), dtype=bool)
