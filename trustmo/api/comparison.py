@@ -3,6 +3,7 @@
 from typing import Any
 
 from trustmo.api.result import ExplainerComparison
+from trustmo.auditing.data_findings import model_reading
 from trustmo.auditing.explanation_section import audit_explanations
 from trustmo.auditing.provenance import provenance
 from trustmo.auditing.stopping import out_of_time
@@ -123,6 +124,9 @@ def compare_explainers(
             findings.append(out_of_time("comparison may have been cut short"))
     return ExplainerComparison(
         AuditRecord(
-            provenance=facts, findings=worst_first(findings), fairness=None, explanations=result
+            provenance=facts,
+            findings=worst_first([*findings, *model_reading(wrapped.note)]),
+            fairness=None,
+            explanations=result,
         )
     )

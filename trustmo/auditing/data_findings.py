@@ -21,10 +21,7 @@ def data_findings(result: FairnessResult, reading: str) -> Iterator[Finding]:
             detail="No label was named. If it is the harmful outcome, such as a default or a "
             "fraud flag, name the other with favorable_label: the verdicts depend on it.",
         )
-    if reading:
-        yield Finding(
-            code="model.reading", severity="note", title="How the model was read", detail=reading
-        )
+    yield from model_reading(reading)
     yield from _unlabelled(result)
     yield from _groups(result)
     yield from _one_decision(result)
@@ -32,6 +29,14 @@ def data_findings(result: FairnessResult, reading: str) -> Iterator[Finding]:
     yield from _no_better_than_guessing(result)
     yield from _neglected_classes(result)
     yield from _unequal_base_rates(result)
+
+
+def model_reading(note: str) -> list[Finding]:
+    """A finding on what had to be assumed about a model, if anything."""
+    if not note:
+        return []
+    title = "How the model was read"
+    return [Finding(code="model.reading", severity="note", title=title, detail=note)]
 
 
 def unsearched_columns(names: tuple[str, ...]) -> list[Finding]:

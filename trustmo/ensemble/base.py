@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError, InputTypeError, LimitError, TrustmoError
 from trustmo.core.labels import MAX_CLASSES, find_label, plain_label
-from trustmo.core.rows import Rows, as_numbers, as_table, is_frame
+from trustmo.core.rows import Rows, as_numbers, as_table, dense, is_frame
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.text import quoted
 from trustmo.core.work import Workers, one_thread, workers
@@ -56,7 +57,7 @@ class TableEstimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def _leave_out(self, X: Any, sensitive: Any) -> None:
@@ -71,10 +72,15 @@ class TableEstimator(BaseEstimator):
             if is_frame(X):
                 table = as_table(X).drop(columns=getattr(self, "_left_out", []), errors="ignore")
                 return validate_data(self, table, reset=reset, skip_check_array=True)
+            if sparse.issparse(X):
+                X = self._dense(X)
             # Through objects, or NumPy would turn the numbers in a list with text into text.
             given = np.array(X, dtype=object) if isinstance(X, list) else X
             options = {"dtype": None, "ensure_all_finite": False}
             return as_table(validate_data(self, given, reset=reset, **options))
+
+    def _dense(self, X: Any) -> np.ndarray:
+        return dense(X, "X")
 
     def _target(self, rows: Rows, y: Any) -> pd.Series:
         if y is None:

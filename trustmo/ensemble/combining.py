@@ -15,6 +15,7 @@ from trustmo.core.seeds import resolve_seed
 from trustmo.core.text import quoted
 from trustmo.core.validation import check_choice
 from trustmo.ensemble.base import rows_of
+from trustmo.ensemble.listed import Listed
 from trustmo.ensemble.members import as_votes, classes_of, member_outputs
 from trustmo.optimize.runner import Budget, Search, evolve
 
@@ -90,6 +91,13 @@ def bits(genes: Floats) -> np.ndarray:
     return (genes > 0.5) | (np.arange(genes.shape[1]) == genes.argmax(axis=1, keepdims=True))
 
 
+def readable(ensemble: Any, X: Any, y: Any) -> Any:
+    """An ensemble as it is, and a list of models with each one wrapped."""
+    if not isinstance(ensemble, list | tuple):
+        return ensemble
+    return Listed.of(ensemble, X, rows_of(X, as_table(X)).column(y, "y"))
+
+
 def judged_outputs(ensemble: Any, X: Any, y: Any, votes: bool = False) -> tuple[Floats, Floats]:
     """The members' outputs, and the outcomes in the same form."""
     column = rows_of(X, as_table(X)).column(y, "y")
@@ -108,20 +116,24 @@ def judged_outputs(ensemble: Any, X: Any, y: Any, votes: bool = False) -> tuple[
 class Combined:
     """The result of `combine`: a fitted model with `weights_`, which can be audited."""
 
-    def __init__(self, ensemble: Any, combiner: Combiner) -> None:
+    def __init__(self, ensemble: Any, combiner: Combiner, members: Any) -> None:
         self.ensemble, self._combiner, self.weights_ = ensemble, combiner, combiner.weights
-        self.classes_ = classes_of(ensemble)
+        self._members, self.classes_ = members, classes_of(members)
         for name in ("feature_names_in_", "n_features_in_"):
             if hasattr(ensemble, name):
                 setattr(self, name, getattr(ensemble, name))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle from trustmo's first release holds the ensemble alone.
+        vars(self).update({"_members": state["ensemble"]} | state)
+
     def predict_proba(self, X: Any) -> Floats:
         if self.classes_ is None:
             raise InputError("A regression has no probabilities.")
-        return self._combiner(member_outputs(self.ensemble, X, self._combiner.votes))
+        return self._combiner(member_outputs(self._members, X, self._combiner.votes))
 
     def predict(self, X: Any) -> Any:
-        outputs = self._combiner(member_outputs(self.ensemble, X, self._combiner.votes))
+        outputs = self._combiner(member_outputs(self._members, X, self._combiner.votes))
         return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
 
@@ -154,7 +166,7 @@ def combine(
     >>> combine(members, X, y).weights_.round(6).tolist()
     [0.75, 0.25]
     """
-    outputs, targets = judged_outputs(ensemble, X, y)
-    return Combined(
-        ensemble, Combiner.of(method, outputs, targets, resolve_seed(random_state), algorithm)
-    )
+    members = readable(ensemble, X, y)
+    outputs, targets = judged_outputs(members, X, y)
+    combiner = Combiner.of(method, outputs, targets, resolve_seed(random_state), algorithm)
+    return Combined(ensemble, combiner, members)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats, defined_mean, divide
 from trustmo.core.errors import InputError
-from trustmo.ensemble.combining import judged_outputs
+from trustmo.ensemble.combining import judged_outputs, readable
 
 
 def diversity(ensemble: Any, X: Any, y: Any) -> pd.Series:
@@ -24,7 +24,7 @@ def diversity(ensemble: Any, X: Any, y: Any) -> pd.Series:
     >>> list(diversity(RandomForestClassifier(5).fit(X, y), X, y).index)
     ['q', 'disagreement', 'double_fault', 'kohavi_wolpert', 'entropy', 'generalized']
     """
-    outputs, targets = judged_outputs(ensemble, X, y, votes=True)
+    outputs, targets = judged_outputs(readable(ensemble, X, y), X, y, votes=True)
     if outputs.shape[-1] == 1 or len(outputs) < 2:
         raise InputError("Diversity is measured among two or more classifiers.")
     return diversity_of(outputs.argmax(axis=-1) != targets.argmax(axis=-1))

@@ -3,22 +3,18 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from trustmo.core.arrays import Floats
-from trustmo.core.errors import InputError, InputTypeError, ModelError
-from trustmo.core.text import quoted
+from trustmo.core.errors import InputTypeError, ModelError
+from trustmo.core.feeding import model_input
+from trustmo.core.model import plain_array
+from trustmo.ensemble.listed import Listed
 
 
 def classes_of(ensemble: Any) -> np.ndarray | None:
     """None for a regression."""
-    if not isinstance(ensemble, list | tuple):
-        return getattr(ensemble, "classes_", None)
-    known = [getattr(member, "classes_", None) for member in ensemble]
-    if len({classes is None for classes in known}) != 1:
-        raise InputError(
-            "The members must be one or more, all fitted classifiers or all regressors."
-        )
-    return None if known[0] is None else np.unique(np.concatenate([np.asarray(c) for c in known]))
+    return getattr(ensemble, "classes_", None)
 
 
 def member_outputs(ensemble: Any, X: Any, votes: bool = False) -> Floats:
@@ -26,24 +22,22 @@ def member_outputs(ensemble: Any, X: Any, votes: bool = False) -> Floats:
 
     With `votes`, or where it has no probabilities, a member's own prediction counts.
     """
-    names = getattr(ensemble, "feature_names_in_", None)
-    given = getattr(X, "columns", None)
-    if (
-        names is not None
-        and given is not None
-        and (missing := [n for n in names if n not in given])
-    ):
-        raise InputError(f"X lacks the columns {quoted(missing)}, which the ensemble needs.")
+    if isinstance(ensemble, list | tuple):
+        ensemble = Listed.of(ensemble, X, None)
+    if isinstance(ensemble, Listed):
+        return ensemble.outputs(X, votes)
+    return _member_outputs(ensemble, model_input(ensemble, X), votes)
+
+
+def _member_outputs(ensemble: Any, X: Any, votes: bool) -> Floats:
     if hasattr(ensemble, "steps"):
         for _, step in ensemble.steps[:-1]:
             # A sampler acts only in training, and has no transform.
             X = step.transform(X) if hasattr(step, "transform") else X
-        return member_outputs(ensemble[-1], X, votes)
+        return _member_outputs(ensemble[-1], X, votes)
     if hasattr(ensemble, "member_outputs"):
         return ensemble.member_outputs(X)
     classes = classes_of(ensemble)
-    if isinstance(ensemble, list | tuple):
-        return np.array([outputs_of(member, X, classes, votes) for member in ensemble])
     from sklearn import ensemble as known
 
     forests: tuple[type, ...] = (known.RandomForestClassifier, known.RandomForestRegressor)
@@ -58,8 +52,8 @@ def member_outputs(ensemble: Any, X: Any, votes: bool = False) -> Floats:
         )
     if not hasattr(ensemble, "estimators_"):
         raise ModelError("The ensemble is not fitted. Call its fit method first.")
-    if not voting:
-        X = np.asarray(X[names] if names is not None and hasattr(X, "columns") else X)
+    if not voting and isinstance(X, pd.DataFrame):
+        X = plain_array(X)
     # But for AdaBoost's, these members were trained on the classes' positions.
     if classes is not None and not boosting:
         classes = np.arange(len(classes))
@@ -74,7 +68,7 @@ def member_outputs(ensemble: Any, X: Any, votes: bool = False) -> Floats:
 
 def outputs_of(member: Any, X: Any, classes: np.ndarray | None, votes: bool = False) -> Floats:
     if classes is None:
-        return np.reshape(member.predict(X), (len(X), 1))
+        return np.reshape(member.predict(X), (-1, 1))
     if votes or not hasattr(member, "predict_proba"):
         return (np.asarray(member.predict(X))[:, None] == classes).astype(float)
     return member.predict_proba(X) @ (np.asarray(member.classes_)[:, None] == classes)

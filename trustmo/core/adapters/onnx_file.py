@@ -68,6 +68,11 @@ class OnnxModel:
         """What had to be assumed about the second output."""
         return _NOTES.get(self.kind, "")
 
+    @property
+    def gives_labels(self) -> bool:
+        """Whether it returns labels with their scores, as an exported classifier does."""
+        return len(self._session.get_outputs()) > 1
+
     def text_positions(self) -> list[int]:
         """The columns that the model takes as text."""
         inputs = self._session.get_inputs()
@@ -94,7 +99,7 @@ class OnnxModel:
 
     def with_classes(self, X: Any) -> Self:
         """A model that returns labels and their probabilities shows its classes on some rows."""
-        if len(self._session.get_outputs()) == 1:
+        if not self.gives_labels:
             return self
         labels, *rest = self._run(X)
         if len(rest) > 1 or np.asarray(labels).dtype.kind == "f":
@@ -120,6 +125,9 @@ class OnnxModel:
     def _checked_classes(self, labels: np.ndarray, output: Any) -> np.ndarray:
         shown = _classes_shown(labels, output)
         mapped = isinstance(output, list)
+        if not mapped and output.shape[1:] == (2,) and output.min() < -_ROUNDING:
+            # A margin and its negative come in either order, so they say nothing of the classes'.
+            shown = {} if self.classes_ is not None else dict(enumerate(np.unique(labels).tolist()))
         if self.classes_ is not None:
             if not mapped and not shown.items() <= dict(enumerate(self.classes_)).items():
                 raise ModelError(

@@ -8,10 +8,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
+from trustmo.core.feeding import table_for
 from trustmo.core.rows import is_frame
 from trustmo.core.seeds import stream
 from trustmo.core.validation import check_choice, check_count, check_fraction, check_positive
@@ -26,7 +28,7 @@ from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import FEWEST_TO_SPLIT, Panel
 from trustmo.ensemble.fair.plain import PlainTrainer
 from trustmo.ensemble.fair.protected import protected_columns
-from trustmo.ensemble.fair.scoring import Scorer, unseen_logits
+from trustmo.ensemble.fair.scoring import Scorer, fitted_caller, unseen_logits
 from trustmo.ensemble.networks import Networks
 from trustmo.ensemble.splitting import dealt, typicality
 from trustmo.ensemble.strategies import STRATEGIES
@@ -191,6 +193,8 @@ class FairEnsembleClassifier(TableClassifier):
             self._scorer, logits = None, None
             if self.estimator is not None:
                 scorer = Scorer((self.estimator,), self.classes_[self._pos], None, is_frame(X))
+                if self._comes_fitted():
+                    scorer = replace(scorer, call=fitted_caller(self.estimator, X, table))
                 cv = None if self.prefit else self.cv
                 self._scorer, logits = unseen_logits(
                     scorer, table, self.classes_[codes], cv, seed, pool
@@ -229,6 +233,16 @@ class FairEnsembleClassifier(TableClassifier):
         shares = self._candidates.shares[numbers]
         used = shares.any(axis=0)
         return pd.DataFrame((shares[:, used] @ self._chances(table, used)).T, table.index, numbers)
+
+    def _comes_fitted(self) -> bool:
+        return self.estimator is not None and (
+            self.prefit or isinstance(self.estimator, FrozenEstimator)
+        )
+
+    def _dense(self, X: Any) -> np.ndarray:
+        return (
+            table_for(self.estimator, X).to_numpy() if self._comes_fitted() else super()._dense(X)
+        )
 
     def _checked_options(self) -> tuple[Objectives, Budget]:
         objectives = Objectives.of(self.objectives)

@@ -12,8 +12,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import get_tags
 
+from trustmo.core.adapters.xgboost_model import margin_function
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError, ModelError, described
+from trustmo.core.feeding import caller_for
+from trustmo.core.inputs import fitted_names, fitted_width, match_columns
+from trustmo.core.model import Caller
 from trustmo.core.seeds import child_seed
 from trustmo.core.text import quoted
 from trustmo.core.work import Workers
@@ -27,7 +31,10 @@ _NAMED = (
 
 @dataclass(frozen=True)
 class Scorer:
-    """The mean of its estimators' logits. `encoder` is for those that cannot take the table."""
+    """The mean of its estimators' logits. `encoder` is for those that cannot take the table.
+
+    `call` gives a model that came fitted its own columns, in the form that it takes.
+    """
 
     estimators: tuple[Any, ...]
     positive: Any
@@ -35,8 +42,11 @@ class Scorer:
     named: bool
     slope: float = 1.0
     intercept: float = 0.0
+    call: Caller | None = None
 
     def inputs(self, table: pd.DataFrame) -> Any:
+        if self.call is not None:
+            return self.call.model_input(table)
         if self.encoder is not None:
             return self.encoder(table)
         return table if self.named else table.to_numpy()
@@ -57,7 +67,9 @@ class Scorer:
         classes = list(estimator.classes_)
         if len(classes) != 2 or self.positive not in classes:
             raise ModelError(f"The estimator's classes, {quoted(classes)}, are not those of y.")
-        if hasattr(estimator, "predict_proba"):
+        if (margins := margin_function(estimator)) is not None:
+            raw = margins(inputs)
+        elif hasattr(estimator, "predict_proba"):
             chances = estimator.predict_proba(inputs)[:, 1]
             raw = logit(np.clip(chances, 1e-4, 1 - 1e-4, dtype=float))
         else:
@@ -70,6 +82,16 @@ class Scorer:
         except Exception as error:
             raise ModelError(f"The estimator failed to fit: {described(error)}{_NAMED}") from error
         return replace(self, estimators=(estimator,))
+
+
+def fitted_caller(estimator: Any, X: Any, table: pd.DataFrame) -> Caller | None:
+    """How to call a fitted estimator. None where X lacks its columns: its own error says more."""
+    names = fitted_names(estimator)
+    if names is not None and len(match_columns(names, table.columns)) < len(names):
+        return None
+    if fitted_width(estimator) not in (None, table.shape[1]) and names is None:
+        return None
+    return caller_for(estimator, X, table)
 
 
 def unseen_logits(
