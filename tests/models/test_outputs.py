@@ -218,6 +218,30 @@ def test_levels_outside_ascii_reach_xgboost():
     assert rates(audit(model, table)) == rates_of(model.predict(table))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "int32"])
+def test_whole_number_levels_reach_xgboost_in_their_own_type(dtype):
+    table = X.assign(c=pd.Categorical(X.c.astype(dtype)))
+    model = xgboost.XGBClassifier(n_estimators=2, enable_categorical=True, n_jobs=1)
+    model.fit(table, X.c % 2)
+    assert rates(audit(model, X, y=None)) == rates_of(model.predict(table))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        xgboost.XGBClassifier(n_estimators=3, enable_categorical=True, n_jobs=1),
+        lightgbm.LGBMClassifier(n_estimators=8, min_data_per_group=5, verbose=-1, n_jobs=1),
+    ],
+    ids=["xgboost", "lightgbm"],
+)
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_an_array_holds_the_codes_of_categories(model):
+    table = X.assign(c=pd.Categorical(X.c + 1))
+    result = audit(model.fit(table, X.c % 2), X.to_numpy(), y=None)
+    assert rates(result) == rates_of(model.predict(table))
+    assert "codes" in reading(result)
+
+
 def test_levels_that_the_model_does_not_know_are_named():
     table = X.assign(kind=pd.Categorical(np.where(Y, "p", "q"), ordered=True))
     model = lightgbm.LGBMClassifier(n_estimators=8, verbose=-1, n_jobs=1).fit(table, Y)

@@ -39,6 +39,15 @@ def test_a_column_of_containers_reaches_the_model_and_is_not_searched(cells, oth
         assert [role.column for role in each.fairness.column_roles] == others
 
 
+def test_a_column_of_lists_is_explained():
+    table = X.assign(v=LISTS)
+    result = tm.audit(long_lists, table, sensitive_features=SEX, n_rows=2, diversity_rows=0)
+    assert not [found.code for found in result.findings if found.code.endswith("failed")]
+    codes = tm.reason_codes(long_lists, table.head(20), table, background=10, stability_runs=0)
+    assert codes.summary.index.tolist() == ["v"]
+    assert codes.table["reason"].str.contains("[1]", regex=False).all()
+
+
 def test_a_multiindex_gives_an_attribute_for_each_level():
     index = pd.MultiIndex.from_arrays([SEX, X.c > 4])
     own, framed = (

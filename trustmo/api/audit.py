@@ -64,9 +64,10 @@ def audit(
 
     Parameters
     ----------
-    model : estimator or callable
-        A fitted estimator or Pipeline, or a function from rows to labels or probabilities.
-    X : DataFrame or array
+    model : estimator, Booster, path or callable
+        A fitted estimator, Pipeline or Booster; the path of an XGBoost, LightGBM, CatBoost or ONNX
+        file; or a function from rows to labels or probabilities.
+    X : DataFrame, array or sparse matrix
         Rows that the model was not trained on. Columns that it does not take are left out.
     y : array-like, optional
         True outcomes. Without them only selection rates are compared.

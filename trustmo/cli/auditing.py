@@ -52,7 +52,11 @@ _running_options = together(
 @click.option("--positive", metavar="LABEL", help="The class that scores, TPR and FPR refer to.")
 @click.option("--prediction", metavar="COL", help="Stored predictions.")
 @click.option("--score", metavar="COL", help="Stored scores, rising with the positive class.")
-@click.option("--model", type=FILE, help="A fitted model, as a skops or ONNX file.")
+@click.option(
+    "--model",
+    type=FILE,
+    help="A fitted model, as a skops, ONNX, XGBoost, LightGBM or CatBoost file.",
+)
 @click.option("--threshold", type=float, help="Predict the positive class from this score up.")
 @click.option(
     "--task", type=click.Choice(["classification", "regression"]), help="Where it could be either."

@@ -20,6 +20,7 @@ from trustmo.core.inputs import (
     match_columns,
     text_positions,
 )
+from trustmo.core.labels import plain_label
 from trustmo.core.model import Caller, Model, plain_array
 from trustmo.core.rows import as_table, dense, is_frame
 from trustmo.core.text import quoted
@@ -77,6 +78,8 @@ def caller_for(model: Any, X: Any, table: pd.DataFrame) -> Caller:
         return _for_sparse(model, X, table, call)
     if call.array_dtype is not None:
         return call
+    if not is_frame(X) and (dtype := table.head(1).to_numpy().dtype).kind in "iuf":
+        return _for_codes(model, call, dtype)
     own = table[list(call.columns)]
     categories, notes = _categories(model, own)
     return replace(call, categories=categories, notes=(*call.notes, *notes, *_as_text(model, own)))
@@ -131,6 +134,15 @@ def _for_sparse(model: Any, X: Any, table: pd.DataFrame, call: Caller) -> Caller
     return as_sparse
 
 
+def _for_codes(model: Any, call: Caller, dtype: np.dtype[Any]) -> Caller:
+    """In an array of numbers, XGBoost and LightGBM read a categorical column as its codes."""
+    coded = [call.columns[j] for j in category_levels(model)]
+    if not coded:
+        return call
+    note = f"X is an array, so the model read {quoted(coded)} as the codes 0, 1, … of its levels."
+    return replace(call, array_dtype=dtype, notes=(note,))
+
+
 def _categories(model: Any, table: pd.DataFrame) -> tuple[dict[Hashable, list[Any]], list[str]]:
     """The levels of the columns that must become categoricals, and what was assumed."""
     categories, notes = {}, []
@@ -149,7 +161,7 @@ def _categories(model: Any, table: pd.DataFrame) -> tuple[dict[Hashable, list[An
         new = column[~column.isin(levels)].dropna()
         if len(new) and len(new) == column.count():
             raise InputError(
-                f"The model knows {name!r} by the levels {quoted(levels)}, "
+                f"The model knows {name!r} by the levels {quoted(map(plain_label, levels))}, "
                 f"but X holds {quoted(new.unique().tolist())}."
             )
         if len(new):

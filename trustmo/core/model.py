@@ -70,8 +70,10 @@ class Caller:
         except Exception as error:
             if type(error).__name__ == "NotFittedError":
                 raise ModelError("The model is not fitted. Call its fit method first.") from error
+            # XGBoost appends a native stack trace.
+            reason = str(error).partition("\nStack trace:")[0]
             raise ModelError(
-                f"The model failed on the data: {type(error).__name__}: {error}"
+                f"The model failed on the data: {type(error).__name__}: {reason}"
             ) from error
         _ROWS_PREDICTED.set(_ROWS_PREDICTED.get() + len(table))
         result = _in_row_order(returned, table.index)

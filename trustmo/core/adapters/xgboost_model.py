@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from scipy.special import softmax
 
 from trustmo.core.adapters.base import BoosterAdapter, comes_from, early_stopping_note
@@ -24,6 +25,8 @@ _KINDS: dict[str, OutputKind | None] = {
 }
 # These predict labels, so their scores must be asked for.
 _LABELLING = ("binary:hinge", "multi:softmax")
+# XGBoost's codes for the type of whole-number levels. It takes them back only in that type.
+_LEVEL_TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], start=9))
 
 
 class XgboostBooster(BoosterAdapter):
@@ -100,7 +103,7 @@ def category_levels(model: Any) -> dict[int, list[Any]]:
 
 def _decoded(column: dict[str, Any]) -> list[Any]:
     if "offsets" not in column:
-        return column["values"]
+        return list(np.array(column["values"], dtype=_LEVEL_TYPES.get(column["type"])))
     text = bytes(value % 256 for value in column["values"])
     # Outside ASCII, XGBoost can count characters where it cuts bytes, which garbles the levels.
     if not text.isascii():

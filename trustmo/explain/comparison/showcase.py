@@ -42,7 +42,7 @@ def example(plan: Plan, cases: Cases, rows: Sequence[int], trials: Sequence[Tria
         if name in trial.points:
             title = "MOFAE, recipe for all rows" if name == "mofae" else method_title(name)
             found.append(_explanation(name, title, trial.attributions[name], trial.points[name]))
-    values = tuple("missing" if pd.isna(row[n].iloc[0]) else str(row[n].iloc[0]) for n in row)
+    values = tuple("missing" if row[n].isna().iloc[0] else str(row[n].iloc[0]) for n in row)
     return Example(
         row=rows[case],
         explained=plan.setting.describe(target),

@@ -69,8 +69,8 @@ class People:
             decision = (decision > median).astype(int)
         own = [replace(g, codes=g.codes[rows]) for g in attributes if len(g.parts) == 1]
         unsearched = tuple(map(str, table.columns[nested]))
-        decision = decision.astype(int)
-        return cls(book, codes, own, decision, errors[rows], weight[rows], median, seed, unsearched)
+        classes = decision.astype(int)
+        return cls(book, codes, own, classes, errors[rows], weight[rows], median, seed, unsearched)
 
     def __len__(self) -> int:
         return len(self.codes)
