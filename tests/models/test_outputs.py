@@ -175,6 +175,11 @@ def test_a_boosters_probability_can_still_be_audited_as_an_amount():
     assert wrap_model(lgbm_booster(objective="binary"), X, task="regression").classes is None
 
 
+def test_an_empty_booster_is_named():
+    with pytest.raises(tm.ModelError, match="Booster is empty"):
+        audit(xgboost.Booster(), X)
+
+
 def test_a_tie_goes_to_the_first_class_as_in_the_library():
     rows, y = pd.DataFrame({"a": [0.0] * 8}), [0, 1] * 4
     model = xgboost.XGBClassifier(n_estimators=1, n_jobs=1).fit(rows, y)

@@ -12,6 +12,7 @@ from scipy.special import softmax
 
 from trustmo.core.adapters.base import BoosterAdapter, comes_from, early_stopping_note
 from trustmo.core.adapters.scikit_learn import flatten
+from trustmo.core.errors import ModelError
 from trustmo.core.model import OutputKind
 
 # Every other objective predicts amounts. reg:logistic is used for both shares and classes.
@@ -37,7 +38,10 @@ class XgboostBooster(BoosterAdapter):
     def __init__(self, booster: Any) -> None:
         self.booster = booster
         self.feature_names_in_ = booster.feature_names
-        self.n_features_in_ = booster.num_features()
+        try:
+            self.n_features_in_ = booster.num_features()
+        except ValueError as error:
+            raise ModelError("The Booster is empty. Train it, or load a model into it.") from error
         learner = json.loads(booster.save_config())["learner"]
         self.objective = learner["objective"]["name"]
         self.linear = learner["gradient_booster"]["name"] == "gblinear"
