@@ -43,9 +43,11 @@ def test_a_column_of_lists_is_explained():
     table = X.assign(v=LISTS)
     result = tm.audit(long_lists, table, sensitive_features=SEX, n_rows=2, diversity_rows=0)
     assert not [found.code for found in result.findings if found.code.endswith("failed")]
-    codes = tm.reason_codes(long_lists, table.head(20), table, background=10, stability_runs=0)
+    codes = tm.reason_codes(
+        long_lists, table.head(20), table, favorable_label=0, background=10, stability_runs=0
+    )
     assert codes.summary.index.tolist() == ["v"]
-    assert codes.table["reason"].str.contains("[1]", regex=False).all()
+    assert codes.table["reason"].str.startswith("V is [1, 1").all()
 
 
 def test_a_multiindex_gives_an_attribute_for_each_level():

@@ -11,6 +11,7 @@ from trustmo.core.arrays import Bools
 from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.feeding import table_like
 from trustmo.core.groups import Groups
+from trustmo.core.hashing import row_hashes
 from trustmo.core.labels import MAX_CLASSES, Coded
 from trustmo.core.model import Model
 from trustmo.core.outcomes import Decisions, Outcomes
@@ -179,7 +180,7 @@ def _refuse_overlap(rows: pd.DataFrame, train: pd.DataFrame) -> None:
     """Different people can have equal rows, about as often as they do within the training data."""
     both = pd.concat([rows, train], ignore_index=True).infer_objects()
     both = both.astype(dict.fromkeys(both.select_dtypes("number"), "float32"))
-    own, seen = np.split(pd.util.hash_pandas_object(both, index=False).to_numpy(), [len(rows)])
+    own, seen = np.split(row_hashes(both), [len(rows)])
     shared, natural = np.isin(own, seen).mean(), pd.Series(seen).duplicated(keep=False).mean()
     noise = np.sqrt((natural * (1 - natural) + 0.01) * (1 / len(own) + 2 / len(seen)))
     if shared > natural + 0.02 + 4 * noise:

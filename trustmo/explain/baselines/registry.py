@@ -10,6 +10,7 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.hashing import row_hashes
 from trustmo.core.seeds import stream
 from trustmo.core.text import folded
 from trustmo.core.validation import unknown_name
@@ -115,5 +116,5 @@ def _by_gradient(
 
 def _noise(rows: pd.DataFrame, target: int, seed: int) -> Floats:
     """Seeded by each row's values, so that it is a function of the row like any explainer."""
-    keys = pd.util.hash_pandas_object(rows, index=False).tolist()
+    keys = row_hashes(rows).tolist()
     return np.array([stream(seed, "noise", key).normal(size=rows.shape[1]) for key in keys])

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from trustmo.core.arrays import Floats
 from trustmo.explain.cases import Cases

@@ -32,7 +32,7 @@ def typical_values(reference: pd.DataFrame) -> dict[Hashable, Any]:
 def worded(
     column: Hashable, value: Any, wording: Wording, typical: Mapping[Hashable, Any], reference: str
 ) -> str:
-    missing = pd.isna(value)
+    missing = _is_missing(value)
     shown = "missing" if missing else f"{value:.10g}" if isinstance(value, float) else str(value)
     if (own := wording.get(column)) is not None:
         return str(own(value)) if callable(own) else _filled(own, value, shown)
@@ -44,12 +44,16 @@ def worded(
     return f"{name} ({shown}) is {side} the average of {reference}"
 
 
+def _is_missing(value: Any) -> bool:
+    return pd.api.types.is_scalar(value) and pd.isna(value)
+
+
 def _filled(text: str, value: Any, shown: str) -> str:
     """Only {value} is filled in, with its format if it has one. Other braces stay text."""
 
     def one(found: re.Match[str]) -> str:
         try:
-            return format(value, found[1]) if found[1] and not pd.isna(value) else shown
+            return format(value, found[1]) if found[1] and not _is_missing(value) else shown
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"In the wording {text!r}, {found[0]} does not fit: {error}."
