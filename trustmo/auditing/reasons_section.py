@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from trustmo.auditing.stopping import Section
-from trustmo.core.errors import InputError
+from trustmo.core.errors import InputError, parameter
 from trustmo.core.model import Model
 from trustmo.core.outcomes import Decisions, Outcomes
 from trustmo.core.work import Workers
@@ -25,7 +25,10 @@ def planned_reasons(
         return None
     options = ReasonOptions("all" if wanted is True else wanted, stability_runs=2)
     if not isinstance(outcomes, Decisions) or outcomes.classes.favorable is None:
-        raise InputError("reason_codes needs a classifier and its favorable_label.")
+        raise InputError(
+            f"{parameter('reason_codes')} needs a classifier and its "
+            f"{parameter('favorable_label')}."
+        )
     favorable = outcomes.classes.favorable
     setting = Setting.of(model, table, 1, outcomes.classes.labels[favorable], seed)
     declined = table.loc[outcomes.predicted != favorable, list(model.columns)]

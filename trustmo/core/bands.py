@@ -81,9 +81,13 @@ def is_quantity(column: pd.Series) -> bool:
     return numeric and column.nunique() > MOST_CODES
 
 
+def named_as_age(name: str) -> bool:
+    return "age" in re.split(r"[^a-z]+", name.lower())
+
+
 def _is_age(name: str, values: Floats) -> bool:
     in_years = values.min() >= 0 and AGE_EDGES[0] < values.max() < 130
-    return "age" in re.split(r"[^a-z]+", name.lower()) and bool(in_years)
+    return named_as_age(name) and bool(in_years)
 
 
 def _default_edges(name: str, values: Floats, whole: bool, n_bands: int) -> tuple[Floats, str]:

@@ -84,7 +84,9 @@ def holds_amounts(column: pd.Series) -> bool:
 
 def find_label(label: Any, classes: Sequence[Label], name: str) -> int:
     if plain_label(label) not in classes:
-        raise InputError(f"{name}={label!r} is not one of the labels, which are {quoted(classes)}.")
+        raise InputError(
+            f"{parameter(name)}={label!r} is not one of the labels, which are {quoted(classes)}."
+        )
     return classes.index(plain_label(label))
 
 
@@ -146,7 +148,7 @@ class Classes:
                 f"with {parameter('favorable_label')}."
             )
         named = [
-            find_label(label, labels, parameter(name))
+            find_label(label, labels, name)
             for name, label in (("pos_label", pos_label), ("favorable_label", favorable_label))
             if label is not None
         ]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats, Ints
-from trustmo.core.errors import InputError
+from trustmo.core.errors import InputError, parameter
 from trustmo.core.labels import MAX_CLASSES, Classes, Coded
 from trustmo.core.model import Model
 from trustmo.core.rows import as_numbers
@@ -74,9 +74,11 @@ Outcomes = Decisions | Amounts
 def weighted(outcomes: Outcomes, column: pd.Series | None) -> Outcomes:
     if column is None:
         return outcomes
-    weight = as_numbers(column, "sample_weight")
+    weight = as_numbers(column, parameter("sample_weight"))
     if weight.min() < 0 or weight.max() == 0:
-        raise InputError("sample_weight must not be negative, or zero in every row.")
+        raise InputError(
+            f"{parameter('sample_weight')} must not be negative, or zero in every row."
+        )
     # Scaled by a power of two, which is exact, so that squares neither overflow nor vanish.
     return replace(outcomes, weight=np.ldexp(weight, -np.frexp(weight.max())[1]))
 
@@ -107,7 +109,10 @@ def model_outcomes(
 
 def refuse_labels_for_amounts(pos_label: Any, favorable_label: Any) -> None:
     if pos_label is not None or favorable_label is not None:
-        raise InputError("Amounts have no classes: leave out favorable_label and pos_label.")
+        raise InputError(
+            f"Amounts have no classes: leave out {parameter('favorable_label')} and "
+            f"{parameter('pos_label')}."
+        )
 
 
 def coded_truth(y: pd.Series | None, n_rows: int, name: str) -> Coded:

@@ -11,7 +11,7 @@ from trustmo.core.adapters import BoosterAdapter, OnnxModel, TorchModel, adapted
 from trustmo.core.adapters.scikit_learn import scoring_each_class
 from trustmo.core.adapters.xgboost_model import margin_function
 from trustmo.core.arrays import Ints
-from trustmo.core.errors import InputError, InputTypeError, ModelError
+from trustmo.core.errors import InputError, InputTypeError, ModelError, parameter
 from trustmo.core.feeding import caller_for, table_for
 from trustmo.core.inputs import fitted_names
 from trustmo.core.labels import (
@@ -242,7 +242,8 @@ def _function(
     if guessing and not in_unit_range:
         raise ModelError(
             f"The model returns numbers from {returned.min():.4g} to {returned.max():.4g}, which "
-            "are neither labels nor probabilities. Pass threshold, or task='regression'."
+            f"are neither labels nor probabilities. Pass {parameter('threshold')}, or "
+            f"{parameter('task')}='regression'."
         )
     scored = _scored_class(classes, pos_label, favorable_label)
     own_cut = base.source.cut if declared else 0.5
@@ -271,8 +272,8 @@ def _check_direction(model: Model, scores: np.ndarray, y: pd.Series | None, pos_
         return
     if y is None and pos_label is not None:
         raise InputError(
-            f"With pos_label={pos_label!r}, the model's score could refer to either class. Make the "
-            "function return labels, or one column for each class."
+            f"With {parameter('pos_label')}={pos_label!r}, the model's score could refer to either "
+            "class. Make the function return labels, or one column for each class."
         )
     if y is not None and falls_with(
         scores, Coded.of(y, "y", MAX_CLASSES).recoded(classes), model.scored_class
@@ -280,7 +281,7 @@ def _check_direction(model: Model, scores: np.ndarray, y: pd.Series | None, pos_
         raise InputError(
             f"The model's score was read as rising with {scored!r}, but it is lower where y is "
             f"{scored!r}. Make the function return labels, or one column for each class. "
-            f"If it does score {scored!r}, say so with pos_label={scored!r}."
+            f"If it does score {scored!r}, say so with {parameter('pos_label')}={scored!r}."
         )
 
 
@@ -306,7 +307,7 @@ def _scored_class(classes: tuple[Label, ...], pos_label: Any, favorable_label: A
         return 1
     raise InputError(
         f"The labels are {quoted(classes)}, and the model's score could refer to either. "
-        "Name the class that a high score stands for with pos_label."
+        f"Name the class that a high score stands for with {parameter('pos_label')}."
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from trustmo.core.arrays import Ints
-from trustmo.core.errors import InputError
+from trustmo.core.errors import InputError, parameter
 from trustmo.core.groups import Groups
 from trustmo.core.labels import Classes
 from trustmo.core.outcomes import Amounts, Decisions, Outcomes
@@ -172,7 +172,10 @@ def _conditional(
     if isinstance(outcomes, Amounts):
         selected = above_median(outcomes.predicted, outcomes.weight)
     elif outcomes.classes.favorable is None:
-        raise InputError("Conditional parity needs the outcome that people want: favorable_label.")
+        raise InputError(
+            "Conditional parity needs the outcome that people want: "
+            f"{parameter('favorable_label')}."
+        )
     else:
         selected = outcomes.predicted == outcomes.classes.favorable
     for groups in attributes:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, divide
-from trustmo.core.errors import InputError, LimitError
+from trustmo.core.errors import InputError, LimitError, parameter
 from trustmo.core.validation import check_choice, check_count
 from trustmo.core.work import Workers
 from trustmo.explain.reasons import effects as adverse
@@ -45,7 +45,7 @@ def find_reasons(
     """`setting.target` is the favourable class. A time limit leaves a random sample of the rows."""
     model, favorable = setting.model, setting.target
     if favorable is None:
-        raise InputError("Name the outcome that people want with favorable_label.")
+        raise InputError(f"Name the outcome that people want with {parameter('favorable_label')}.")
     outputs, own = model.outputs(setting.data), model.outputs(rows)
     declined = model.decisions(rows, own) != favorable
     if model.kind == "decision" and options.reference == "near_cutoff":
