@@ -138,6 +138,13 @@ def test_thirty_codes_are_thirty_groups(suffix, first, more):
     assert len(audit(table, suffix, *options, "--bands", "county=20").fairness.counts) == 2
 
 
+@pytest.mark.parametrize("suffix", SAVERS)
+def test_ages_are_no_codes(suffix):
+    table = pd.DataFrame({"age": [f"{18 + i % 60:03}" for i in range(N)], "d": Y})
+    result = audit(table, suffix, "--prediction", "d", "--sensitive", "age")
+    assert result.fairness.counts["group"].tolist()[:2] == ["under 25", "25 to 39"]
+
+
 def test_a_workbooks_numbers_ignore_the_decimal_mark():
     scores = pd.Series([3.125, 1.5, "2,5", "1.250"] * 60, dtype=object)
     table = pd.DataFrame(

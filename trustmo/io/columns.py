@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from trustmo.core.arrays import Bools, Floats
+from trustmo.core.bands import named_as_age
 from trustmo.core.errors import InputError, LimitError
 from trustmo.core.groups import MAX_GROUPS
 from trustmo.core.labels import MAX_CLASSES, MOST_CODES, Label, plain_label
@@ -103,7 +104,8 @@ class Columns:
         Words in `unknown` stay as text, even among numbers. A column to be `cut` holds no codes.
         """
         known = _words(levels)
-        found = self._values(name, codes=not cut and len(known) == len(levels), unknown=unknown)
+        quantity = cut or named_as_age(name) or len(known) < len(levels)
+        found = self._values(name, codes=not quantity, unknown=unknown)
         if isinstance(found, pd.Series):
             return found
         return found.spread(self._spelled([found], known, {""}, MAX_GROUPS)[0])

@@ -5,6 +5,8 @@ import io
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -31,7 +33,7 @@ class DelimitedFile:
         self.path, self.encoding = path, encoding
         with io.TextIOWrapper(self._open(), encoding, newline="") as text:
             lines = list(islice(text, HEADER_WITHIN + 1))
-        if "\0" in "".join(lines[:1]):
+        if "\0" in "".join(lines):
             raise UnicodeError("it holds NUL characters")
         if not "".join(lines).strip("\ufeff \t\r\n"):
             raise InputError(f"{path} is empty.")
@@ -49,16 +51,23 @@ class DelimitedFile:
         if columns:
             start = next((i for i, row in enumerate(self.top) if sum(map(bool, row)) > 1), 0)
         else:
-            start = best_header(self.top, names)[1] + 1
+            start = best_header(self.top[:HEADER_WITHIN], names)[1] + 1
         self.header, self.skip = columns or self.top[start - 1], ends[start]
-        self.has_rows, self.filter = start < len(self.top), RowFilter(self.header)
+        self.body, self.filter = self.top[start:], RowFilter(self.header)
         if columns:
             self.filter.n_skipped = sum(map(any, self.top[:start]))
+        # Rows may end in more separators than the header does, or in fewer.
+        widths = [len(row) for row in self.body if self._fits(row)]
+        if not widths and len(lines) > HEADER_WITHIN and sum(map(any, self.body)) > 1:
+            self._refuse_uneven(
+                *next((n, r) for n, r in enumerate(self.body, self.skip + 1) if any(r))
+            )
+        self.n_cells = mode(widths or [len(self.header)])
 
     def chunks(self, positions: Sequence[int]) -> Iterator[pd.DataFrame]:
         """The columns at these positions, indexed by the file's row numbers."""
         last: tuple[int, Row] = (0, [])
-        for numbers, table in self._tables() if self.has_rows else ():
+        for numbers, table in self._tables() if self.body else ():
             if len(empty := self._not_data(table)):
                 kept = np.delete(np.arange(len(table)), empty)
                 numbers, table = numbers[kept], table.take(kept)
@@ -78,7 +87,7 @@ class DelimitedFile:
             uneven[row.number] = row.text
             return "skip"
 
-        schema = pa.schema((str(i), pa.string()) for i in range(len(self.header)))
+        schema = pa.schema((str(i), pa.string()) for i in range(self.n_cells))
         start = self.skip + 1
         try:
             # Arrow numbers the rows only if it reads in one thread.
@@ -110,10 +119,8 @@ class DelimitedFile:
                     aside = [number for number in aside if number < start]
                 table = self._tidied(batch, numbers)
                 if mended := {n: r for n in aside if (r := self._mended(n, uneven.pop(n)))}:
-                    extra = pa.table(
-                        list(map(list, zip(*mended.values(), strict=True))), schema=schema
-                    )
-                    numbers, order = numbers.append(pd.Index(mended)).sort_values(
+                    extra = pa.Table.from_pylist(list(mended.values()), schema)
+                    numbers, order = numbers.append(pd.Index(list(mended))).sort_values(
                         return_indexer=True
                     )
                     table = pa.concat_tables([table, extra]).take(order)
@@ -131,23 +138,32 @@ class DelimitedFile:
             # Searching a column's text as a whole is far quicker than searching each cell.
             text = column.buffers()[2].to_pybytes().decode()
             if "\n" in text or "\r" in text:
-                for row in np.flatnonzero(pc.match_substring_regex(column, "[\r\n]")):
+                for row in np.flatnonzero(pc.match_substring_regex(column, "[\r\n]")).tolist():
                     self._refuse_swallowed_rows(numbers[row], _row(batch, row))
-            if " " in text:
+            if " " in text or "\t" in text:
                 if '"' in text:
                     column = pc.replace_substring_regex(column, '^ +"(.*)"$', r"\1")
-                columns[i] = pc.ascii_ltrim(column, " ")
+                columns[i] = pc.ascii_ltrim_whitespace(column)
+            if i >= len(self.header) and text.strip():
+                for row in np.flatnonzero(pc.not_equal(columns[i], "")).tolist():
+                    self._refuse_uneven(numbers[row], _row(batch, row))
         return pa.table(columns, schema=batch.schema)
 
-    def _mended(self, number: int, text: str) -> Row:
-        """A row with another count of cells than the header, unless its cells may have shifted."""
+    def _mended(self, number: int, text: str) -> dict[str, str]:
+        """The cells of a row that Arrow set aside, by column; nothing for a row without data."""
+        self._refuse_swallowed_rows(number, [text])
         cells = [*chain(*_split([text], self.separator).values())]
-        self._refuse_swallowed_rows(number, cells)
         if not self.filter.keeps(cells):
-            return []
+            return {}
+        if not self._fits(cells):
+            self._refuse_uneven(number, cells)
+        return {str(i): cell for i, cell in enumerate([*cells, *[""] * self.n_cells])}
+
+    def _fits(self, cells: Row) -> bool:
+        return len(cells) >= self.filter.width and not "".join(cells[len(self.header) :]).strip()
+
+    def _refuse_uneven(self, number: int, cells: Row) -> NoReturn:
         width = self.filter.width
-        if len(cells) >= width and not "".join(cells[len(self.header) :]).strip():
-            return [*cells, *[""] * len(self.header)][: len(self.header)]
         if len(cells) > width:
             advice = "Put quotes around any value that holds the separator."
         elif len(cells) == 1:
@@ -166,13 +182,13 @@ class DelimitedFile:
             cells = table[i].take(rows) if len(rows) < len(table) else table[i]
             # The name can stand with other spaces around it, so only its start is compared.
             odd = pc.or_(pc.equal(cells, ""), pc.starts_with(cells, self.filter.header[i]))
-            if not len(rows := rows[pc.indices_nonzero(odd).to_numpy()]):
+            if not len(rows := rows[odd.to_numpy()]):
                 break
-        return [row for row in rows if not self.filter.keeps(_row(table, row))]
+        return [row for row in rows.tolist() if not self.filter.keeps(_row(table, row))]
 
     def _refuse_swallowed_rows(self, number: int, cells: Row) -> None:
         """A note may have line breaks, but its lines do not repeat the values of other rows."""
-        width = len(self.header)
+        width = self.n_cells
         lines = [line.split(self.separator) for line in self.separator.join(cells).splitlines()]
         swallows = sum(len(line) >= width > 1 for line in lines) > _MOST_FULL_LINES
         if len(full := [line for line in lines if len(line) == width]) > 1:

@@ -75,13 +75,13 @@ class RowFilter:
         self.n_skipped = 0
 
     def keeps(self, cells: Row) -> bool:
-        stripped = [cell.strip() for cell in cells]
         # Where files were joined, a byte-order mark can stand before the first name.
-        repeats = [
-            cell.lstrip("\ufeff").strip('"') for cell in stripped[: self.width]
-        ] == self.header
+        repeats = len(cells) >= self.width and all(
+            folded(cell).strip('\ufeff"') == folded(name).strip('"')
+            for cell, name in zip(cells, self.header, strict=False)
+        )
         self.n_skipped += repeats
-        return any(stripped) and not repeats
+        return not repeats and any(cell.strip() for cell in cells)
 
 
 def refuse_totals(number: int, last_row: Row, top: Sequence[Row]) -> None:
