@@ -19,7 +19,7 @@ from trustmo.core.text import counted
 from trustmo.io.header import HEADER_WITHIN, Row, RowFilter, best_header, refuse_totals
 
 _SEPARATORS = ",;\t|"
-_BLOCK_BYTES = 2**21
+_BLOCK_BYTES = 2**22
 # No note that a person writes has this many lines that each look like a row.
 _MOST_FULL_LINES = 20
 
@@ -73,8 +73,8 @@ class DelimitedFile:
                 numbers, table = numbers[kept], table.take(kept)
             if len(table):
                 last = numbers[-1], _row(table, -1)
-                frame = table.select(positions).to_pandas(types_mapper=pd.ArrowDtype)
-                yield frame.set_axis(positions, axis=1).set_axis(numbers)
+                cells = {i: pd.arrays.ArrowExtensionArray(table[i]) for i in positions}
+                yield pd.DataFrame(cells, numbers, copy=False)
         refuse_totals(*last, self.top)
 
     def _open(self) -> pa.NativeFile:

@@ -109,7 +109,8 @@ class DataFile:
                         f"{self.path} has more than one column named {name!r}, and they differ. "
                         f"Name the first as '{name}.0', or the second as '{name}.1'."
                     )
-            frame = cells[[copies[0] for copies in found.values()]].set_axis(list(found), axis=1)
+            columns = {name: cells[copies[0]].array for name, copies in found.items()}
+            frame = pd.DataFrame(columns, cells.index, copy=False)
             yield Table(frame, file.header, file.separator)
         if frame is None:
             raise InputError(f"{self.path} has a header but no rows.")
