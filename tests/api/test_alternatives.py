@@ -203,3 +203,19 @@ def test_a_model_that_cannot_be_cross_fitted_is_searched_by_its_own_scores():
     for model in (frozen.fit(train, y), NeedsMore().fit(train, y, held_out=train)):
         result = tm.audit(model, *people(3000, 1), sensitive_features="sex", **options)
         assert result.alternatives.log.folds == 0 and "misled by its overfit" in result.to_html()
+
+
+def test_selection_gaps_use_the_rows_that_have_no_outcome():
+    (train, y_train), (X, y) = people(3000, 0), people(3000, 1)
+    model = LogisticRegression().fit(train, y_train)
+    seen_train, seen = (
+        pd.Series(truth, rows.index).where(model.predict(rows) == 1)
+        for rows, truth in ((train, y_train), (X, y))
+    )
+    options = {"X_train": train, "y_train": seen_train, "alternatives": SMALL, "explainers": []}
+    result = tm.audit(model, X, seen, sensitive_features="sex", **options)
+    changes = result.alternatives.changes.set_index("measure")
+    gap = demographic_parity_difference(y, model.predict(X), sensitive_features=X.sex)
+    assert gap > 0.1 and changes.loc[["demographic_parity"], "before"].iloc[0] == pytest.approx(gap)
+    assert changes.loc[["equalized_odds"], "before"].isna().all()
+    assert "alternatives.found" in codes(result) and "Missing outcomes" in result.to_html()

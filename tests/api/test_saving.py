@@ -83,7 +83,7 @@ def test_the_hashes_follow_the_model_and_the_data(loans, lender):
     ("damage", "message"),
     [
         (lambda text: text[:5000], "is damaged"),
-        (lambda text: text.replace('"version":1', '"version":2'), "Upgrade trustmo"),
+        (lambda text: text.replace('"version":1', '"version":3'), "Upgrade trustmo"),
         (lambda text: text.replace('"value":null', '"value":NaN'), "NaN is not JSON"),
         (
             lambda text: text.replace('"metric":"accuracy"', '"metric":"acuracy"'),

@@ -98,8 +98,12 @@ def test_ordered_categories_keep_their_order_and_their_empty_groups():
     assert list(sizes(column).items()) == [("low", 1), ("mid", 0), ("high", 1), ("unknown", 1)]
 
 
-def test_a_group_called_unknown_differs_from_a_missing_one():
-    assert sizes(["unknown", "unknown", None]) == {"unknown": 2, "unknown (missing)": 1}
+def test_a_reference_called_unknown_differs_from_a_missing_group():
+    groups = {"g": ["unknown", "unknown", "a", None]}
+    result = tm.audit_predictions(
+        None, [0, 1, 0, 1], sensitive_features=groups, reference={"g": "unknown"}
+    )
+    assert result.fairness.counts["group"].tolist() == ["a", "unknown", "unknown (missing)"]
 
 
 def test_a_gap_in_either_part_makes_the_intersection_unknown():

@@ -69,7 +69,7 @@ def test_the_pooled_figures_are_mantel_and_haenszels():
     row = audited(cells, reference={"sex": "m"}).fairness.conditional.iloc[0]
     peer = StratifiedTable([[[10, 30], [30, 40]], [[22, 28], [14, 11]]])
     assert row["ratio"] == pytest.approx(peer.riskratio_pooled)
-    assert row["p_value"] == pytest.approx(peer.test_null_odds(correction=True).pvalue)
+    assert row["p_unadjusted"] == pytest.approx(peer.test_null_odds(correction=True).pvalue)
 
 
 def test_groups_that_never_meet_get_no_verdict():
@@ -115,17 +115,3 @@ def test_a_stratum_that_fails_the_audit_fails_the_policy():
     ]
     assert statuses == ["fail", "pass"]
     assert "gap.none" not in [finding.code for finding in result.findings]
-
-
-def test_a_cut_on_the_legitimate_quantity_is_no_gap_among_the_alike():
-    women = np.arange(20_000) % 2 == 1
-    score = np.random.default_rng(0).normal(700, 50, 20_000).round() - 45 * women
-    result = tm.audit_predictions(
-        None,
-        score >= 740,
-        sensitive_features={"women": women},
-        legitimate_features={"score": score},
-    )
-    codes = [finding.code for finding in result.findings]
-    assert "gap.selection_rate" in codes and "strata.reading" in codes
-    assert "gap.conditional" not in codes

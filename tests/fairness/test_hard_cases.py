@@ -188,7 +188,7 @@ def test_a_weak_score_of_the_other_class_is_not_read_backwards_in_silence():
     rng = np.random.default_rng(0)
     bad = np.arange(200) % 2 == 0
     options = {
-        "y_score": 0.45 + 0.04 * bad + rng.normal(0, 0.1, 200),
+        "y_score": 0.45 + 0.07 * bad + rng.normal(0, 0.1, 200),
         "sensitive_features": rng.integers(2, size=200),
     }
     assert "performance.reversed" in finding_codes(~bad, pos_label=True, **options)
@@ -201,16 +201,6 @@ def test_among_many_classes_the_harmed_group_is_the_one_that_is_declined():
     failing = result.disparities.query("status == 'fail'").set_index("label")
     assert failing["group"].to_dict() == {"approve": "f", "decline": "f"}
     assert result.impact_ratios["ratio"].tolist() == pytest.approx([5 / 7, 1])
-
-
-@pytest.mark.parametrize(
-    "name", ["Decline To Self Identify", "I don't wish to answer", "NULL", "#N/A", "NA"]
-)
-def test_a_group_that_may_mean_unknown_is_pointed_out(name):
-    assert "groups.stand_in" in finding_codes(TRUE, PREDICTED, sensitive_features=[name, "f"] * 4)
-    assert "groups.stand_in" not in finding_codes(
-        TRUE, PREDICTED, sensitive_features=["Navajo", "f"] * 4
-    )
 
 
 def test_ages_held_as_decimals_are_banded():

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from trustmo.fairness.disparities import Compared, Standard, compare
+from trustmo.fairness.disparities import Compared, compare
 from trustmo.fairness.means import Means
 from trustmo.fairness.samples import Rates
+from trustmo.fairness.standard import Standard
 
 STANDARD = Standard(0.8, 0.05, 1_000)
 

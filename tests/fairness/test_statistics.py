@@ -7,8 +7,8 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
 
 from trustmo.fairness.contrasts import bounded, difference, ratio
-from trustmo.fairness.disparities import holm
 from trustmo.fairness.samples import Rates
+from trustmo.fairness.standard import holm
 
 PAIRS = [(56, 70, 48, 80), (9, 10, 3, 10), (5, 56, 0, 29), (0, 10, 0, 20), (10, 10, 1, 20)]
 
@@ -28,7 +28,7 @@ def test_rate_interval_is_wilsons(hits, size):
 def test_difference_interval_is_newcombes(table):
     found = difference(bounded(rates(*table[:2]), 0.05), bounded(rates(*table[2:]), 0.05))
     expected = confint_proportions_2indep(*table, method="newcomb", compare="diff")
-    np.testing.assert_allclose(np.ravel(found[1:]), expected, atol=1e-12)
+    np.testing.assert_allclose(np.ravel([found.low, found.high]), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("table", [(56, 70, 48, 80), (9, 10, 3, 10), (1, 50, 1, 9), (9, 9, 1, 20)])
@@ -36,24 +36,24 @@ def test_ratio_interval_ends_where_the_scaled_difference_reaches_zero(table):
     a, b = bounded(rates(*table[:2]), 0.05), bounded(rates(*table[2:]), 0.05)
 
     def end(scale, side):
-        return difference(a, type(b)(*(scale * part for part in b)))[side].item()
+        return list(difference(a, b.mapped(lambda part: scale * part)))[side].item()
 
     expected = [optimize.brentq(end, 1e-9, 1e6, args=(side,)) for side in (1, 2)]
-    np.testing.assert_allclose(np.ravel(ratio(a, b)[1:]), expected, rtol=1e-8)
+    np.testing.assert_allclose(np.ravel(list(ratio(a, b))[1:]), expected, rtol=1e-8)
 
 
 def test_ratio_interval_is_near_the_score_interval():
     found = ratio(bounded(rates(90, 300), 0.05), bounded(rates(150, 300), 0.05))
     expected = confint_proportions_2indep(90, 300, 150, 300, method="score", compare="ratio")
-    np.testing.assert_allclose(np.ravel(found[1:]), expected, rtol=0.005)
+    np.testing.assert_allclose(np.ravel([found.low, found.high]), expected, rtol=0.005)
 
 
 def test_ratios_with_zero():
     none, some = bounded(rates(0, 20), 0.05), bounded(rates(10, 20), 0.05)
-    value, low, high = np.ravel(ratio(none, some))
+    value, low, high = np.ravel(list(ratio(none, some)))
     assert value == low == 0 < high < 1
-    assert np.ravel(ratio(some, none)).tolist() == [np.inf, pytest.approx(1 / high), np.inf]
-    assert np.isnan(ratio(none, none)).all()
+    assert np.ravel(list(ratio(some, none))).tolist() == [np.inf, pytest.approx(1 / high), np.inf]
+    assert np.isnan(list(ratio(none, none))).all()
 
 
 @pytest.mark.parametrize(("size_a", "size_b"), [(10, 10), (15, 200), (100, 100)])

@@ -154,13 +154,13 @@ def test_the_report_command_and_a_missing_browser(tmp_path, monkeypatch):
 
 def test_blank_text_is_not_supplied_and_a_stand_in_for_unknown_is_flagged():
     audit = tm.audit_predictions(
-        None, [0, 1] * 9, sensitive_features={"sex": ["f", "m", "Unknown"] * 6}
+        None, [0, 1] * 9, sensitive_features={"sex": ["f", "m", "Other/Unknown"] * 6}
     )
     page = words(
         audit.to_html(template="nyc-ll144", text={"sign_off": None, "omit_small_categories": " "})
     )
     assert "Sign-off To be supplied" in page and "None was left out" in page
-    assert "Counted here as a category: Unknown" in page
+    assert "Counted here as a category: Other/Unknown" in page
 
 
 def test_a_risk_score_is_counted_below_its_median_and_flips_are_not_claimed():

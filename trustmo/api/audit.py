@@ -11,6 +11,7 @@ from trustmo.auditing.fairness_section import FairnessPlan
 from trustmo.auditing.provenance import provenance
 from trustmo.auditing.reasons_section import planned_reasons
 from trustmo.auditing.stopping import attempted
+from trustmo.core.labels import Label
 from trustmo.core.outcomes import model_outcomes, weighted
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
@@ -19,7 +20,9 @@ from trustmo.core.wrapping import Task, table_for, wrap_model
 from trustmo.explain.comparison.plan import ComparisonOptions, Plan
 from trustmo.fairness.options import FairnessOptions
 from trustmo.results.audit import AuditRecord
+from trustmo.results.fairness import Correction
 from trustmo.results.findings import worst_first
+from trustmo.results.metrics import Direction
 
 
 def audit(
@@ -38,6 +41,10 @@ def audit(
     reference: Mapping[str, Any] | None = None,
     limit: float = 0.8,
     confidence: float = 0.95,
+    correction: Correction = FairnessOptions.correction,
+    unknown: Label | Sequence[Label] | None = None,
+    max_missing: float = FairnessOptions.max_missing,
+    better: Direction | None = None,
     bands: Mapping[str, Sequence[float]] | None = None,
     intersections: bool | Sequence[Sequence[str]] = True,
     X_train: Any = None,
@@ -91,6 +98,15 @@ def audit(
         The smallest acceptable ratio of two groups' rates.
     confidence : float
         The level of the intervals and tests.
+    correction : {"audit", "attribute"}
+        What the error rate, 1 − `confidence`, covers: the whole audit, or each attribute and
+        metric by itself.
+    unknown : list, optional
+        Further values that mean "group not known", beside ordinary ones such as "Declined".
+    max_missing : float
+        Nothing passes where a larger share of the groups, or of a group's outcomes, is unknown.
+    better : {"lower", "higher"}, optional
+        Which way a predicted amount favours a person. Without it, no group is called worse off.
     bands : dict, optional
         Where to cut a numeric attribute, such as ``{"age": [25, 40, 62]}``.
     intersections : bool or list of tuples
@@ -134,7 +150,15 @@ def audit(
     0  female  310
     1    male  690
     """
-    options = FairnessOptions(limit, confidence, {} if reference is None else reference)
+    options = FairnessOptions(
+        limit,
+        confidence,
+        {} if reference is None else reference,
+        correction,
+        unknown,
+        max_missing,
+        better,
+    )
     comparing = ComparisonOptions(
         explainers,
         n_rows,

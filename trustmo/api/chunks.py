@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from trustmo.api.notes import with_notes
@@ -13,16 +14,18 @@ from trustmo.auditing.fairness_section import FairnessPlan
 from trustmo.auditing.provenance import provenance
 from trustmo.core.bands import checked_bands, refuse_quartiles, standing_for_bands
 from trustmo.core.errors import InputError, InputTypeError, parameter
-from trustmo.core.labels import plain_label
+from trustmo.core.labels import Label, plain_label
 from trustmo.core.merging import Combinations
 from trustmo.core.rows import Rows
 from trustmo.core.stored import Stored
+from trustmo.core.unknowns import Unknowns
 from trustmo.core.validation import check_choice
 from trustmo.core.work import workers
 from trustmo.fairness.options import FairnessOptions
 from trustmo.io.columns import Columns, Note, matching
 from trustmo.io.tables import DEFAULT_ENCODING, DataFile, Table
 from trustmo.results.audit import AuditRecord
+from trustmo.results.fairness import Correction
 from trustmo.results.findings import worst_first
 
 
@@ -31,6 +34,7 @@ class _Counter:
     keys: list[str]
     weight: str | None
     bands: Mapping[str, Sequence[float]]
+    unknown: Mapping[str, Unknowns]
 
     @property
     def columns(self) -> list[str]:
@@ -40,12 +44,20 @@ class _Counter:
         if not isinstance(chunk, pd.DataFrame):
             raise InputTypeError(f"Each chunk must be a DataFrame, but got {type(chunk).__name__}.")
         self.check(chunk.columns)
-        cut = {
-            name: standing_for_bands(name, chunk[name], edges) for name, edges in self.bands.items()
-        }
+        cut = {name: self._for_bands(name, chunk[name]) for name in self.bands}
         return Combinations.of(
             chunk[self.keys].assign(**cut), chunk[self.weight] if self.weight else None
         )
+
+    def _for_bands(self, name: str, column: pd.Series) -> np.ndarray:
+        """A sensitive column's values for "not known" stay as they are, to be counted later."""
+        if name not in self.unknown:
+            return standing_for_bands(name, column, self.bands[name])
+        numbers, marked = self.unknown[name].among_numbers(column)
+        cut = standing_for_bands(name, numbers, self.bands[name])
+        clash = self.unknown[name].among_numbers(pd.Series(cut))[1]
+        cut = np.where(clash, np.nextafter(cut, np.inf), cut)
+        return np.where(marked, column.to_numpy(dtype=object), cut) if marked.any() else cut
 
     def check(self, columns: Iterable[Any]) -> None:
         for name in self.columns:
@@ -87,6 +99,9 @@ def audit_chunks(
     reference: Mapping[str, Any] | None = None,
     limit: float = 0.8,
     confidence: float = 0.95,
+    correction: Correction = FairnessOptions.correction,
+    unknown: Label | Sequence[Label] | None = None,
+    max_missing: float = FairnessOptions.max_missing,
     bands: Mapping[str, Sequence[float]] | None = None,
     intersections: bool | Sequence[Sequence[str]] = True,
     title: str = "Fairness audit",
@@ -122,7 +137,9 @@ def audit_chunks(
     >>> result.fairness.counts["n"].tolist()
     [100, 100]
     """
-    options = FairnessOptions(limit, confidence, {} if reference is None else reference)
+    options = FairnessOptions(
+        limit, confidence, {} if reference is None else reference, correction, unknown, max_missing
+    )
     sensitive, alike = (
         [n] if isinstance(n, str) else list(n) for n in (sensitive_features, legitimate_features)
     )
@@ -133,8 +150,9 @@ def audit_chunks(
         raise InputTypeError(f"columns must be a list of names, but got {columns!r}.")
     check_choice("decimal", decimal, (None, ".", ","))
     edges = checked_bands(bands, grouping)
+    unknowns = dict.fromkeys(sensitive, options.unknowns)
     counter, notes = (
-        _Counter(list(dict.fromkeys([*labelled, *grouping])), sample_weight, edges),
+        _Counter(list(dict.fromkeys([*labelled, *grouping])), sample_weight, edges, unknowns),
         list[Note](),
     )
     with workers(progress=progress) as pool:
@@ -168,11 +186,18 @@ def audit_chunks(
                 f"The column {name!r} holds the same value as a number in some chunks and as text in "
                 "others. Read it with dtype=str."
             )
-        refuse_quartiles(name, table[name], edges.get(name))
+        known = unknowns[name].removed_from_quantity(table[name])[0] if name in unknowns else None
+        refuse_quartiles(name, table[name] if known is None else known, edges.get(name))
     rows = Rows(table, "data", table)
-    rows.represented = int(counted.totals[0].sum())
     plan = FairnessPlan.of(
-        rows, options, table[sensitive], table[alike] if alike else None, edges, intersections, None
+        rows,
+        options,
+        table[sensitive],
+        table[alike] if alike else None,
+        edges,
+        intersections,
+        None,
+        counted.totals[0],
     )
     stored = Stored(
         table[y_true] if y_true else None, table[y_pred], None, pos_label, favorable_label
@@ -186,7 +211,7 @@ def audit_chunks(
     fairness, findings = plan.run(outcomes, None, None, 0)
     settings = plan.settings | {"favorable_label": favorable_label, "pos_label": pos_label}
     hashed = [counted.fingerprint]
-    facts = provenance(title, data_note, hashed, lambda: hashed, rows.represented, settings)
+    facts = provenance(title, data_note, hashed, lambda: hashed, fairness.n_rows, settings)
     record = AuditRecord(
         provenance=facts, findings=worst_first(findings), fairness=fairness, explanations=None
     )

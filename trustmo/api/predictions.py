@@ -7,6 +7,7 @@ from trustmo.api.result import Audit
 from trustmo.auditing.fairness_section import FairnessPlan
 from trustmo.auditing.provenance import provenance
 from trustmo.core.errors import InputError
+from trustmo.core.labels import Label
 from trustmo.core.outcomes import weighted
 from trustmo.core.rows import Rows, as_column
 from trustmo.core.seeds import preserved_global_state, resolve_seed
@@ -14,7 +15,9 @@ from trustmo.core.stored import Stored
 from trustmo.core.wrapping import Task
 from trustmo.fairness.options import FairnessOptions
 from trustmo.results.audit import AuditRecord
+from trustmo.results.fairness import Correction
 from trustmo.results.findings import worst_first
+from trustmo.results.metrics import Direction
 
 
 def audit_predictions(
@@ -34,6 +37,10 @@ def audit_predictions(
     reference: Mapping[str, Any] | None = None,
     limit: float = 0.8,
     confidence: float = 0.95,
+    correction: Correction = FairnessOptions.correction,
+    unknown: Label | Sequence[Label] | None = None,
+    max_missing: float = FairnessOptions.max_missing,
+    better: Direction | None = None,
     bands: Mapping[str, Sequence[float]] | None = None,
     intersections: bool | Sequence[Sequence[str]] = True,
     title: str = "Fairness audit",
@@ -67,7 +74,15 @@ def audit_predictions(
     0     a  4   0.75
     1     b  4   0.25
     """
-    options = FairnessOptions(limit, confidence, {} if reference is None else reference)
+    options = FairnessOptions(
+        limit,
+        confidence,
+        {} if reference is None else reference,
+        correction,
+        unknown,
+        max_missing,
+        better,
+    )
     seed = resolve_seed(random_state)
     given = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}
     first = next((name for name, values in given.items() if values is not None), None)

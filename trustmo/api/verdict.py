@@ -23,7 +23,7 @@ class PolicyResult:
 
     @property
     def checks(self) -> pd.DataFrame:
-        """A row for each figure that a rule is about."""
+        """A row for each figure that a rule is about. `ground` says why it did not pass."""
         columns = [
             "rule",
             "metric",
@@ -34,6 +34,7 @@ class PolicyResult:
             "high",
             "status",
             "note",
+            "ground",
         ]
         return as_frame(self.record.checks, columns)
 

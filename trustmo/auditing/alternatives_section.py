@@ -35,7 +35,14 @@ def planned_search(
 
     try:
         plan = AlternativesPlan.of(
-            model, outcomes, rows, fairness.columns, Training(*given), fairness.bands
+            model,
+            outcomes,
+            rows,
+            fairness.columns,
+            Training(*given),
+            fairness.bands,
+            fairness.options.unknowns,
+            seed,
         )
     except NotSearched as reason:
         findings = [not_searched(str(reason))]

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from trustmo.core.groups import may_mean_unknown
+from trustmo.core.labels import Label
+from trustmo.core.spellings import may_mean_unknown, near_duplicates
 from trustmo.core.text import counted, listing, number, percent
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
-
-# Above this share, rows without a group could change a verdict.
-_MANY_UNKNOWN = 0.05
 
 
 def data_findings(result: FairnessResult, reading: str) -> Iterator[Finding]:
@@ -22,13 +20,15 @@ def data_findings(result: FairnessResult, reading: str) -> Iterator[Finding]:
             "fraud flag, name the other with favorable_label: the verdicts depend on it.",
         )
     yield from model_reading(reading)
-    yield from _unlabelled(result)
+    yield from _no_direction(result)
     yield from _groups(result)
     yield from _one_decision(result)
-    yield from _reversed_scores(result)
-    yield from _no_better_than_guessing(result)
-    yield from _neglected_classes(result)
-    yield from _unequal_base_rates(result)
+    # Where outcomes are known for one decision alone, these would describe that, not the model.
+    if not result.selective_outcomes:
+        yield from _reversed_scores(result)
+        yield from _no_better_than_guessing(result)
+        yield from _neglected_classes(result)
+        yield from _unequal_base_rates(result)
 
 
 def model_reading(note: str) -> list[Finding]:
@@ -54,22 +54,14 @@ def unsearched_columns(names: tuple[str, ...]) -> list[Finding]:
     return [finding]
 
 
-def _unlabelled(result: FairnessResult) -> Iterator[Finding]:
-    missing = result.n_rows - result.n_labelled
-    if not result.n_labelled:
+def _no_direction(result: FairnessResult) -> Iterator[Finding]:
+    if not result.classes and result.better is None:
         yield Finding(
-            code="labels.none",
+            code="amounts.direction",
             severity="note",
-            title="Error rates were not checked",
-            detail="No true outcomes were given, so only the predictions could be compared.",
-        )
-    elif missing:
-        yield Finding(
-            code="labels.partial",
-            severity="warning",
-            title=f"The true outcome is missing in {counted(missing, 'row')}",
-            detail="They count towards selection rates, but not towards error rates. If outcomes "
-            "are known only for those who were selected, the error rates are biased.",
+            title="It was not said whether higher or lower amounts are better",
+            detail="So a gap in the predictions is reported, but no group is called worse off. "
+            "Set better to “lower” for a price or a rate, or to “higher” for a limit or a wage.",
         )
 
 
@@ -85,27 +77,8 @@ def _groups(result: FairnessResult) -> Iterator[Finding]:
                 detail=attribute.note,
                 attribute=name,
             )
-        unknown = sum(count.n for count in counts if count.unknown)
-        if unknown and len(attribute.parts) == 1:
-            share = unknown / result.n_rows
-            yield Finding(
-                code="groups.unknown",
-                severity="warning" if share > _MANY_UNKNOWN else "note",
-                title=f"{name} is not recorded in {counted(unknown, 'row')} ({percent(share)})",
-                detail="They are shown as a group of their own, and kept out of the comparisons.",
-                attribute=name,
-            )
-        stand_ins = [c.group for c in counts if c.n and not c.unknown and may_mean_unknown(c.group)]
-        if stand_ins and len(attribute.parts) == 1:
-            named = listing((f"“{group}”" for group in stand_ins), 4)
-            yield Finding(
-                code="groups.stand_in",
-                severity="note",
-                title=f"By {name}, {named} counted as a group",
-                detail="If that means “not known”, leave those cells empty and run the audit again: "
-                "other groups may have been compared with it.",
-                attribute=name,
-            )
+        if len(attribute.parts) == 1:
+            yield from _names(name, {c.group: c.n for c in counts if c.n and not c.unknown})
         if empty := [count.group for count in counts if not count.n]:
             yield Finding(
                 code="groups.empty",
@@ -114,6 +87,31 @@ def _groups(result: FairnessResult) -> Iterator[Finding]:
                 detail=f"Nothing is known about {listing(empty, 5)}.",
                 attribute=name,
             )
+
+
+def _names(attribute: str, sizes: dict[Label, int]) -> Iterator[Finding]:
+    if stand_ins := [f"“{group}”" for group in sizes if may_mean_unknown(group)]:
+        yield Finding(
+            code="groups.stand_in",
+            severity="note",
+            title=f"By {attribute}, {listing(stand_ins, 4)} counted as a group",
+            detail="If that means “not known”, list it in unknown and run the audit again: other "
+            "groups may have been compared with it.",
+            attribute=attribute,
+        )
+    if pairs := near_duplicates(sizes):
+        sized = (
+            " and ".join(f"“{group}” ({counted(sizes[group], 'row')})" for group in pair)
+            for pair in pairs[:5]
+        )
+        yield Finding(
+            code="groups.near_duplicate",
+            severity="warning",
+            title=f"By {attribute}, “{pairs[0][0]}” and “{pairs[0][1]}” may be one group",
+            detail=f"These were counted apart: {'; '.join(sized)}. If they are the same, spell "
+            "them in one way and run the audit again.",
+            attribute=attribute,
+        )
 
 
 def _one_decision(result: FairnessResult) -> Iterator[Finding]:

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 from trustmo.auditing.gap_findings import figures
-from trustmo.core.groups import Groups
+from trustmo.core.strata import Strata
 from trustmo.core.text import listing, number, percent, quantity
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
 from trustmo.results.metrics import METRICS
+from trustmo.results.verdicts import verdicts
 
 _MANY_FLIPS = 0.01
 _STRONG_PROXY = 0.7
 _LARGE_SHARE = 0.1
 
 
-def deeper_findings(result: FairnessResult, strata: Groups | None) -> Iterator[Finding]:
+def deeper_findings(result: FairnessResult, strata: Strata | None) -> Iterator[Finding]:
     yield from _among_the_alike(result, "" if strata is None else strata.note)
     yield from _flips(result)
     yield from _proxies(result)
@@ -31,9 +32,10 @@ def _among_the_alike(result: FairnessResult, reading: str) -> Iterator[Finding]:
             title=f"What counts as alike on {columns}",
             detail=f"{reading} People in one band still differ, which can leave a gap.",
         )
-    for verdict in result.verdicts() if result.stratified else ():
+    alike = [c for c in result.criteria if c.name in ("conditional_parity", "calibration")]
+    for verdict in verdicts(result.attributes, alike, result.stratified, (), True):
         name, worst = verdict.attribute, verdict.worst
-        if worst is None or verdict.criterion.name not in ("conditional_parity", "calibration"):
+        if worst is None or verdict.status not in ("pass", "fail"):
             continue
         stratum = getattr(worst, "stratum", None)
         detail = (f"Where {stratum}: " if stratum else "") + figures(result, worst)
@@ -67,18 +69,29 @@ def _among_the_alike(result: FairnessResult, reading: str) -> Iterator[Finding]:
 
 
 def _flips(result: FairnessResult) -> Iterator[Finding]:
-    for row in result.similarities:
-        if row.metric == "flip_rate" and row.group is None and row.value > 0:
+    rates = [r for r in result.similarities if r.metric == "flip_rate" and r.group is None]
+    failed = {c.attribute for c in result.checks if (c.criterion, c.status) == ("no_flips", "fail")}
+    for row in rates:
+        if row.attribute in failed:
             what = "decisions change" if result.classes else "predictions cross the median"
+            beyond = ", beyond the model’s own randomness" if row.random else ""
             yield Finding(
                 code="similarity.flips",
                 severity="serious" if row.low >= _MANY_FLIPS else "warning",
-                title=f"{percent(row.value)} of {what} when only {row.attribute} is changed",
+                title=f"{percent(row.value)} of {what} when only {row.attribute} is changed{beyond}",
                 detail=f"The model takes {row.attribute} as an input. The share was measured on "
                 f"{row.n:,} rows (interval {percent(row.low)} to {percent(row.high)}).",
                 attribute=row.attribute,
                 size=row.low,
             )
+    if any(row.random for row in rates):
+        yield Finding(
+            code="model.random",
+            severity="note",
+            title="The model can decide the same row differently when asked twice",
+            detail="The flip test counts only what changes beyond that. The other figures are of "
+            "one draw of the model’s decisions, and another run will differ a little.",
+        )
 
 
 def _proxies(result: FairnessResult) -> Iterator[Finding]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from trustmo.core.groups import CROSS
 from trustmo.core.labels import Label
-from trustmo.core.text import amount, counted, listing, number, percent
+from trustmo.core.text import amount, counted, listing, number, p_value, percent
 from trustmo.results.fairness import Attribute, Disparity, FairnessResult
 from trustmo.results.findings import Finding, Severity
-from trustmo.results.metrics import METRICS
+from trustmo.results.metrics import METRICS, SCALES, spread_limit
 
 _FEW_ROWS = 100
 _HEADLINES = {
@@ -20,17 +20,15 @@ _HEADLINES = {
     "precision": "A prediction of {positive} is right {more} often for {group} "
     "than for {reference}",
     "mean_prediction": "Predictions are {higher} for {group} than for {reference}",
-    "scoring_rate": "Predictions are above the median {more} often for {group} "
+    "scoring_rate": "Predictions are {side} the median {more} often for {group} "
     "than for {reference}",
     "mean_absolute_error": "Errors are {larger} for {group} than for {reference}",
 }
-_SELECTION = ("selection_rate", "mean_prediction", "scoring_rate")
-# The same gap seen from the other side, which needs no finding of its own.
-_MIRRORS = {
-    "false_negative_rate": "true_positive_rate",
-    "true_negative_rate": "false_positive_rate",
-    "false_discovery_rate": "precision",
+_UNDIRECTED = {
+    "mean_prediction": "By {attribute}, the groups’ mean predictions differ",
+    "scoring_rate": "By {attribute}, the groups’ shares above the median differ",
 }
+_SELECTION = ("selection_rate", "mean_prediction", "scoring_rate")
 _IN_FAVOUR = " These mistakes are in a person's favour, so fewer of them is a disadvantage."
 
 
@@ -46,7 +44,8 @@ def gap_findings(result: FairnessResult) -> Iterator[Finding]:
             *_failures(result, attribute, rows[attribute.name]),
             *_doubts(result, attribute, rows[attribute.name]),
         ]
-        if not found and attribute.name not in failed:
+        blocked = any(row.cause for row in rows[attribute.name] if row.metric in _HEADLINES)
+        if not found and not blocked and attribute.name not in failed:
             found = _all_clear(result, attribute, rows[attribute.name])
         yield from found
 
@@ -70,11 +69,12 @@ def _failures(
                 title=_headline(result, worst),
                 detail=figures(result, worst)
                 + _IN_FAVOUR * (metric == "false_positive_rate" and _wanted(result, worst))
+                + _direction(result, worst)
                 + (f" Also beyond the limit: {listing(also, 5)}." if also else ""),
                 attribute=attribute.name,
                 size=_sure_gap(worst),
             )
-    others = [name for name in failing if name not in own and _MIRRORS.get(name) not in failing]
+    others = [name for name in failing if name not in own and METRICS[name].mirror not in failing]
     if others:
         others.sort(key=list(METRICS).index)
         worst = failing[others[0]][0]
@@ -95,7 +95,8 @@ def _doubts(
     result: FairnessResult, attribute: Attribute, rows: Sequence[Disparity]
 ) -> Iterator[Finding]:
     headline = [row for row in rows if row.metric in _HEADLINES]
-    open_ = [row for row in headline if row.status == "inconclusive"]
+    # What missing data leaves open has a finding of its own, and more rows would not settle it.
+    open_ = [row for row in headline if row.status == "inconclusive" and not row.cause]
     if not open_:
         return
     beyond = [row for row in open_ if _balance(row) < result.limit]
@@ -153,7 +154,10 @@ def _headline(result: FairnessResult, row: Disparity) -> str:
     favorable, positive = result.favorable_label, result.pos_label
     if row.label is not None:
         favorable = positive = row.label
+    if not result.classes and result.better is None and row.metric in _UNDIRECTED:
+        return _UNDIRECTED[row.metric].format(attribute=row.attribute)
     return _HEADLINES[row.metric].format(
+        side="below" if result.better == "lower" else "above",
         group=_name(row, row.group),
         reference=_name(row, row.reference),
         favorable=f"“{favorable}”",
@@ -164,25 +168,54 @@ def _headline(result: FairnessResult, row: Disparity) -> str:
     )
 
 
+def _direction(result: FairnessResult, row: Disparity) -> str:
+    higher_is_better = result.preference.higher_is_better(row.metric, row.label)
+    if higher_is_better is None:
+        option = "favorable_label" if result.classes else "better"
+        return f" Who is worse off depends on what people want: say that with {option}."
+    favoured = (row.difference > 0) == higher_is_better
+    if favoured:
+        return f" The gap favours {_name(row, row.group)}, not the reference."
+    if row.metric == "mean_prediction":
+        return f" Since {result.better} is better, it is to the cost of {_name(row, row.group)}."
+    return ""
+
+
 def figures(result: FairnessResult, row: Disparity) -> str:
     shown = percent if METRICS[row.metric].is_share else amount
     of_class = "" if row.label is None else f" for “{row.label}”"
-    sizes = {
-        m.group: f" (of {counted(m.n, 'row')})" * (m.n < _FEW_ROWS)
-        for m in result.group_measures
-        if (m.metric, m.attribute, m.label) == (row.metric, row.attribute, row.label)
-    }
     own, other = (
-        _name(row, group) + sizes.get(group, "")
-        for group in (row.group, row.reference)
-        if group is not None
+        _name(row, group) + (f" (of {counted(n, 'row')})" if n and n < _FEW_ROWS else "")
+        for group, n in ((row.group, row.n), (row.reference, row.reference_n))
     )
     return (
         f"The {_title(row.metric)}{of_class} is {shown(row.value)} for {own} and "
-        f"{shown(row.reference_value)} for {other}: a ratio of "
-        f"{number(row.ratio)} (interval {number(row.ratio_low)} to {number(row.ratio_high)}), "
-        f"where the limit allows {number(result.limit)} to {number(1 / result.limit)}."
+        f"{shown(row.reference_value)} for {other}: {_against_the_limit(row, result.limit)}."
+        f"{_chance(row)}"
     )
+
+
+def _against_the_limit(row: Disparity, limit: float) -> str:
+    if abs(row.standardized_difference) > spread_limit(limit) or math.isnan(row.ratio):
+        return (
+            f"a difference of {amount(row.difference)} (interval {amount(row.difference_low)} to "
+            f"{amount(row.difference_high)}), or {number(abs(row.standardized_difference))} "
+            f"standard deviations, where the limit allows {number(spread_limit(limit))}"
+        )
+    ratio, of = row.judged, ""
+    if not math.isnan(row.judged_ratio):
+        of = f"in {SCALES[METRICS[row.metric].scale]}, "
+    return (
+        f"{of}a ratio of {number(ratio.value)} (interval {number(ratio.low)} to "
+        f"{number(ratio.high)}), where the limit allows {number(limit)} to {number(1 / limit)}"
+    )
+
+
+def _chance(row: Disparity) -> str:
+    if row.status == "pass":
+        return ""
+    adjusted, plain = p_value(row.p_value), p_value(row.p_unadjusted)
+    return f" Adjusted p {adjusted}; unadjusted p {plain}."
 
 
 def _name(row: Disparity, group: Label | None) -> str:
@@ -209,7 +242,8 @@ def _title(metric: str) -> str:
 
 
 def _balance(row: Disparity) -> float:
-    return row.ratio if row.ratio <= 1 else 1 / row.ratio
+    """The smaller value over the larger; 1 where there is no ratio."""
+    return 1.0 if math.isnan(row.ratio) else row.ratio if row.ratio <= 1 else 1 / row.ratio
 
 
 def _sure_gap(row: Disparity) -> float:

@@ -31,19 +31,14 @@ def checked_bands(bands: Any, columns: Sequence[str]) -> dict[str, Sequence[floa
     return edges
 
 
-def banded(
-    name: str, column: pd.Series, edges: Sequence[float] | None, n_bands: int = 4
-) -> tuple[pd.Series, str]:
-    """The column in bands where it is a quantity, and a note that says how it was cut.
-
-    Without `edges`, anything but an age is cut into `n_bands` of about equal size.
-    """
+def banded(name: str, column: pd.Series, edges: Sequence[float] | None) -> tuple[pd.Series, str]:
+    """The column in bands where it is a quantity, and a note that says how it was cut."""
     if edges is None and not is_quantity(column):
         return column.infer_objects(), ""
     values = as_numbers(plain_numbers(column), f"The column {name!r}", allow_missing=True)
     whole = not holds_fractions(pd.Series(values))
     if edges is None:
-        cuts, origin = _default_edges(name, values[~np.isnan(values)], whole, n_bands)
+        cuts, origin = _default_edges(name, values[~np.isnan(values)], whole)
     else:
         cuts, origin = _checked(name, edges), "as given"
     codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values, side="right"))
@@ -90,7 +85,7 @@ def _is_age(name: str, values: Floats) -> bool:
     return named_as_age(name) and bool(in_years)
 
 
-def _default_edges(name: str, values: Floats, whole: bool, n_bands: int) -> tuple[Floats, str]:
+def _default_edges(name: str, values: Floats, whole: bool) -> tuple[Floats, str]:
     advice = "set bands to choose others, or make the column text if its numbers are codes"
     if _is_age(name, values):
         return np.array(AGE_EDGES), "the default for ages; set bands to choose others"
@@ -99,11 +94,11 @@ def _default_edges(name: str, values: Floats, whole: bool, n_bands: int) -> tupl
             f"The column {name!r} has a different whole number in every row, so it looks like an "
             "identifier, not like groups. If it is a quantity, say where to cut it with bands."
         )
-    cuts = np.unique(np.quantile(values, np.arange(1, n_bands) / n_bands, method="higher"))
+    cuts = np.unique(np.quantile(values, [0.25, 0.5, 0.75], method="higher"))
     cuts = cuts[cuts > values.min()]
     if not len(cuts):
         cuts = np.array([values[values > values.min()].min()])
-    return cuts, f"its {'quartiles' if n_bands == 4 else 'quantiles'}; {advice}"
+    return cuts, f"its quartiles; {advice}"
 
 
 def _checked(name: str, edges: Sequence[float]) -> Floats:

@@ -1,42 +1,41 @@
 """Sensitive attributes as group codes, with their intersections."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Ints
+from trustmo.core.arrays import Floats, Ints
 from trustmo.core.bands import banded
 from trustmo.core.errors import InputError, LimitError
 from trustmo.core.labels import Coded, Label, in_order
-from trustmo.core.text import counted, folded, quoted
+from trustmo.core.spellings import canonical
+from trustmo.core.text import counted, listing, quoted
+from trustmo.core.unknowns import Unknowns
 from trustmo.core.validation import check_choice
 
 MAX_ATTRIBUTES = 12
 MAX_GROUPS = 500
 MAX_INTERSECTION_GROUPS = 3_000
 CROSS = " × "
-_STAND_IN = re.compile(
-    r"\b(unknown|undisclosed|unspecified|declin\w+|refused|missing|n/a|null|nan|prefer not"
-    r"|(wish|want|choose not) to|not (stated|specified|disclosed|provided|known|reported|given)"
-    r"|no answer)\b|^(na|\?)$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
 class Groups:
-    """One attribute or intersection. A row of unknown group has the code `len(labels)`."""
+    """One attribute or intersection. A row of unknown group has the code `len(labels)`.
+
+    `unknown_spellings` counts the rows under each name that was read as "not known".
+    """
 
     name: str
     labels: tuple[Label, ...]
     codes: Ints
     parts: tuple[str, ...]
     note: str = ""
+    unknown_spellings: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def slots(self) -> int:
@@ -53,27 +52,40 @@ class Groups:
         name: str,
         column: pd.Series,
         edges: Sequence[float] | None = None,
-        n_rows: int = 0,
-        n_bands: int = 4,
+        row_counts: Floats | None = None,
+        unknown: Unknowns | None = None,
     ) -> "Groups":
-        """`n_rows` is how many rows the column stands for, if that is more than it has."""
-        column, note = banded(name, column, edges, n_bands)
-        coded = Coded.of(column, f"The column {name!r}", MAX_GROUPS).without_blanks()
-        if len(coded.values) > max(50, len(column) / 2, n_rows / 2):
+        """`row_counts` says how many rows each entry stands for, where that is not one."""
+        unknown = unknown or Unknowns()
+        column, spellings = unknown.removed_from_quantity(column, row_counts, edges is not None)
+        column, note = banded(name, column, edges)
+        coded = Coded.of(column, f"The column {name!r}", MAX_GROUPS)
+        n_rows = len(column) if row_counts is None else int(row_counts.sum())
+        if len(coded.values) > max(50, n_rows / 2):
             raise LimitError(
                 f"The column {name!r} has {len(coded.values):,} distinct values in "
-                f"{counted(len(column), 'row')}, so it looks like an identifier, not like groups."
+                f"{counted(n_rows, 'row')}, so it looks like an identifier, not like groups."
             )
+        known = [value for value in coded.values if value not in unknown]
+        if not known:
+            raise InputError(f"The column {name!r} is missing in every row, or reads as unknown.")
+        if len(known) < len(coded.values):
+            spellings |= unknown.counted(coded, row_counts)
+        chosen = _one_spelling_each(coded, known, row_counts)
+        labels = in_order(chosen.values())
         if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-            categories = Coded.of(pd.Series(column.cat.categories), name, MAX_GROUPS)
-            labels = tuple(categories.without_blanks().values)
-        else:
-            labels = in_order(coded.values)
-        if not coded.values:
-            raise InputError(f"The column {name!r} is missing in every row.")
-        codes = coded.recoded(labels)
+            listed = Coded.of(pd.Series(column.cat.categories), name, MAX_GROUPS).values
+            labels = tuple(dict.fromkeys(chosen.get(v, v) for v in listed if v not in unknown))
+        codes = replace(coded, values=[chosen.get(v, v) for v in coded.values]).recoded(labels)
         codes[codes < 0] = len(labels)
-        return cls(name, labels, codes, (name,), note or _lookalike_note(name, labels))
+        return cls(name, labels, codes, (name,), note or _merging_note(name, chosen), spellings)
+
+    def position(self, group: object) -> int | None:
+        """Where a group stands in `labels`, under any of its spellings."""
+        if group in self.labels:
+            return self.labels.index(group)
+        spelled = [canonical(label) for label in self.labels]
+        return spelled.index(canonical(group)) if canonical(group) in spelled else None
 
     @classmethod
     def crossing(cls, parts: Sequence["Groups"]) -> "Groups":
@@ -90,16 +102,12 @@ class Groups:
         return cls(CROSS.join(names), labels, codes.astype(np.int16), names)
 
 
-def may_mean_unknown(group: object) -> bool:
-    """Whether a group's name, or a part of it, looks like a way of saying that it is not known."""
-    return any(_STAND_IN.search(part) for part in str(group).split(CROSS))
-
-
 def build_groups(
     columns: Mapping[str, pd.Series],
     bands: Mapping[str, Sequence[float]],
     intersections: bool | Sequence[Sequence[str]],
-    n_rows: int = 0,
+    row_counts: Floats | None = None,
+    unknown: Unknowns | None = None,
 ) -> list[Groups]:
     """Each attribute, then each intersection."""
     if len(columns) > MAX_ATTRIBUTES:
@@ -107,7 +115,8 @@ def build_groups(
             f"sensitive_features has {len(columns)} columns, and the limit is {MAX_ATTRIBUTES}."
         )
     single = {
-        name: Groups.of(name, column, bands.get(name), n_rows) for name, column in columns.items()
+        name: Groups.of(name, column, bands.get(name), row_counts, unknown)
+        for name, column in columns.items()
     }
     crossed = [[single[name] for name in names] for names in _crossed(list(single), intersections)]
     cells = sum(math.prod(len(part.labels) for part in parts) for parts in crossed)
@@ -138,14 +147,22 @@ def _crossed(names: list[str], wanted: bool | Sequence[Sequence[str]]) -> list[t
     return list(crossed.values())
 
 
-def _lookalike_note(name: str, labels: Sequence[Label]) -> str:
-    spellings: dict[str, list[Label]] = {}
-    for label in labels:
-        spellings.setdefault(folded(str(label)), []).append(label)
-    alike = [label for same in spellings.values() if len(same) > 1 for label in same]
-    if not alike:
+def _one_spelling_each(
+    coded: Coded, values: Sequence[Label], row_counts: Floats | None
+) -> dict[Label, Label]:
+    """From each value to the commonest spelling of its name."""
+    names = {value: canonical(value) for value in values}
+    if len(set(names.values())) == len(names):
+        return {value: value for value in values}
+    sizes = coded.sizes(row_counts)
+    commonest: dict[str, Label] = {}
+    for value in sorted(in_order(values), key=lambda value: -sizes[value]):
+        commonest.setdefault(names[value], value)
+    return {value: commonest[name] for value, name in names.items()}
+
+
+def _merging_note(name: str, chosen: Mapping[Label, Label]) -> str:
+    merged = [f"{v!r} as {chosen[v]!r}" for v in in_order(chosen) if v != chosen[v]]
+    if not merged:
         return ""
-    return (
-        f"In {name}, {quoted(alike)} differ only in letter case, spacing or type, "
-        "and were counted as separate groups."
-    )
+    return f"In {name}, other spellings of a name were merged with it: {listing(merged)}."

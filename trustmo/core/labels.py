@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Ints
+from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError, InputTypeError, LimitError, parameter
 from trustmo.core.text import folded, quoted
 
@@ -59,6 +59,11 @@ class Coded:
         """Empty text, which is how many files spell a gap, as missing."""
         kept = [value for value in self.values if str(value).strip()]
         return self if len(kept) == len(self.values) else Coded(self.recoded(kept), kept)
+
+    def sizes(self, row_counts: Floats | None = None) -> dict[Label, int]:
+        """The rows that hold each value. `row_counts` says how many each entry stands for."""
+        totals = np.bincount(self.codes + 1, row_counts, len(self.values) + 1)[1:]
+        return dict(zip(self.values, map(int, totals), strict=True))
 
     def recoded(self, order: Sequence[Label]) -> Ints:
         """Positions in `order` instead; values that it lacks become missing."""

@@ -103,8 +103,7 @@ class Rows:
 
     def __init__(self, first: Any, name: str, table: pd.DataFrame | None = None) -> None:
         self.name = name
-        # They differ where each row stands for many.
-        self.count = self.represented = len(first)
+        self.count = len(first)
         self.table, self.by_position = table, False
         self._index = first.index if isinstance(first, pd.Series | pd.DataFrame) else None
         self._index_owner = name

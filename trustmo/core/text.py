@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _BREAKS = re.compile("[\t\n\v\f\r\x85\u2028\u2029]")
@@ -31,8 +32,8 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def folded(text: str) -> str:
-    """The form in which spellings that differ only in letter case or spacing are equal."""
-    return " ".join(text.split()).casefold()
+    """The form in which spellings that differ only in case, spacing or Unicode form are equal."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def percent(share: float, digits: int = 1) -> str:
@@ -53,6 +54,10 @@ def number(value: float, digits: int = 2) -> str:
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
     return f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else number(value, 3)
 
 
 def quantity(value: float) -> str:

@@ -6,10 +6,11 @@ import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.outcomes import Amounts
-from trustmo.fairness.contrasts import Bounded, bounded
+from trustmo.fairness.contrasts import bounded
 from trustmo.fairness.counts import share_of
 from trustmo.fairness.means import Means
 from trustmo.fairness.series import Series
+from trustmo.results.metrics import Direction
 
 
 def quantiles(values: Floats, shares: Floats | float, weight: Floats | None) -> Floats:
@@ -19,6 +20,12 @@ def quantiles(values: Floats, shares: Floats | float, weight: Floats | None) -> 
 def above_median(values: Floats, weight: Floats | None) -> Bools:
     """Strictly above, so rows that tie with the median do not count."""
     return values > quantiles(values, 0.5, weight)
+
+
+def better_than_median(amounts: Amounts, better: Direction | None) -> Bools:
+    """Above the median, unless lower amounts are better."""
+    signed = -amounts.predicted if better == "lower" else amounts.predicted
+    return above_median(signed, amounts.weight)
 
 
 def amount_series(
@@ -32,7 +39,7 @@ def amount_series(
     yield Series.of("scoring_rate", share_of(high, codes, slots, amounts.weight), alpha)
     yield Series.of("mean_absolute_error", mean(np.abs(error), 0), alpha)
     squared = mean(error**2, 0)
-    root = Bounded(*np.sqrt(bounded(squared, alpha)))
+    root = bounded(squared, alpha).mapped(np.sqrt)
     yield Series("root_mean_squared_error", None, root, squared.n, "no rows with a known outcome")
     yield Series.of("mean_error", mean(error), alpha)
     yield Series.of("mean_outcome", mean(amounts.true), alpha)

@@ -1,193 +1,173 @@
 """From outcomes and groups to the fairness result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from trustmo.core.arrays import Ints
-from trustmo.core.errors import InputError, parameter
 from trustmo.core.groups import Groups
-from trustmo.core.labels import Classes
-from trustmo.core.outcomes import Amounts, Decisions, Outcomes
-from trustmo.fairness.amounts import above_median, amount_series
-from trustmo.fairness.counts import Counts, tally
-from trustmo.fairness.disparities import Standard
-from trustmo.fairness.entropy import entropies
+from trustmo.core.outcomes import Decisions, Outcomes
+from trustmo.core.strata import Strata
+from trustmo.fairness import conditional
+from trustmo.fairness.budget import EACH_STRATUM, ErrorBudget
+from trustmo.fairness.counts import Counts
+from trustmo.fairness.missing import allowing_for_missing, missing_outcomes
 from trustmo.fairness.options import FairnessOptions
-from trustmo.fairness.performance import class_recalls
-from trustmo.fairness.samples import Rates
-from trustmo.fairness.scores import Scores
-from trustmo.fairness.series import Series, counted_series
-from trustmo.fairness.stratified import Stratified
-from trustmo.fairness.tables import AttributeTables, group_counts, overall_measures
-from trustmo.results.criteria import FOR_AMOUNTS, FOR_CLASSES
+from trustmo.fairness.scores import EQUAL_SCORES
+from trustmo.fairness.standard import Standard
+from trustmo.fairness.tables import AttributeTables, group_counts, overall_measures, with_p_values
+from trustmo.fairness.tasks import Classification, Regression
 from trustmo.results.fairness import Attribute, FairnessResult, StratumDisparity
+from trustmo.results.metrics import METRICS
 
 
-def assess(
-    outcomes: Outcomes,
-    attributes: Sequence[Groups],
-    options: FairnessOptions,
-    strata: Groups | None = None,
-) -> FairnessResult:
-    """`strata` group the rows that are alike on the legitimate columns."""
-    n_rows, n_labelled = len(outcomes.predicted), int(np.count_nonzero(outcomes.known))
-    if isinstance(outcomes, Decisions) and outcomes.merged is not None:
-        n_rows, n_labelled = (
-            int(outcomes.merged[0].sum()),
-            int(outcomes.merged[0, outcomes.known].sum()),
-        )
-    standard = Standard(options.limit, options.alpha, n_rows)
-    references = options.references(attributes)
-    single = [groups for groups in attributes if len(groups.parts) == 1]
-    conditional = (
-        [] if strata is None else _conditional(outcomes, single, strata, references, standard)
-    )
-    if isinstance(outcomes, Decisions):
-        tables, overall, parts = _of_decisions(outcomes, attributes, references, standard)
-    else:
-        tables, overall, parts = _of_amounts(outcomes, attributes, options.alpha)
-    criteria = FOR_CLASSES if isinstance(outcomes, Decisions) else FOR_AMOUNTS
-    summaries = [row for table in tables for row in table.summaries(criteria, options.alpha)]
-    return FairnessResult(
-        limit=options.limit,
-        confidence=options.confidence,
-        n_rows=n_rows,
-        n_labelled=n_labelled,
-        weighted=outcomes.weight is not None,
-        attributes=[
-            Attribute(name=g.name, parts=g.parts, reference_named=g.name in references, note=g.note)
-            for g in attributes
-        ],
-        legitimate=() if strata is None else strata.parts,
-        overall_measures=overall_measures(overall, n_rows, n_labelled),
-        group_measures=[row for table in tables for row in table.measures()],
-        comparisons=[
-            row for t in tables for row in t.comparisons(standard, references.get(t.groups.name))
-        ],
-        summaries=[*summaries, *parts.pop("summaries", ())],
-        stratified=[*conditional, *parts.pop("stratified", ())],
-        **parts,
-    )
+class Assessment:
+    """Measures every group when it is made, and gives the verdicts on request.
 
+    The error rate can be shared out only once it is known which tests the data allows. `further`
+    names the families of tests that the caller will run itself.
+    """
 
-# Each attribute's tables, the overall series, and further fields of the result.
-_Measured = tuple[list[AttributeTables], list[Series], dict[str, Any]]
-
-
-def _of_decisions(
-    decisions: Decisions,
-    attributes: Sequence[Groups],
-    references: dict[str, int],
-    standard: Standard,
-) -> _Measured:
-    classes, alpha = decisions.classes, standard.alpha
-    scores = None if decisions.score is None else Scores(decisions, decisions.score)
-
-    def series(counts: Counts, codes: Ints) -> list[Series]:
-        scored = [] if scores is None else scores.series(codes, len(counts.rows), alpha)
-        return [*counted_series(counts, classes, alpha), *scored]
-
-    parts: dict[str, Any] = {
-        name: []
-        for name in (
-            "group_counts",
-            "summaries",
-            "stratified",
-            "calibration_bins",
-            "threshold_gaps",
-        )
-    }
-    tables = []
-    for groups in attributes:
-        counts = Counts.of(decisions, groups.codes, groups.slots)
-        tables.append(
+    def __init__(
+        self,
+        outcomes: Outcomes,
+        attributes: Sequence[Groups],
+        options: FairnessOptions,
+        strata: Strata | None = None,
+        further: Sequence[tuple[Groups, str]] = (),
+    ) -> None:
+        self.outcomes, self.options, self.strata = outcomes, options, strata
+        self.single = [groups for groups in attributes if len(groups.parts) == 1]
+        self.references = options.references(attributes)
+        if isinstance(outcomes, Decisions):
+            self.measured: Classification | Regression = Classification(outcomes, options)
+        else:
+            self.measured = Regression(outcomes, options)
+        self.totals = [self.measured.totals(groups.codes, groups.slots) for groups in attributes]
+        self.tables = [
             AttributeTables(
-                groups, series(counts, groups.codes), counts.rows, counts.labelled, classes
+                groups,
+                self.measured.series(totals, groups.codes),
+                totals.rows,
+                totals.labelled,
+                self.measured.preference,
             )
+            for groups, totals in zip(attributes, self.totals, strict=True)
+        ]
+        self.everyone = self.totals[0].pooled()
+        self.n_rows, self.n_labelled = int(self.everyone.rows[0]), int(self.everyone.labelled[0])
+        self.budget = self._budget(further)
+
+    def standard(self, attribute: str, test: str) -> Standard:
+        """What one family of gaps is held to."""
+        scale = METRICS[test].scale if test in METRICS else "ratio"
+        scores = self.measured.scores
+        if scores and not scores.probabilities and test in scores.MEANS:
+            # Such a score has no true zero, so a ratio alone says little.
+            scale = "spread"
+        share = self.budget.share(attribute, test)
+        return Standard(self.options.limit, self.options.alpha, self.n_rows, share, scale)
+
+    def result(self) -> FairnessResult:
+        """Every table, with its verdicts."""
+        options, nobody = self.options, np.zeros(len(self.outcomes.predicted), dtype=np.int8)
+        parts: dict[str, list[Any]] = {"missing_outcomes": self._missing(self.everyone, None)}
+        for table, totals in zip(self.tables, self.totals, strict=True):
+            for name, rows in self._of_attribute(table, totals).items():
+                parts.setdefault(name, []).extend(rows)
+        overall = self.measured.series(self.everyone, nobody)
+        result = FairnessResult(
+            limit=options.limit,
+            confidence=options.confidence,
+            correction=options.correction,
+            max_missing=options.max_missing,
+            n_rows=self.n_rows,
+            n_labelled=self.n_labelled,
+            weighted=self.outcomes.weight is not None,
+            legitimate=self.strata.columns if self.strata else (),
+            matched_on=tuple(self.strata.quantities) if self.strata else (),
+            overall_measures=overall_measures(overall, self.n_rows, self.n_labelled),
+            stratified=[*self._conditional(), *self._at_equal_scores()],
+            **self.measured.facts(self.everyone),
+            **parts,
         )
-        matrix = (
-            None if classes.positive is None else counts.cells(classes.positive, classes.positive)
+        return allowing_for_missing(result)
+
+    def _budget(self, further: Sequence[tuple[Groups, str]]) -> ErrorBudget:
+        if self.options.correction == "attribute":
+            return ErrorBudget()
+        singly = [conditional.METRIC, EACH_STRATUM] if self.strata else []
+        if self.measured.scores and self.n_labelled:
+            singly.append(EQUAL_SCORES)
+        return ErrorBudget.over(
+            [
+                *((table.groups, metric) for table in self.tables for metric in table.testable),
+                *((groups, test) for groups in self.single for test in singly),
+                *further,
+            ]
         )
-        parts["group_counts"] += group_counts(
-            groups, counts.rows, matrix if counts.labelled.any() else None
+
+    def _of_attribute(self, table: AttributeTables, totals: Counts) -> dict[str, list[Any]]:
+        groups, measured, alpha = table.groups, self.measured, self.options.alpha
+        standard_for, named = partial(self.standard, groups.name), self.references.get(groups.name)
+        comparisons = table.comparisons(standard_for, named)
+        # The widest pair need not involve a named reference.
+        pairs = [] if named is None else table.comparisons(standard_for, None)
+        summaries = table.summaries(measured.criteria, alpha, measured.two_classes)
+        summaries += measured.entropies(groups, totals)
+        weight = totals.totals[1].sum(axis=(1, 2))
+        attribute = Attribute(
+            name=groups.name,
+            parts=groups.parts,
+            reference_named=named is not None,
+            note=groups.note,
+            unknown_share=weight[-1] / weight.sum(),
+            unknown_spellings=groups.unknown_spellings,
         )
-        if classes.favorable is not None:
-            parts["summaries"] += entropies(
-                groups.name, counts.cells(classes.favorable, classes.favorable), alpha
+        found: dict[str, list[Any]] = {
+            "attributes": [attribute],
+            "group_counts": group_counts(groups, totals.rows, measured.matrix(totals)),
+            "group_measures": table.measures(),
+            "comparisons": [row for row in comparisons if METRICS[row.metric].better],
+            "summaries": with_p_values(summaries, [*comparisons, *pairs]),
+            "missing_outcomes": self._missing(totals, groups),
+        }
+        if measured.scores and len(groups.parts) == 1:
+            found["threshold_gaps"] = list(measured.scores.threshold_gaps(groups, alpha))
+            found["calibration_bins"] = list(measured.scores.calibration(groups, alpha))
+        return found
+
+    def _missing(self, totals: Counts, groups: Groups | None) -> list[Any]:
+        if not self.n_labelled:
+            return []
+        bounded = isinstance(self.outcomes, Decisions)
+        return list(missing_outcomes(totals.by_decision, groups, bounded=bounded))
+
+    def _conditional(self) -> list[StratumDisparity]:
+        if self.strata is None:
+            return []
+        parity = conditional.ConditionalParity(
+            self.strata, self.measured.selected(), self.measured.weight
+        )
+        return [
+            row
+            for groups in self.single
+            for row in parity.comparisons(
+                groups,
+                self.references.get(groups.name),
+                self.standard(groups.name, conditional.METRIC),
+                self.standard(groups.name, EACH_STRATUM),
             )
-        if scores is not None and len(groups.parts) == 1:
-            stepped = scores.stepped(groups)
-            parts["threshold_gaps"] += scores.threshold_gaps(groups, stepped, alpha)
-            parts["calibration_bins"] += scores.calibration(groups, alpha)
-            if scores.known.any():
-                rates = Rates.of(stepped[..., 1], stepped[..., :2].sum(axis=-1))
-                by_score = Stratified(
-                    "outcome_rate_at_equal_score",
-                    groups,
-                    rates,
-                    not scores.wanted,
-                    references.get(groups.name),
-                )
-                parts["stratified"] += by_score.pooled(standard)
-    everyone = counts.pooled()
-    parts |= _named(classes) | {"class_recalls": class_recalls(everyone, classes.labels, alpha)}
-    return tables, series(everyone, np.zeros(len(decisions.true), dtype=np.int8)), parts
+        ]
 
-
-def _named(classes: Classes) -> dict[str, Any]:
-    return {
-        "classes": classes.labels,
-        "pos_label": None if classes.positive is None else classes.labels[classes.positive],
-        "favorable_label": None if classes.favorable is None else classes.labels[classes.favorable],
-        "labels_assumed": classes.assumed,
-    }
-
-
-def _of_amounts(amounts: Amounts, attributes: Sequence[Groups], alpha: float) -> _Measured:
-    high, tables = above_median(amounts.predicted, amounts.weight), []
-    for groups in attributes:
-        rows, labelled = (
-            np.bincount(c, minlength=groups.slots)
-            for c in (groups.codes, groups.codes[amounts.known])
-        )
-        series = list(amount_series(amounts, high, groups.codes, groups.slots, alpha))
-        tables.append(AttributeTables(groups, series, rows, labelled))
-    overall = list(amount_series(amounts, high, np.zeros(len(high), dtype=np.int8), 1, alpha))
-    return (
-        tables,
-        overall,
-        {"group_counts": [row for t in tables for row in group_counts(t.groups, t.rows)]},
-    )
-
-
-def _conditional(
-    outcomes: Outcomes,
-    attributes: Sequence[Groups],
-    strata: Groups,
-    references: dict[str, int],
-    standard: Standard,
-) -> Iterator[StratumDisparity]:
-    if isinstance(outcomes, Amounts):
-        selected = above_median(outcomes.predicted, outcomes.weight)
-    elif outcomes.classes.favorable is None:
-        raise InputError(
-            "Conditional parity needs the outcome that people want: "
-            f"{parameter('favorable_label')}."
-        )
-    else:
-        selected = outcomes.predicted == outcomes.classes.favorable
-    for groups in attributes:
-        shape = (groups.slots, len(strata.labels), 2)
-        totals = tally(
-            (groups.codes, strata.codes, selected),
-            shape,
-            getattr(outcomes, "tallied", outcomes.weight),
-        )[:, :-1]
-        rates = Rates.of(totals[..., 1], totals.sum(axis=-1))
-        alike = Stratified(
-            "conditional_selection_rate", groups, rates, True, references.get(groups.name)
-        )
-        yield from alike.pooled(standard)
-        yield from alike.within(list(map(str, strata.labels)), standard)
+    def _at_equal_scores(self) -> list[StratumDisparity]:
+        if not (scores := self.measured.scores) or not self.n_labelled:
+            return []
+        return [
+            row
+            for groups in self.single
+            for row in scores.at_equal_scores(groups, self.references.get(groups.name)).pooled(
+                self.standard(groups.name, EQUAL_SCORES)
+            )
+        ]

@@ -4,7 +4,8 @@ With Wilson intervals these are Newcombe's hybrid score interval for a differenc
 Zou's for a ratio. They have closed forms, so every pair of groups can be had at once.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,22 +13,57 @@ from trustmo.core.arrays import Floats, divide
 from trustmo.fairness.samples import Sample
 
 
-class Bounded(NamedTuple):
+@dataclass(frozen=True)
+class Bounded:
+    """Values with their intervals. It unpacks as value, low and high.
+
+    Where missing data leaves a value anywhere in a range, `span` holds that range's two ends.
+    Ranges add up in full, while the sampling errors beyond them add in quadrature.
+    """
+
     value: Floats
     low: Floats
     high: Floats
+    span: tuple[Floats, Floats] | None = None
+
+    def __iter__(self) -> Iterator[Floats]:
+        return iter((self.value, self.low, self.high))
+
+    @property
+    def least(self) -> Floats:
+        return self.value if self.span is None else self.span[0]
+
+    @property
+    def most(self) -> Floats:
+        return self.value if self.span is None else self.span[1]
+
+    def mapped(self, function: Callable[[Floats], Floats], *, falling: bool = False) -> "Bounded":
+        """With a rising function applied to every end, or a falling one."""
+        step = -1 if falling else 1
+        low, high = (function(end) for end in (self.low, self.high)[::step])
+        span = self.span and (function(self.span[::step][0]), function(self.span[::step][1]))
+        return Bounded(function(self.value), low, high, span)
 
 
 def bounded(sample: Sample, alpha: float) -> Bounded:
-    return Bounded(sample.value, *sample.interval(alpha))
+    return Bounded(sample.value, *sample.interval(alpha), sample.span)
+
+
+def total(parts: Sequence[Bounded]) -> Bounded:
+    """The sum of independent estimates."""
+    if len(parts) == 1:
+        return parts[0]
+    value, least, most = np.sum([(part.value, part.least, part.most) for part in parts], axis=0)
+    below = np.linalg.norm([part.least - part.low for part in parts], axis=0)
+    above = np.linalg.norm([part.high - part.most for part in parts], axis=0)
+    return Bounded(value, least - below, most + above, (least, most))
 
 
 def difference(a: Bounded, b: Bounded) -> Bounded:
-    value = a.value - b.value
     return Bounded(
-        value,
-        value - np.hypot(a.value - a.low, b.high - b.value),
-        value + np.hypot(a.high - a.value, b.value - b.low),
+        a.value - b.value,
+        a.least - b.most - np.hypot(a.least - a.low, b.high - b.most),
+        a.most - b.least + np.hypot(a.high - a.most, b.least - b.low),
     )
 
 
@@ -35,12 +71,15 @@ def ratio(a: Bounded, b: Bounded) -> Bounded:
     """Undefined for 0/0 and for negative values; infinite where only `b` is 0."""
     value = np.where((a.value >= 0) & (b.value >= 0), divide(a.value, b.value), np.nan)
     undefined = np.where(np.isnan(value), np.nan, 0)
-    return Bounded(value, _lowest(a, b) + undefined, divide(1, _lowest(b, a)) + undefined)
+    span = None
+    if a.span or b.span:
+        span = divide(a.least, b.most), divide(a.most, b.least)
+    return Bounded(value, _lowest(a, b) + undefined, divide(1, _lowest(b, a)) + undefined, span)
 
 
 def _lowest(a: Bounded, b: Bounded) -> Floats:
     # The root of Donner and Zou's quadratic, in the form that has no pole.
-    product = a.value * b.value
-    constant = np.maximum(a.low, 0) * (2 * a.value - a.low)
-    root = np.sqrt(np.maximum(product**2 - constant * b.high * (2 * b.value - b.high), 0))
+    product = a.least * b.most
+    constant = np.maximum(a.low, 0) * (2 * a.least - a.low)
+    root = np.sqrt(np.maximum(product**2 - constant * b.high * (2 * b.most - b.high), 0))
     return np.where(constant == 0, 0.0, divide(constant, product + root))

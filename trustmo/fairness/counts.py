@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.outcomes import Decisions
-from trustmo.fairness.samples import Rates
+from trustmo.fairness.samples import BoundedRates, Rates
 
 _CHUNK = 1 << 20
 
@@ -62,6 +63,11 @@ class Counts:
     def labelled(self) -> Ints:
         return self.totals[0, :, :-1].sum(axis=(1, 2)).astype(np.int64)
 
+    @property
+    def by_decision(self) -> Floats:
+        """`[measure, group, outcome known or missing, predicted class]`."""
+        return np.stack([self.totals[:, :, :-1].sum(axis=2), self.totals[:, :, -1]], axis=2)
+
     def pooled(self) -> "Counts":
         return Counts(self.totals.sum(axis=1, keepdims=True))
 
@@ -81,6 +87,8 @@ class Counts:
                 "wrong": known.sum(axis=(2, 3), where=~diagonal),
                 "selected": self.totals[..., favorable].sum(axis=-1),
                 "rows": self.totals.sum(axis=(2, 3)),
+                "unknown_positive": self.totals[:, :, -1, positive],
+                "unknown_negative": self.totals[:, :, -1, others].sum(axis=-1),
             }
         )
 
@@ -98,3 +106,25 @@ class Cells:
         return Rates.of(
             *(np.sum([self.totals[n] for n in part], axis=0) for part in (above, below))
         )
+
+    def bounded_rate(
+        self, above: Sequence[str], below: Sequence[str], selective: Bools
+    ) -> BoundedRates:
+        """The rate, with its range in the `selective` groups if the unknown outcomes were known.
+
+        A rate is at its ends when all the unknown rows of one decision have the same outcome.
+        """
+        ends = []
+        for fills in product(
+            [("tp", "right"), ("fp", "wrong")], [("tn", "right"), ("fn", "wrong")]
+        ):
+            filled = dict(self.totals)
+            for cells, unknown in zip(fills, ("unknown_positive", "unknown_negative"), strict=True):
+                filled |= {cell: filled[cell] + self.totals[unknown] for cell in cells}
+            ends.append(Cells(filled).rate(above, below).value)
+        rate = self.rate(above, below)
+        least, most = (
+            np.where(selective & ~np.isnan(rate.value), end.reduce(ends), rate.value)
+            for end in (np.fmin, np.fmax)
+        )
+        return BoundedRates(rate.value, rate.size, rate.n, least, most)

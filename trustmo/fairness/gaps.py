@@ -1,13 +1,14 @@
 """Gaps over all pairs of groups, as differences and as ratios."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from trustmo.core.arrays import Floats, divide
 from trustmo.core.text import listing
-from trustmo.fairness.contrasts import Bounded, bounded, difference, ratio
+from trustmo.fairness.contrasts import Bounded, bounded, difference, ratio, total
 from trustmo.fairness.disparities import Compared
 from trustmo.fairness.samples import Sample
 from trustmo.results.fairness import Summary
@@ -35,13 +36,9 @@ def pair_gaps(samples: Sequence[Sample], alpha: float) -> PairGaps:
     n_pairs = count * (count - 1) // 2
     if not n_pairs:
         return PairGaps(*np.full((4, 3), np.nan))
-    value, low, high = np.array([bounded(s[defined], alpha / n_pairs) for s in samples]).swapaxes(
-        0, 1
-    )
-    total = value.sum(axis=0)
-    below, above = (np.sqrt(((end - value) ** 2).sum(axis=0)) for end in (low, high))
+    sums = total([bounded(sample[defined], alpha / n_pairs) for sample in samples])
     found = np.array([[0.0] * 3, [0.0] * 3, [1.0] * 3, [0.0] * 3])
-    for a, b in _pairs(Bounded(total, total - below, total + above)):
+    for a, b in _pairs(sums):
         gap, (share, least, most) = difference(a, b), ratio(b, a)
         gaps = np.array([gap.value, np.maximum(gap.low, 0), np.maximum(gap.high, -gap.low)])
         shares = np.array([share, np.minimum(least, divide(1, most)), np.minimum(most, 1)])
@@ -62,7 +59,7 @@ def _pairs(groups: Bounded) -> Iterator[tuple[Bounded, Bounded]]:
         rows = np.arange(start, min(start + _BLOCK, len(order)))
         i, j = np.nonzero(rows[:, None] < np.arange(len(order)))
         first, second = order[rows[i]], order[j]
-        yield Bounded(*(end[first] for end in groups)), Bounded(*(end[second] for end in groups))
+        yield groups.mapped(itemgetter(first)), groups.mapped(itemgetter(second))
 
 
 def largest_gaps(name: str, subjects: Sequence[Compared], alpha: float) -> list[Summary]:

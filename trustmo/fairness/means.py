@@ -91,6 +91,17 @@ class Means(Sample):
         split = np.minimum(1, 2.0 ** (1 - np.minimum(self.size, other.size)))
         return np.where(a + b > 0, p, np.where(gap == 0, 1, split))
 
+    def z(self, other: Self) -> Floats:
+        """Welch's statistic."""
+        error = np.sqrt(self.spread**2 / self.size + other.spread**2 / other.size)
+        return np.where(self.value == other.value, 0, divide(self.value - other.value, error))
+
+    def pooled_spread(self, other: Self) -> Floats:
+        """The standard deviation within both groups. Rounding errors do not count as spread."""
+        squares = self._freedom * self.spread**2 + other._freedom * other.spread**2
+        rounding = 1e-9 * np.maximum(np.abs(self.value), np.abs(other.value)) + 1e-300
+        return np.maximum(np.sqrt(squares / (self._freedom + other._freedom)), rounding)
+
     @property
     def _freedom(self) -> Floats:
         return np.maximum(self.size - 1, 1)

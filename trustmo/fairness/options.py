@@ -1,13 +1,17 @@
-"""What gaps are held to, and which groups they are measured from."""
+"""What gaps are held to, which groups they are measured from, and how much may be missing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
-from trustmo.core.errors import InputTypeError
+from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.groups import CROSS, Groups
-from trustmo.core.labels import plain_label
-from trustmo.core.validation import check_choice, check_fraction
+from trustmo.core.labels import Label, plain_label
+from trustmo.core.unknowns import Unknowns
+from trustmo.core.validation import check_choice, check_fraction, check_number, unknown_name
+from trustmo.results.fairness import Correction
+from trustmo.results.metrics import Direction
+from trustmo.results.missing import MAX_MISSING
 
 
 @dataclass(frozen=True)
@@ -15,19 +19,41 @@ class FairnessOptions:
     limit: float = 0.8
     confidence: float = 0.95
     reference: Mapping[str, Any] = field(default_factory=dict)
+    correction: Correction = "audit"
+    unknown: Label | Iterable[Label] | None = None
+    max_missing: float = MAX_MISSING
+    better: Direction | None = None
 
     def __post_init__(self) -> None:
         check_fraction("limit", self.limit)
         check_fraction("confidence", self.confidence)
+        check_choice("correction", self.correction, get_args(Correction))
+        check_choice("value of better", self.better, (None, *get_args(Direction)))
+        if not 0 <= check_number("max_missing", self.max_missing) <= 1:
+            raise InputError(f"max_missing must be from 0 to 1, but got {self.max_missing}.")
         if not isinstance(self.reference, Mapping):
             raise InputTypeError(
                 "reference must map attributes to groups, such as {'sex': 'Male'}, "
                 f"but got {self.reference!r}."
             )
+        if isinstance(self.unknown, Mapping):
+            raise InputTypeError(
+                f"unknown must list values, such as ['Code 9'], but got {self.unknown!r:.60}."
+            )
+        if self.unknown is not None:
+            several = isinstance(self.unknown, Iterable) and not isinstance(self.unknown, str)
+            values: Any = self.unknown if several else [self.unknown]
+            object.__setattr__(self, "unknown", tuple(map(plain_label, values)))
 
     @property
     def alpha(self) -> float:
         return 1 - self.confidence
+
+    @property
+    def unknowns(self) -> Unknowns:
+        """A value that is named as a reference is a group, however it is spelt."""
+        extra = self.unknown if isinstance(self.unknown, tuple) else ()
+        return Unknowns(extra, kept=list(self.reference.values()))
 
     def references(self, attributes: Sequence[Groups]) -> dict[str, int]:
         """The position of each named reference; an intersection follows its parts."""
@@ -36,11 +62,12 @@ class FairnessOptions:
             check_choice("attribute in reference", name, [groups.name for groups in attributes])
         positions = {}
         for groups in attributes:
-            if groups.name not in named and all(part in named for part in groups.parts):
-                named[groups.name] = CROSS.join(str(named[part]) for part in groups.parts)
-            if groups.name in named:
-                check_choice(f"reference group of {groups.name}", named[groups.name], groups.labels)
-                positions[groups.name] = groups.labels.index(named[groups.name])
+            name = groups.name
+            if name not in named and all(part in named for part in groups.parts):
+                named[name] = CROSS.join(str(named[part]) for part in groups.parts)
+            if name in named:
+                if (position := groups.position(named[name])) is None:
+                    raise unknown_name(f"reference group of {name}", named[name], groups.labels)
                 # In the group's own spelling, so that 1 for True also finds the intersections.
-                named[groups.name] = groups.labels[positions[groups.name]]
+                positions[name], named[name] = position, groups.labels[position]
         return positions

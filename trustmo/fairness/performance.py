@@ -14,7 +14,7 @@ from trustmo.results.evidence import ClassRecall
 def f1(cells: Cells, alpha: float) -> tuple[Bounded, Ints]:
     """F1 is a rising function of a plain rate, TP / (TP + FP + FN), and so is its interval."""
     overlap = cells.rate(["tp"], ["tp", "fp", "fn"])
-    return Bounded(*(2 * end / (1 + end) for end in bounded(overlap, alpha))), overlap.n
+    return bounded(overlap, alpha).mapped(lambda end: 2 * end / (1 + end)), overlap.n
 
 
 def class_recalls(everyone: Counts, labels: Sequence[Label], alpha: float) -> list[ClassRecall]:
@@ -36,10 +36,10 @@ def class_recalls(everyone: Counts, labels: Sequence[Label], alpha: float) -> li
 def mean_recalls(classes: Sequence[Cells], alpha: float) -> dict[str, tuple[Bounded, Ints]]:
     """The arithmetic and geometric means of the recalls; undefined if a class has no rows."""
     recalls = [cells.rate(["tp"], ["tp", "fn"]) for cells in classes]
-    value, low, high = np.array([bounded(recall, alpha) for recall in recalls]).swapaxes(0, 1)
+    value, low, high = np.array([list(bounded(each, alpha)) for each in recalls]).swapaxes(0, 1)
     n = np.sum([recall.n for recall in recalls], axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        geometric = np.exp(_mean(np.log(value), np.log(low), np.log(high)))
+        geometric = np.exp(list(_mean(np.log(value), np.log(low), np.log(high))))
     # A recall of 0 has no logarithm, so there the classes' own upper ends give the bound.
     never_found = geometric[0] == 0
     geometric[1, never_found] = 0

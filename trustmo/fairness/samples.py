@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from trustmo.core.arrays import Floats, Ints, divide
 
@@ -29,7 +29,16 @@ class Sample:
         """The same estimates as if from more rows."""
         return replace(self, size=self.size * factor)
 
+    @property
+    def span(self) -> tuple[Floats, Floats] | None:
+        """The range in which missing data leaves each value, if it leaves any."""
+        return None
+
     def interval(self, alpha: float) -> tuple[Floats, Floats]:
+        raise NotImplementedError
+
+    def z(self, other: Self) -> Floats:
+        """The difference from the other in standard errors, entry by entry."""
         raise NotImplementedError
 
     def p_value(self, other: Self, *, exact: bool = True) -> Floats:
@@ -62,9 +71,7 @@ class Rates(Sample):
 
     def p_value(self, other: Self, *, exact: bool = True) -> Floats:
         """Fisher's exact test for small counts, and the pooled Z test otherwise."""
-        total = self.size + other.size
-        pooled = (self.value * self.size + other.value * other.size) / total
-        spread = np.sqrt(np.abs(pooled * (1 - pooled)) * (1 / self.size + 1 / other.size))
+        pooled, spread = self._pooled(other)
         small = (
             np.minimum(self.size, other.size) * np.minimum(pooled, 1 - pooled)
             < SMALL_EXPECTED_COUNT
@@ -76,9 +83,48 @@ class Rates(Sample):
             p[small] = fisher_exact(*self[small]._counts(), *other[small]._counts())
         return p
 
+    def z(self, other: Self) -> Floats:
+        return np.nan_to_num(divide(self.value - other.value, self._pooled(other)[1]))
+
+    def _pooled(self, other: Self) -> tuple[Floats, Floats]:
+        """The rate of both together, and the difference's standard error if both have it."""
+        rate = (self.value * self.size + other.value * other.size) / (self.size + other.size)
+        return rate, np.sqrt(np.abs(rate * (1 - rate)) * (1 / self.size + 1 / other.size))
+
     def _counts(self) -> tuple[Floats, Floats]:
         size = np.maximum(np.round(self.size), 1)
         return np.round(self.value * size), size
+
+
+@dataclass(frozen=True)
+class BoundedRates(Rates):
+    """Rates that the unknown outcomes could put anywhere from `least` to `most` (Manski, 1989)."""
+
+    least: Floats
+    most: Floats
+
+    @property
+    def span(self) -> tuple[Floats, Floats]:
+        return self.least, self.most
+
+    def interval(self, alpha: float) -> tuple[Floats, Floats]:
+        return self._at(self.least).interval(alpha)[0], self._at(self.most).interval(alpha)[1]
+
+    def p_value(self, other: Self, *, exact: bool = True) -> Floats:
+        """The test for the outcomes that would make the gap smallest."""
+        own, others = self._nearest(other)
+        return np.where(own.value == others.value, 1.0, own.p_value(others, exact=exact))
+
+    def z(self, other: Self) -> Floats:
+        own, others = self._nearest(other)
+        return own.z(others)
+
+    def _nearest(self, other: Self) -> tuple[Rates, Rates]:
+        own = np.clip(other.value, self.least, self.most)
+        return self._at(own), other._at(np.clip(own, other.least, other.most))
+
+    def _at(self, value: Floats) -> Rates:
+        return Rates(value, self.size, self.n)
 
 
 @dataclass(frozen=True)
@@ -100,6 +146,9 @@ class Odds(Sample):
     def p_value(self, other: Self, *, exact: bool = True) -> Floats:
         return self._rates().p_value(other._rates(), exact=exact)
 
+    def z(self, other: Self) -> Floats:
+        return self._rates().z(other._rates())
+
     def _rates(self) -> Rates:
         return Rates(self.value / (1 + self.value), self.size, self.n)
 
@@ -115,7 +164,15 @@ def fisher_exact(hits_a: Floats, size_a: Floats, hits_b: Floats, size_b: Floats)
     seen = np.where(hits <= total / 2, seen, size - seen)
     rare = np.minimum(hits, total - hits)
     support = np.arange(min(_FISHER_SUPPORT, np.minimum(size, rare).max()) + 1)[:, None]
-    log_chance = stats.hypergeom.logpmf(support, total, rare, size)
-    log_seen = stats.hypergeom.logpmf(seen, total, rare, size)
+    log_chance, log_seen = (
+        _log_choices(rare, k) + _log_choices(total - rare, size - k) - _log_choices(total, size)
+        for k in (support, seen)
+    )
     as_extreme = np.exp(log_chance).sum(axis=0, where=log_chance <= log_seen + 1e-7)
     return np.clip(as_extreme, np.exp(log_seen), 1)
+
+
+def _log_choices(n: Floats, k: Floats) -> Floats:
+    """The logarithm of n choose k; minus infinity where k is out of range."""
+    inside = np.clip(k, 0, n)
+    return np.where(k == inside, -np.log1p(n) - special.betaln(n - inside + 1, inside + 1), -np.inf)

@@ -1,6 +1,7 @@
 """What a classifier's scores show: ranking, balance, calibration and other thresholds."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -12,19 +13,26 @@ from trustmo.fairness.auc import Ranking
 from trustmo.fairness.counts import share_of, tally
 from trustmo.fairness.disparities import Compared
 from trustmo.fairness.gaps import largest_gaps
+from trustmo.fairness.matching import SET_SIZE
 from trustmo.fairness.means import Means
 from trustmo.fairness.samples import Rates
 from trustmo.fairness.series import Series
+from trustmo.fairness.stratified import Stratified
 from trustmo.results.evidence import CalibrationBin
 from trustmo.results.fairness import ThresholdGap
 from trustmo.results.metrics import METRICS
 
+EQUAL_SCORES = "outcome_rate_at_equal_score"
+
 _STEPS = 20
+_MOST_FINE_STEPS = 500
 _CALIBRATION_BINS = 10
 
 
 class Scores:
     """`steps` cut the scores into up to 20 bands of about equal weight, at `thresholds`."""
+
+    MEANS = ("mean_score_of_positives", "mean_score_of_negatives")
 
     def __init__(self, decisions: Decisions, score: Floats) -> None:
         self.score, self.weight = score, decisions.weight
@@ -57,10 +65,28 @@ class Scores:
             yield Series.of("brier_score", mean(error**2, self.known, (0, 1)), alpha)
         yield Series.of("scoring_rate", share_of(self.high, codes, slots, self.weight), alpha)
 
-    def stepped(self, groups: Groups) -> Floats:
+    def at_equal_scores(self, groups: Groups, reference: int | None) -> Stratified:
+        """The share of true positives in narrow bands, since the scores in a wide one differ."""
+        totals = self._stepped(groups, self._fine_steps)[..., :2]
+        rates = Rates.of(totals[..., 1], totals.sum(axis=-1))
+        rows = self._stepped(groups, self.steps)[0, ..., :2].sum(axis=-1).astype(int)
+        return Stratified(EQUAL_SCORES, groups, rates, rows, not self.wanted, reference)
+
+    @cached_property
+    def _fine_steps(self) -> Ints:
+        ranked = self.ranking.score
+        size = max(SET_SIZE, len(ranked) // _MOST_FINE_STEPS)
+        # Each edge closes a band on both sides, so that a very common score is a band of its own.
+        edges, count = np.unique(ranked[size::size], return_counts=True)
+        edges = np.union1d(edges, np.nextafter(edges[count > 1], np.inf))
+        steps = np.zeros(len(self.score), dtype=np.int16)
+        steps[self.ranking.order] = np.searchsorted(edges, ranked, side="right")
+        return steps
+
+    def _stepped(self, groups: Groups, steps: Ints) -> Floats:
         """`[measure, group, step, outcome]`, for the known groups."""
-        shape = (groups.slots, len(self.thresholds) + 1, 3)
-        return tally((groups.codes, self.steps, self.outcome), shape, self.weight)[:, :-1]
+        shape = (groups.slots, int(steps.max()) + 1, 3)
+        return tally((groups.codes, steps, self.outcome), shape, self.weight)[:, :-1]
 
     def calibration(self, groups: Groups, alpha: float) -> Iterator[CalibrationBin]:
         """Bins are tenths of probability, or of the rows for any other score."""
@@ -89,10 +115,9 @@ class Scores:
                 high=high[group, k],
             )
 
-    def threshold_gaps(
-        self, groups: Groups, stepped: Floats, alpha: float
-    ) -> Iterator[ThresholdGap]:
+    def threshold_gaps(self, groups: Groups, alpha: float) -> Iterator[ThresholdGap]:
         """The gaps if the positive class were predicted from each threshold up."""
+        stepped = self._stepped(groups, self.steps)
         everyone = stepped.sum(axis=2)
 
         def subject(metric: str, hits: Floats, total: Floats) -> Compared:

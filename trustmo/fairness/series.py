@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trustmo.core.arrays import Ints
+from trustmo.core.arrays import Bools, Ints
 from trustmo.core.labels import Classes, Label
 from trustmo.fairness.contrasts import Bounded, bounded
 from trustmo.fairness.counts import Cells, Counts
 from trustmo.fairness.performance import f1, mean_recalls
 from trustmo.fairness.samples import Odds, Sample
 from trustmo.results.metrics import METRICS
+from trustmo.results.missing import spans_decisions
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,13 @@ class Series:
         return cls(metric, label, bounded(sample, alpha), sample.n, METRICS[metric].lacking, sample)
 
 
-def counted_series(counts: Counts, classes: Classes, alpha: float) -> Iterator[Series]:
-    """Everything that follows from the confusion matrix, class by class beyond two."""
+def counted_series(
+    counts: Counts, classes: Classes, selective: Bools, alpha: float
+) -> Iterator[Series]:
+    """Everything that follows from the confusion matrix, class by class beyond two.
+
+    `selective` marks the groups in which the decision governs whether the outcome is known.
+    """
     each_class = [counts.cells(k, k) for k in range(len(classes.labels))]
     views: list[tuple[Label | None, Cells]] = list(zip(classes.labels, each_class, strict=True))
     if len(views) == 2 and classes.positive is not None and classes.favorable is not None:
@@ -38,7 +44,11 @@ def counted_series(counts: Counts, classes: Classes, alpha: float) -> Iterator[S
     for metric in METRICS.values():
         if metric.above:
             for label, cells in views if metric.for_each_class else [(None, each_class[0])]:
-                yield Series.of(metric.name, cells.rate(metric.above, metric.below), alpha, label)
+                if selective.any() and spans_decisions(metric.name):
+                    rates: Sample = cells.bounded_rate(metric.above, metric.below, selective)
+                else:
+                    rates = cells.rate(metric.above, metric.below)
+                yield Series.of(metric.name, rates, alpha, label)
     for label, cells in views:
         odds = Odds.of(cells.rate(["fn"], ["fn", "fp"]))
         yield Series.of("treatment_ratio", odds, alpha, label)

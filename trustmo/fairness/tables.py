@@ -1,6 +1,6 @@
 """Fills the result's tables for one attribute from its series."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,15 +9,15 @@ import numpy as np
 
 from trustmo.core.arrays import Ints
 from trustmo.core.groups import Groups
-from trustmo.core.labels import Classes
 from trustmo.fairness.counts import Cells
-from trustmo.fairness.disparities import Compared, Standard, compare
+from trustmo.fairness.disparities import Compared, compare
 from trustmo.fairness.gaps import largest_gaps
 from trustmo.fairness.pairwise import pairwise_measures
 from trustmo.fairness.series import Series
-from trustmo.results.criteria import Criterion
+from trustmo.fairness.standard import Standard
+from trustmo.results.criteria import ENTROPIES, Criterion, metrics_behind
 from trustmo.results.fairness import Disparity, GroupCount, GroupMeasure, Measure, Summary
-from trustmo.results.metrics import METRICS
+from trustmo.results.metrics import METRICS, Preference
 
 _UNKNOWN_NOTE = "group not recorded; kept out of the comparisons"
 _CELLS = {
@@ -36,7 +36,7 @@ class AttributeTables:
     series: Sequence[Series]
     rows: Ints
     labelled: Ints
-    classes: Classes | None = None
+    preference: Preference
 
     def measures(self) -> list[GroupMeasure]:
         labels = [*self.groups.labels, *([self.groups.unknown_label] if self.rows[-1] else [])]
@@ -52,11 +52,24 @@ class AttributeTables:
             ]
         return found
 
-    def comparisons(self, standard: Standard, reference: int | None) -> list[Disparity]:
-        compared = [subject for subject in self._subjects if METRICS[subject.metric].better]
-        return [row for subject in compared for row in compare(subject, standard, reference)]
+    @property
+    def testable(self) -> list[str]:
+        """The metrics on which at least two groups can be compared."""
+        return [s.metric for s in self._tested if (~np.isnan(s.sample.value)).sum() > 1]
 
-    def summaries(self, criteria: Sequence[Criterion], alpha: float) -> list[Summary]:
+    def comparisons(
+        self, standard_for: Callable[[str], Standard], reference: int | None
+    ) -> list[Disparity]:
+        """Those of base rates are among them, though they get no verdict in the result."""
+        return [
+            row
+            for subject in self._tested
+            for row in compare(subject, standard_for(subject.metric), reference)
+        ]
+
+    def summaries(
+        self, criteria: Sequence[Criterion], alpha: float, with_pairwise: bool
+    ) -> list[Summary]:
         subjects = {(subject.metric, subject.label): subject for subject in self._subjects}
         named = {c.name: c.metrics for c in criteria} | {"base_rate": ("base_rate",)}
         found = [
@@ -66,9 +79,13 @@ class AttributeTables:
             if metric == metrics[0]
             for row in largest_gaps(name, [subjects[each, label] for each in metrics], alpha)
         ]
-        if self.classes is not None and len(self.classes.labels) == 2:
+        if with_pairwise:
             found += pairwise_measures({s.metric: s for s in self._subjects}, alpha)
         return found
+
+    @property
+    def _tested(self) -> list[Compared]:
+        return [s for s in self._subjects if METRICS[s.metric].better or s.metric == "base_rate"]
 
     @cached_property
     def _subjects(self) -> list[Compared]:
@@ -88,18 +105,28 @@ class AttributeTables:
         ]
 
     def _higher_is_better(self, series: Series) -> bool:
-        """Where no class is known to be the favourable one, each is taken to be."""
-        classes, wanted = self.classes, True
-        if classes is not None and classes.favorable is not None:
-            wanted = classes.positive == classes.favorable
-            if series.label is not None:
-                wanted = series.label == classes.labels[classes.favorable]
-                if series.metric == "selection_rate":
-                    return wanted
-        return METRICS[series.metric].higher_is_better(wanted)
+        """Until the user says what is wanted, the reference is picked as if more were better."""
+        found = self.preference.higher_is_better(series.metric, series.label)
+        return METRICS[series.metric].higher_is_better(True) if found is None else found
 
     def _reasons(self, series: Series) -> list[str]:
         return reasons(series, self.rows, self.labelled)
+
+
+def with_p_values(summaries: Sequence[Summary], pairs: Sequence[Disparity]) -> list[Summary]:
+    """Each summary with the smallest adjusted p among the `pairs` of groups on its metrics."""
+    least: dict[tuple[str, Any], float] = {}
+    for row in pairs:
+        if row.p_value < least.get((row.metric, row.label), np.inf):
+            least[row.metric, row.label] = row.p_value
+    found = []
+    for summary in summaries:
+        own = [least.get((name, summary.label)) for name in metrics_behind(summary.metric)]
+        # An entropy can differ between groups through any of their rates.
+        tested = least.values() if summary.metric in ENTROPIES else own
+        p_value = min((p for p in tested if p is not None), default=np.nan)
+        found.append(summary.model_copy(update={"p_value": p_value}))
+    return found
 
 
 def reasons(series: Series, rows: Ints, labelled: Ints) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import median
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -11,7 +12,7 @@ from trustmo.core.text import amount, percent
 from trustmo.plotting.intervals import Row, interval_chart
 from trustmo.plotting.style import BAND, FAINT, INK, MUTED, styled
 from trustmo.results.fairness import Disparity, GroupMeasure
-from trustmo.results.metrics import METRICS
+from trustmo.results.metrics import METRICS, spread_limit
 
 # Words, colour, marker, and whether it is hollow.
 _LOOKS = {
@@ -36,9 +37,7 @@ def group_chart(
     rows = [_row(measure, compared.get(measure.group), reference) for measure in measures]
     centre = next((m.value for m in measures if m.group == reference and m.defined), None)
     is_share = METRICS[measures[0].metric].is_share
-    band = (
-        [] if centre is None else [centre * limit, min(centre / limit, 1 if is_share else math.inf)]
-    )
+    band = [] if centre is None else _band(centre, comparisons, limit)
     figure, axes = interval_chart(rows, band)
     if is_share:
         step = axes.get_xticks()[1]
@@ -49,6 +48,26 @@ def group_chart(
         tops, bottoms = [y - 0.16 for y in ys], [y + 0.16 for y in ys]
         axes.vlines([centre] * len(ys), tops, bottoms, color=FAINT, linewidth=1, zorder=1)
     return figure
+
+
+def _band(centre: float, comparisons: Sequence[Disparity], limit: float) -> list[float]:
+    """The values that are within the limit, on the scale that the verdicts were reached on."""
+    low, high = sorted((centre * limit, centre / limit))
+    for row in comparisons:
+        if not math.isnan(row.judged_ratio):
+            origin = 1 if METRICS[row.metric].scale == "errors" else 0.5
+            low, high = sorted(origin + (centre - origin) * each for each in (limit, 1 / limit))
+            return [max(low, 0), min(high, 1)]
+    spreads = [
+        row.difference / row.standardized_difference
+        for row in comparisons
+        if abs(row.standardized_difference) > 0
+    ]
+    if spreads:
+        reach = spread_limit(limit) * median(spreads)
+        return [max(low, centre - reach), min(high, centre + reach)]
+    is_share = bool(comparisons) and METRICS[comparisons[0].metric].is_share
+    return [low, min(high, 1) if is_share else high]
 
 
 def _row(measure: GroupMeasure, comparison: Disparity | None, reference: Label | None) -> Row:

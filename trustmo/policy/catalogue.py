@@ -20,6 +20,11 @@ class Entry:
     metrics: tuple[str, ...] = ()
     at_most_one: bool = False
 
+    @property
+    def has_reference(self) -> bool:
+        """Whether the audit sets each group against a reference on these metrics."""
+        return any(METRICS[name].better for name in self.metrics)
+
 
 def _entries() -> dict[str, Entry]:
     shares = {name for name, metric in METRICS.items() if metric.is_share} | {"roc_auc", "f1"}

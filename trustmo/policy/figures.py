@@ -1,37 +1,47 @@
 """Finds the figures of an audit that a rule is about."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from trustmo.core.groups import CROSS
-from trustmo.core.text import folded, quoted
+from trustmo.core.labels import Label
+from trustmo.core.spellings import canonical
+from trustmo.core.text import folded, number, quoted
 from trustmo.policy.catalogue import CATALOGUE, Entry
+from trustmo.policy.gaps import gap_size, references_turned, worded
 from trustmo.policy.rules import Rule
 from trustmo.results.audit import AuditRecord
-from trustmo.results.criteria import PAIRWISE
+from trustmo.results.criteria import ENTROPIES, metrics_behind
 from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import Disparity, FairnessResult, Summary
 from trustmo.results.methods import method_title
-from trustmo.results.metrics import METRICS
+from trustmo.results.metrics import METRICS, SCALES
+from trustmo.results.missing import Lack
+from trustmo.results.policy import Ground
 from trustmo.results.record import Estimate, subject_of
 
 
 @dataclass(frozen=True)
 class Figure:
-    """`significant` are the gaps behind it that differ significantly from none.
+    """One figure that a rule is about.
 
-    An `incomplete` figure leaves out some groups or rows, so it can fail but not pass. `missing`
-    is the larger share of rows whose group, or outcome, it needed and did not have.
+    `significant` are the gaps behind it that differ significantly from none, and `p_value` is the
+    smallest adjusted p among them all. With a `doubt` it can fail but not pass. An `optional` one
+    is shown only if it fails, and one `of_a_group` is a single group's own value.
     """
 
     subject: str
     estimate: Estimate
     significant: Sequence[float] = ()
-    incomplete: bool = False
+    p_value: float = math.nan
+    lack: Lack = field(default_factory=Lack)
+    doubt: Ground | None = None
     remark: str = ""
-    missing: float = 0.0
+    optional: bool = False
+    of_a_group: bool = False
 
 
 class Missing(Exception):
@@ -47,6 +57,9 @@ def figures(rule: Rule, record: AuditRecord) -> list[Figure]:
     finder = {"measure": _measures, "summary": _summaries, "comparison": _comparisons}.get(
         entry.kind, _similarities
     )
+    if rule.side == "adverse":
+        # A largest gap has no reference, so the comparisons behind it stand in.
+        finder = _comparisons
     if found := list(finder(rule, entry, record.fairness)):
         return found
     task = "a classifier" if record.fairness.classes else "a regression"
@@ -55,8 +68,8 @@ def figures(rule: Rule, record: AuditRecord) -> list[Figure]:
 
 def _spelling(value: object) -> list[str]:
     """An intersection may be typed with x or *, and in any order."""
-    text = folded(str(value)).replace(" x ", CROSS).replace(" * ", CROSS)
-    return sorted(text.split(CROSS))
+    text = canonical(value).replace(" x ", CROSS).replace(" * ", CROSS)
+    return sorted(map(canonical, text.split(CROSS)))
 
 
 def _chosen(rule: Rule, rows: Iterable[Any]) -> list[Any]:
@@ -77,68 +90,71 @@ def _chosen(rule: Rule, rows: Iterable[Any]) -> list[Any]:
 
 def _measures(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
     rows = fairness.overall_measures if rule.attribute is None else fairness.group_measures
-    unknown = {subject_of(count) for count in fairness.group_counts if count.unknown}
+    unknown = {(count.attribute, count.group) for count in fairness.group_counts if count.unknown}
+    data = fairness.missing_data()
     for row in _chosen(rule, (row for row in rows if row.metric == rule.metric)):
-        if (
-            rule.group is not None
-            or subject_of(row.model_copy(update={"label": None})) not in unknown
-        ):
-            yield _figure(fairness, row, [rule.metric], row)
+        attribute, group = getattr(row, "attribute", None), getattr(row, "group", None)
+        if rule.group is not None or (attribute, group) not in unknown:
+            yield Figure(
+                subject_of(row),
+                row,
+                lack=data.behind([row.metric], attribute, [group], row.label),
+                remark=_rows_left_out(fairness, attribute, [row.metric]),
+                of_a_group=group is not None,
+            )
 
 
 def _similarities(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
     rows = [row for row in fairness.similarities if row.metric == rule.metric]
     if rule.group is None and (whole := [row for row in _chosen(rule, rows) if row.group is None]):
         rows = whole
-    return (Figure(subject_of(row), row) for row in _chosen(rule, rows))
+    for row in _chosen(rule, rows):
+        if row.group is None:
+            yield Figure(subject_of(row), row)
+        else:
+            lack = fairness.missing_data().behind([], row.attribute)
+            yield Figure(subject_of(row), row, lack=lack, of_a_group=True)
 
 
 def _summaries(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
     named = {attribute.name for attribute in fairness.attributes if attribute.reference_named}
+    data, alpha = fairness.missing_data(), 1 - fairness.confidence
+    gaps, undefined = defaultdict(list), _undefined_for_some_group(fairness)
+    for gap in fairness.comparisons:
+        gaps[gap.attribute, gap.metric, gap.label].append(gap)
     for row in _chosen(rule, (row for row in fairness.summaries if row.metric == rule.metric)):
-        behind = [
-            gap
-            for gap in fairness.comparisons
-            if (gap.attribute, gap.label) == (row.attribute, row.label)
-            and gap.metric in entry.metrics
-        ]
-        significant = [
-            _size(gap, entry).value for gap in behind if gap.p_value < 1 - fairness.confidence
-        ]
+        metrics = metrics_behind(row.metric)
+        behind = [gap for name in entry.metrics for gap in gaps[row.attribute, name, row.label]]
+        # An entropy is of people, so a group without rows takes nothing from it.
+        partial = row.metric not in ENTROPIES and any(
+            (row.attribute, name, row.label) in undefined for name in metrics
+        )
+        significant = [gap_size(gap, entry).value for gap in behind if gap.p_value < alpha]
         # The widest pair need not involve a named reference, so there the interval is the test.
         if (not behind or row.attribute in named) and _excludes_no_gap(row, entry):
             significant.append(row.value)
-        figure = _figure(fairness, row, entry.metrics or _rates_of(rule.metric), row)
-        yield replace(figure, significant=significant, incomplete=bool(row.note))
-
-
-def _rates_of(summary: str) -> list[str]:
-    """What a pairwise measure is made of. An entropy rests on the errors."""
-    terms = next((m.terms for m in PAIRWISE if m.name == summary), (("error_rate",),))
-    return [rate for term in terms for rate in term]
-
-
-def _figure(
-    fairness: FairnessResult, row: Any, metrics: Iterable[str], estimate: Estimate
-) -> Figure:
-    """With the rows that it had to do without."""
-    attribute = getattr(row, "attribute", None)
-    unknown = {
-        "group": sum(c.n for c in fairness.group_counts if c.unknown and c.attribute == attribute),
-        "outcome": (fairness.n_rows - fairness.n_labelled)
-        * any(METRICS[name].needs_outcomes for name in metrics),
-    }
-    remarks = (
-        f"the {what} is unknown in {count:,} of {fairness.n_rows:,} rows"
-        for what, count in unknown.items()
-        if count and estimate.defined
-    )
-    share = max(unknown.values()) / fairness.n_rows
-    return Figure(subject_of(row), estimate, remark="; ".join(remarks), missing=share)
+        yield Figure(
+            subject_of(row),
+            row,
+            significant,
+            row.p_value,
+            data.behind(metrics, row.attribute, None, row.label),
+            "groups_left_out" if partial else None,
+            _joined(_other_scale(behind), _rows_left_out(fairness, row.attribute, metrics)),
+        )
 
 
 def _excludes_no_gap(row: Summary, entry: Entry) -> bool:
     return row.high < 1 if entry.form == "ratio" else entry.form is not None and row.low > 0
+
+
+def _undefined_for_some_group(fairness: FairnessResult) -> set[tuple[str, str, Label | None]]:
+    unknown = {(count.attribute, count.group) for count in fairness.group_counts if count.unknown}
+    return {
+        (row.attribute, row.metric, row.label)
+        for row in fairness.group_measures
+        if not row.defined and (row.attribute, row.group) not in unknown
+    }
 
 
 def _comparisons(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
@@ -146,55 +162,62 @@ def _comparisons(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator
         row for row in (*fairness.comparisons, *fairness.stratified) if row.metric in entry.metrics
     ]
     if rule.group is not None:
-        rows += _of_references(rows, entry)
+        rows += references_turned(rows)
+    data, preference = fairness.missing_data(), fairness.preference
     for row in _chosen(rule, rows):
-        size, stratum = _size(row, entry), getattr(row, "stratum", None)
-        significant = [size.value] * (row.p_value < 1 - fairness.confidence)
-        # As in the audit, one stratum can fail a rule, but most are too small to pass it.
-        if stratum is not None and not any(map(rule.too_wide, significant)):
-            continue
-        figure = _figure(fairness, row, entry.metrics, size)
-        against = "" if row.reference is None else f" against {row.reference}"
-        yield replace(
-            figure,
-            subject=figure.subject + against + ("" if stratum is None else f", where {stratum}"),
-            significant=significant,
-            incomplete=bool(size.note),
+        higher_is_better = preference.higher_is_better(row.metric, row.label)
+        towards = higher_is_better if rule.side == "adverse" else None
+        size, stratum = gap_size(row, entry, towards), getattr(row, "stratum", None)
+        subject, direction = worded(row, entry, higher_is_better, towards)
+        figure = Figure(
+            subject,
+            size,
+            [size.value] if row.p_value < 1 - fairness.confidence else [],
+            row.p_value,
+            data.behind([row.metric], row.attribute, [row.group, row.reference], row.label),
+            remark=_joined(
+                direction,
+                _other_scale([row]),
+                _rows_left_out(fairness, row.attribute, [row.metric]),
+            ),
+            # As in the audit, one stratum can fail a rule, but most are too small to pass it.
+            optional=stratum is not None,
         )
+        if rule.side == "adverse" and higher_is_better is None:
+            figure = replace(figure, doubt="direction")
+        elif getattr(row, "unmatched", False):
+            remark = _joined(
+                "" if row.cause not in (None, "unmatched") else row.note, figure.remark
+            )
+            figure = replace(figure, doubt="unmatched", remark=remark)
+        yield figure
 
 
-def _of_references(rows: Sequence[Disparity], entry: Entry) -> list[Disparity]:
-    """A reference has no comparison of its own, so it takes that of the group nearest to it."""
-    whole = [row for row in rows if getattr(row, "stratum", None) is None]
-    compared = {(row.attribute, row.label, row.group) for row in whole}
-    widest_first = sorted(
-        (row for row in whole if _size(row, entry).defined), key=lambda row: -abs(row.difference)
+def _other_scale(gaps: Iterable[Disparity]) -> str:
+    """A rule goes by the plain ratio or difference, which may pass where the audit does not."""
+    for gap in gaps:
+        if gap.status == "fail" and not math.isnan(gap.judged_ratio):
+            return f"the audit fails this gap on the ratio of {SCALES[METRICS[gap.metric].scale]}"
+        if gap.status == "fail" and not math.isnan(gap.standardized_difference):
+            return f"the gap is {number(abs(gap.standardized_difference))} standard deviations"
+    return ""
+
+
+def _rows_left_out(fairness: FairnessResult, attribute: str | None, metrics: Iterable[str]) -> str:
+    share = next((a.unknown_share for a in fairness.attributes if a.name == attribute), 0)
+    counts = fairness.group_counts if share else ()
+    unknown = {"group": sum(c.n for c in counts if c.unknown and c.attribute == attribute)}
+    if fairness.n_labelled and any(METRICS[name].needs_outcomes for name in metrics):
+        unknown["outcome"] = fairness.n_rows - fairness.n_labelled
+    return "; ".join(
+        f"the {what} is unknown in {count:,} of {fairness.n_rows:,} rows"
+        for what, count in unknown.items()
+        if count
     )
-    nearest = {(row.attribute, row.label, row.reference): row for row in widest_first}
-    return [
-        row.model_copy(update={"group": row.reference, "reference": row.group})
-        for key, row in nearest.items()
-        if key not in compared
-    ]
 
 
-def _size(row: Disparity, entry: Entry) -> Estimate:
-    """A gap without its direction: a difference's size, or the smaller value over the larger."""
-    if entry.form == "difference":
-        low, high = row.difference_low, row.difference_high
-        ends = max(low, -high, 0), max(high, -low)
-        value = abs(row.difference)
-    else:
-        value, *both = (_folded(ratio) for ratio in (row.ratio, row.ratio_low, row.ratio_high))
-        ends = min(both), 1 if row.ratio_low <= 1 <= row.ratio_high else max(both)
-    if math.isnan(value):
-        return Estimate(note=row.note)
-    partial = row.note.startswith("leaves out")
-    return Estimate(value=value, low=ends[0], high=ends[1], note=row.note * partial)
-
-
-def _folded(ratio: float) -> float:
-    return 1 / ratio if ratio > 1 else ratio
+def _joined(*remarks: str) -> str:
+    return "; ".join(filter(None, remarks))
 
 
 def _of_explanations(rule: Rule, result: ExplanationResult | None) -> Figure:
@@ -210,7 +233,8 @@ def _of_explanations(rule: Rule, result: ExplanationResult | None) -> Figure:
         wanted = max(real, key=lambda score: score.means["faithfulness"].value).method
     for score in result.method_scores:
         if folded(score.method) == folded(wanted or ""):
-            mean = score.means[rule.metric]
-            return Figure(method_title(score.method), mean, incomplete=bool(mean.note))
+            partial = any(map(math.isnan, score.by_row[rule.metric]))
+            doubt: Ground | None = "rows_left_out" if partial else None
+            return Figure(method_title(score.method), score.means[rule.metric], doubt=doubt)
     scored = quoted(score.method for score in result.method_scores)
     raise Missing(f"the audit did not score {wanted or 'any method'!r}, only {scored}")

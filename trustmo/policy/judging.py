@@ -1,62 +1,124 @@
 """From a policy and an audit to a verdict."""
 
 import math
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
+from trustmo.core.text import p_value
 from trustmo.policy.figures import Figure, Missing, figures
+from trustmo.policy.precision import chance_of_excess
 from trustmo.policy.rules import Policy, Rule
 from trustmo.results.audit import AuditRecord
 from trustmo.results.evidence import Status
-from trustmo.results.policy import PolicyRecord, RuleCheck
+from trustmo.results.metrics import METRICS
+from trustmo.results.policy import Ground, PolicyRecord, RuleCheck
 from trustmo.results.record import Estimate
+
+_Verdict = tuple[Status, Ground | None]
+_WORDS: dict[Ground | None, str] = {
+    "interval": "the whole interval is beyond the limit",
+    "significance": "a gap is beyond the limit, and significant, though the interval reaches inside",
+    "estimate": "the estimate is beyond the limit",
+    "wide_interval": "the interval reaches beyond the limit",
+    "no_interval": "there is no interval",
+    "chance": "the interval is beyond the limit, but among so many tests that could be chance",
+    "direction": "the audit does not say which way is better: give better or favorable_label",
+}
+
+
+@dataclass(frozen=True)
+class _ErrorRate:
+    """What a failure must clear. `n_groups` counts the policy's checks on single groups' values."""
+
+    confidence: float
+    whole_audit: bool
+    n_groups: int
+
+    def could_be_chance(self, rule: Rule, figure: Figure) -> bool:
+        """Intervals hold for one attribute or one group, so among many some will stray."""
+        alpha, estimate = 1 - self.confidence, figure.estimate
+        if not self.whole_audit:
+            return False
+        if figure.of_a_group and self.n_groups > 1:
+            least, most = rule.bounds
+            is_rate = rule.metric in METRICS and bool(METRICS[rule.metric].above)
+            limit = least if estimate.value < least else most
+            plain = is_rate and not figure.lack.selective
+            chance = chance_of_excess(estimate, limit, self.confidence, plain)
+            return chance * self.n_groups >= alpha / 2
+        return figure.p_value >= alpha and (
+            rule.too_wide(estimate.value) or any(map(rule.too_wide, figure.significant))
+        )
 
 
 def judge(policy: Policy, record: AuditRecord) -> PolicyRecord:
-    checks = [check for rule in policy.rules for check in _checks(rule, record)]
-    return PolicyRecord(name=policy.name, rules_hash=policy.rules_hash, checks=checks)
+    found = [(rule, figure) for rule in policy.rules for figure in _figures(rule, record)]
+    fairness = record.fairness
+    error_rate = _ErrorRate(
+        fairness.confidence if fairness else math.nan,
+        fairness is not None and fairness.correction == "audit",
+        sum(figure.of_a_group and figure.estimate.defined for _, figure in found),
+    )
+    checks = [(_check(rule, figure, error_rate), figure.optional) for rule, figure in found]
+    shown = [check for check, optional in checks if not optional or check.status == "fail"]
+    return PolicyRecord(name=policy.name, rules_hash=policy.rules_hash, checks=shown)
 
 
-def _checks(rule: Rule, record: AuditRecord) -> Iterator[RuleCheck]:
+def _figures(rule: Rule, record: AuditRecord) -> list[Figure]:
     try:
-        found = figures(rule, record)
+        return figures(rule, record)
     except Missing as reason:
-        found = [Figure(rule.attribute or rule.method or "the audit", Estimate(note=str(reason)))]
-    for figure in found:
-        status, why = _verdict(rule, figure)
-        estimate = figure.estimate
-        yield RuleCheck(
-            rule=rule.name or rule.metric,
-            metric=rule.metric,
-            subject=figure.subject,
-            requirement=rule.requirement,
-            status=status,
-            value=estimate.value,
-            low=estimate.low,
-            high=estimate.high,
-            note="; ".join(filter(None, [why, estimate.note, figure.remark])),
-        )
+        return [Figure(rule.attribute or rule.method or "the audit", Estimate(note=str(reason)))]
 
 
-def _verdict(rule: Rule, figure: Figure) -> tuple[Status, str]:
+def _check(rule: Rule, figure: Figure, error_rate: _ErrorRate) -> RuleCheck:
+    status, ground = _by_the_figure(rule, figure, error_rate)
+    if figure.optional and rule.point_estimate:
+        # Among many small strata, some estimate is always beyond the limit.
+        status = "fail" if any(map(rule.too_wide, figure.significant)) else "inconclusive"
+    why = _WORDS.get(ground, "")
+    # The bounds are in the interval, so an estimate alone has none.
+    lack = replace(figure.lack, bounded=False) if rule.point_estimate else figure.lack
+    status, cause = lack.allowed(status, rule.max_missing)
+    if cause is not None:
+        ground, why = cause, lack.reason(cause, rule.max_missing)
+    elif ground in ("significance", "chance") and not math.isnan(figure.p_value):
+        why += f" (adjusted p {p_value(figure.p_value)})"
     estimate = figure.estimate
-    least, most = rule.bounds
+    return RuleCheck(
+        rule=rule.name or rule.metric,
+        metric=rule.metric,
+        subject=figure.subject,
+        requirement=rule.requirement,
+        status=status,
+        ground=ground,
+        value=estimate.value,
+        low=estimate.low,
+        high=estimate.high,
+        note="; ".join(dict.fromkeys(filter(None, [why, estimate.note, figure.remark]))),
+    )
+
+
+def _by_the_figure(rule: Rule, figure: Figure, error_rate: _ErrorRate) -> _Verdict:
+    estimate, (least, most) = figure.estimate, rule.bounds
     if not estimate.defined:
-        return "undefined", ""
+        return "undefined", None
+    if figure.doubt == "direction":
+        return "inconclusive", "direction"
     low, high = (estimate.value,) * 2 if rule.point_estimate else (estimate.low, estimate.high)
     if high < least or low > most:
-        return (
-            "fail",
-            "beyond the limit" if rule.point_estimate else "the whole interval is beyond the limit",
-        )
-    if any(map(rule.too_wide, figure.significant)) and not rule.point_estimate:
-        return "fail", "a gap is beyond the limit, and significant"
+        if rule.point_estimate:
+            return "fail", "estimate"
+        by_chance = error_rate.could_be_chance(rule, figure)
+        return ("inconclusive", "chance") if by_chance else ("fail", "interval")
+    if _fails_by_significance(rule, figure) and not error_rate.could_be_chance(rule, figure):
+        return "fail", "significance"
     if not (low >= least and high <= most):
-        return "inconclusive", "there is no interval" if math.isnan(
-            low
-        ) else "the interval reaches beyond the limit"
-    if figure.missing > rule.max_missing:
-        return (
-            "inconclusive",
-            f"more rows are left out than max_missing, {rule.max_missing:g}, allows",
-        )
-    return ("inconclusive", "") if figure.incomplete else ("pass", "")
+        return "inconclusive", "no_interval" if math.isnan(low) else "wide_interval"
+    return ("inconclusive", figure.doubt) if figure.doubt else ("pass", None)
+
+
+def _fails_by_significance(rule: Rule, figure: Figure) -> bool:
+    """Where outcomes are selective, the estimate is not the gap, so only its bounds can fail."""
+    if rule.point_estimate or rule.evidence == "interval" or figure.lack.selective:
+        return False
+    return any(map(rule.too_wide, figure.significant))

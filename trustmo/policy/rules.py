@@ -3,7 +3,7 @@
 import hashlib
 import math
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, FiniteFloat, StrictBool, field_validator, model_validator
 
@@ -13,6 +13,7 @@ from trustmo.core.validation import check_choice
 from trustmo.io.atomic import FilePath
 from trustmo.io.documents import read_toml, validated
 from trustmo.policy.catalogue import CATALOGUE
+from trustmo.results.missing import MAX_MISSING
 from trustmo.results.record import Record
 
 # A figure of exactly the limit is within it, whatever rounding did to it.
@@ -36,7 +37,9 @@ class Rule(Record):
     min: FiniteFloat | None = Field(None, strict=True)
     max: FiniteFloat | None = Field(None, strict=True)
     point_estimate: StrictBool = False
-    max_missing: float = Field(0.2, ge=0, le=1, strict=True)
+    side: Literal["both", "adverse"] = "both"
+    evidence: Literal["significance", "interval"] = "significance"
+    max_missing: float = Field(MAX_MISSING, ge=0, le=1, strict=True)
 
     @field_validator("metric")
     @classmethod
@@ -57,6 +60,10 @@ class Rule(Record):
                 raise ValueError(f"{self.metric} takes no {key}")
         if self.group is not None and self.attribute is None:
             raise ValueError("group needs its attribute")
+        if self.side == "adverse" and not entry.has_reference:
+            raise ValueError(f"{self.metric} sets no group against a reference, so it has no side")
+        if self.point_estimate and self.evidence == "interval":
+            raise ValueError("point_estimate ignores the interval that evidence asks for")
         # A rule that is written the wrong way round, or in percent, would pass whatever happened.
         if entry.form == "ratio" and not (self.min is not None and 0 < self.min <= 1):
             raise ValueError(
@@ -88,7 +95,12 @@ class Rule(Record):
             for words, end in (("at least", self.min), ("at most", self.max))
             if end is not None
         ]
-        return " and ".join(ends) + ", by the point estimate" * self.point_estimate
+        terms = {
+            "by the point estimate": self.point_estimate,
+            "by the interval": self.evidence == "interval",
+            "counting only a disadvantage": self.side == "adverse",
+        }
+        return ", ".join([" and ".join(ends), *(words for words, used in terms.items() if used)])
 
 
 class Policy(Record):

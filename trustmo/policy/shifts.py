@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from trustmo.fairness.disparities import holm
 from trustmo.fairness.samples import Rates
+from trustmo.fairness.standard import holm
+from trustmo.policy.precision import critical_z, effective_rows
 from trustmo.results.changes import Shift
 from trustmo.results.fairness import FairnessResult, Measure
 from trustmo.results.metrics import METRICS
@@ -37,10 +38,7 @@ class _Figure:
 
     @property
     def size(self) -> float:
-        """The effective number of rows, from Wilson's formula."""
-        value = self.row.value
-        end = self.row.low if value > 0.5 else self.row.high
-        return round(self.z**2 * end * (1 - end) / (value - end) ** 2, 6)
+        return effective_rows(self.row, self.z)
 
     def variance(self, upwards: bool) -> float:
         if not self.is_rate:
@@ -76,7 +74,8 @@ def shifts(before: FairnessResult, after: FairnessResult, alpha: float) -> list[
 
 
 def _figures(fairness: FairnessResult, sizes: Mapping[tuple[str, Any], int]) -> dict[Key, _Figure]:
-    z, found = -special.ndtri((1 - fairness.confidence) / 2), {}
+    z, found = critical_z(fairness.confidence), {}
+    data = fairness.missing_data()
     for row in (*fairness.overall_measures, *fairness.group_measures):
         if row.metric in _TESTED and row.defined:
             key = (
@@ -85,7 +84,9 @@ def _figures(fairness: FairnessResult, sizes: Mapping[tuple[str, Any], int]) -> 
                 getattr(row, "group", None),
                 row.label,
             )
-            found[key] = _Figure(row, z, bool(METRICS[row.metric].above))
+            # An interval that allows for missing outcomes is not Wilson's.
+            bounded = data.behind([row.metric], key[1], [key[2]], row.label).selective
+            found[key] = _Figure(row, z, bool(METRICS[row.metric].above) and not bounded)
     for (attribute, group), size in sizes.items():
         share = Rates(*np.array([[size / fairness.n_rows], [fairness.n_rows], [fairness.n_rows]]))
         (low,), (high,) = share.interval(1 - fairness.confidence)

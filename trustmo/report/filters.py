@@ -46,10 +46,6 @@ def ratio(value: float, limit: float) -> str:
     return text.number(value)
 
 
-def p_value(value: float) -> str:
-    return "<0.001" if value < 0.001 else text.number(value, 3)
-
-
 def level(share: float) -> str:
     return f"{100 * share:g}%"
 
@@ -67,10 +63,12 @@ def sentence(note: str) -> str:
 
 
 def meaning(metric: str, fairness: FairnessResult, label: Label | None = None) -> str:
+    side = "below" if fairness.better == "lower" else "above"
+
     def named(fallback: Label | None) -> str:
         chosen = fallback if label is None else label
         return (
-            ("the class" if fairness.classes else "an amount above the median")
+            ("the class" if fairness.classes else f"an amount {side} the median")
             if chosen is None
             else f"“{short(chosen)}”"
         )
@@ -92,7 +90,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "score": score_text,
     "method": method_title,
     "measure": measure_title,
-    **{f.__name__: f for f in (short, rate, gap, points, ratio, p_value, level, long_date)},
+    **{f.__name__: f for f in (short, rate, gap, points, ratio, text.p_value, level, long_date)},
     "sentence": sentence,
     "meaning": meaning,
 }

@@ -32,7 +32,7 @@ from trustmo.results.audit import AuditRecord
 from trustmo.results.changes import ChangesRecord
 from trustmo.results.criteria import ENTROPIES, PAIRWISE
 from trustmo.results.methods import METHODS, OBJECTIVES, QUALITIES
-from trustmo.results.metrics import METRICS
+from trustmo.results.metrics import METRICS, SCALES, spread_limit
 
 _CHAPTER = re.compile(r'<\w+ id="([\w-]+)" (?:class="chapter">\s*<h2>([^<]*)|data-title="([^"]*))')
 
@@ -118,6 +118,8 @@ def _environment(kind: type[Environment]) -> Environment:
         ENTROPIES=ENTROPIES,
         curves=curves,
         METRICS=METRICS,
+        SCALES=SCALES,
+        spread_limit=spread_limit,
         METHODS=METHODS,
         OBJECTIVES=OBJECTIVES,
         QUALITIES=QUALITIES,

@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from trustmo.core.groups import may_mean_unknown
+from trustmo.core.spellings import may_mean_unknown
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.impact import Impact, impacts
 

@@ -72,6 +72,7 @@ class SearchLog(Record):
     """`folds` is 0 where the model could not be retrained, and so was not cross-fitted.
 
     `threshold` is the calibrated chance at which the model, and so each alternative, decides.
+    `n_unlabelled` audited rows had no outcome, nor had `n_inferred` training rows.
     """
 
     objectives: tuple[str, ...]
@@ -87,6 +88,8 @@ class SearchLog(Record):
     min_class_rows: int
     ignored_groups: tuple[str, ...]
     attributes_as_inputs: tuple[str, ...]
+    n_unlabelled: int = 0
+    n_inferred: int = 0
 
 
 class AlternativesResult(Record):

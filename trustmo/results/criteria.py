@@ -227,3 +227,21 @@ ENTROPIES = {
     "between_group_entropy": "Between groups",
     "within_group_entropy": "Within groups",
 }
+
+_BEHIND = {
+    **{
+        f"{name}_{form}": metrics
+        for name, metrics in [
+            *((criterion.name, criterion.metrics) for criterion in (*FOR_CLASSES, *FOR_AMOUNTS)),
+            ("base_rate", ("base_rate",)),
+        ]
+        for form in ("difference", "ratio")
+    },
+    **{each.name: tuple(rate for term in each.terms for rate in term) for each in PAIRWISE},
+    **dict.fromkeys(ENTROPIES, ("balanced_accuracy",)),
+}
+
+
+def metrics_behind(summary: str) -> tuple[str, ...]:
+    """The metrics that a summary is made of. An entropy, like a mean recall, needs every cell."""
+    return _BEHIND[summary]

@@ -28,12 +28,16 @@ class CalibrationBin(Estimate):
 
 
 class Similarity(Estimate):
-    """Consistency or a flip rate, over a sample of `n` rows. A `group` of None is everyone."""
+    """Consistency or a flip rate, over a sample of `n` rows. A `group` of None is everyone.
+
+    Where the model is `random`, a flip rate counts only the change beyond the model's own.
+    """
 
     metric: str
     attribute: str | None = None
     group: Label | None = None
     n: int = 0
+    random: bool = False
 
 
 class Check(Record):
@@ -77,3 +81,4 @@ class Subgroup(Record):
     ratio: Estimate
     p_value: Number
     status: Status
+    p_unadjusted: Number = NAN

@@ -1,10 +1,11 @@
 """The fairness part of an audit."""
 
+import math
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import Literal, Self
 
 import pandas as pd
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from trustmo.core.labels import Label
 from trustmo.results.criteria import FOR_AMOUNTS, FOR_CLASSES, FOR_INDIVIDUALS, Criterion
@@ -18,9 +19,12 @@ from trustmo.results.evidence import (
     Subgroup,
 )
 from trustmo.results.impact import Impact, impacts
-from trustmo.results.metrics import METRICS
+from trustmo.results.metrics import METRICS, Direction, Preference
+from trustmo.results.missing import MAX_MISSING, Cause, MissingData, MissingOutcomes
 from trustmo.results.record import NAN, Estimate, Number, Record, as_frame
 from trustmo.results.verdicts import Verdict, verdicts
+
+Correction = Literal["audit", "attribute"]
 
 _ESTIMATE = list(Estimate.model_fields)
 
@@ -42,15 +46,25 @@ class GroupMeasure(Measure):
 
 
 class Summary(Estimate):
-    """One figure for all the groups of an attribute."""
+    """One figure for all the groups of an attribute.
+
+    `p_value` is the smallest adjusted p of any pair of groups on the rates behind it.
+    """
 
     attribute: str
     metric: str
     label: Label | None = None
+    p_value: Number = NAN
 
 
 class Disparity(Record):
-    """A group against its reference: group minus reference, and group over reference."""
+    """A group against its reference: group minus reference, and group over reference.
+
+    `p_value` is adjusted as the audit's `correction` says; `p_unadjusted` and `z` are those of this
+    pair alone. Accuracy and AUC are judged on `judged_ratio`, and amounts also on
+    `standardized_difference`. `cause` says which missing data stands in the way of a verdict.
+    `n` and `reference_n` count the rows behind the two values.
+    """
 
     attribute: str
     group: Label
@@ -69,12 +83,34 @@ class Disparity(Record):
     status: Status = "undefined"
     rows_needed: Number = NAN
     note: str = ""
+    p_unadjusted: Number = NAN
+    z: Number = NAN
+    judged_ratio: Number = NAN
+    judged_ratio_low: Number = NAN
+    judged_ratio_high: Number = NAN
+    standardized_difference: Number = NAN
+    cause: Cause | None = None
+    n: int | None = None
+    reference_n: int | None = None
+
+    @property
+    def judged(self) -> Estimate:
+        """The ratio that is held to the limit."""
+        if math.isnan(self.judged_ratio):
+            return Estimate(value=self.ratio, low=self.ratio_low, high=self.ratio_high)
+        return Estimate(
+            value=self.judged_ratio, low=self.judged_ratio_low, high=self.judged_ratio_high
+        )
 
 
 class StratumDisparity(Disparity):
-    """A comparison among people who are alike. With no `stratum`, it is pooled over all."""
+    """A comparison among people who are alike. With no `stratum`, it is pooled over all.
+
+    It is `unmatched` where many of either group have no one alike in the other.
+    """
 
     stratum: str | None = None
+    unmatched: bool = False
 
 
 class ThresholdGap(Summary):
@@ -98,16 +134,21 @@ class GroupCount(Record):
 
 
 class Attribute(Record):
+    """`unknown_spellings` counts the rows under each value that was read as "not known"."""
+
     name: str
     parts: tuple[str, ...]
     reference_named: bool = False
     note: str = ""
+    unknown_share: float = 0.0
+    unknown_spellings: dict[str, int] = Field(default_factory=dict)
 
 
 class FairnessResult(Record):
     """Group metrics and the gaps between groups. The properties give them as DataFrames.
 
-    A regression has no `classes`. `legitimate` names the columns of conditional parity.
+    A regression has no `classes`. `legitimate` names the columns of conditional parity, and
+    `matched_on` those of them on whose exact values people were matched.
     """
 
     classes: tuple[Label, ...] = ()
@@ -134,6 +175,11 @@ class FairnessResult(Record):
     checks: tuple[Check, ...] = ()
     column_roles: tuple[ColumnRole, ...] = ()
     worst_subgroup: Subgroup | None = None
+    correction: Correction = "attribute"
+    better: Direction | None = None
+    max_missing: float = MAX_MISSING
+    missing_outcomes: tuple[MissingOutcomes, ...] = ()
+    matched_on: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -154,6 +200,26 @@ class FairnessResult(Record):
     @property
     def criteria(self) -> tuple[Criterion, ...]:
         return (*(FOR_CLASSES if self.classes else FOR_AMOUNTS), *FOR_INDIVIDUALS)
+
+    @property
+    def preference(self) -> Preference:
+        """Which way each metric favours a group."""
+        return Preference(bool(self.classes), self.pos_label, self.favorable_label, self.better)
+
+    @property
+    def selective_outcomes(self) -> bool:
+        """Whether outcomes are known far more often after one decision than after another."""
+        return any(row.selective and row.attribute is None for row in self.missing_outcomes)
+
+    def missing_data(self) -> MissingData:
+        """What each figure had to do without."""
+        return MissingData(
+            {attribute.name: attribute.unknown_share for attribute in self.attributes},
+            self.missing_outcomes,
+            [attribute.name for attribute in self.attributes if len(attribute.parts) == 1],
+            self.classes,
+            self.pos_label,
+        )
 
     def verdicts(self) -> list[Verdict]:
         """The worst verdict of any group, for each attribute and criterion."""

@@ -1,9 +1,22 @@
 """Each fairness metric's name, meaning and direction, declared once."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Literal
 
+from trustmo.core.labels import Label
+
 Direction = Literal["higher", "lower"]
+Scale = Literal["ratio", "errors", "excess", "spread"]
+SCALES = {"errors": "error rates", "excess": "the excess over 0.5"}
+
+
+def spread_limit(limit: float) -> float:
+    """The limit in standard deviations: 0.253 for a ratio of 0.8.
+
+    A normal amount that is shifted so far has `limit` times as many people above its old median.
+    """
+    return -NormalDist().inv_cdf(limit / 2)
 
 
 @dataclass(frozen=True)
@@ -14,6 +27,10 @@ class Metric:
     not compared. With `follows_favorable`, it holds when the positive class is the favourable
     one and flips otherwise: a mistake in a person's favour does that person no harm.
     A rate names the confusion-matrix cells that it adds up above and below the line.
+
+    `scale` is what the limit is held against: the plain ratio, the ratio of the errors (1 minus
+    the value), that of the excess over 0.5, or also the difference in standard deviations.
+    `mirror` names the metric that is 1 minus this one, and so has the very same test.
     """
 
     name: str
@@ -27,6 +44,8 @@ class Metric:
     for_each_class: bool = True
     is_share: bool = True
     needs_outcomes: bool = True
+    scale: Scale = "ratio"
+    mirror: str | None = None
 
     def higher_is_better(self, positive_is_favorable: bool) -> bool:
         return (self.better == "higher") == (positive_is_favorable or not self.follows_favorable)
@@ -83,6 +102,7 @@ _METRICS = [
         follows_favorable=True,
         above=("fn",),
         below=("tp", "fn"),
+        mirror="true_positive_rate",
         lacking="no positives",
     ),
     Metric(
@@ -93,6 +113,7 @@ _METRICS = [
         follows_favorable=True,
         above=("tn",),
         below=("fp", "tn"),
+        mirror="false_positive_rate",
         lacking="no negatives",
     ),
     Metric(
@@ -113,6 +134,7 @@ _METRICS = [
         follows_favorable=True,
         above=("fp",),
         below=("tp", "fp"),
+        mirror="precision",
         lacking="no predicted positives",
     ),
     Metric(
@@ -123,6 +145,7 @@ _METRICS = [
         follows_favorable=True,
         above=("fn",),
         below=("tn", "fn"),
+        mirror="negative_predictive_value",
         lacking="no predicted negatives",
     ),
     Metric(
@@ -132,6 +155,7 @@ _METRICS = [
         "higher",
         above=("right",),
         below=_LABELLED,
+        scale="errors",
         for_each_class=False,
     ),
     Metric(
@@ -141,6 +165,7 @@ _METRICS = [
         "lower",
         above=("wrong",),
         below=_LABELLED,
+        mirror="accuracy",
         for_each_class=False,
     ),
     Metric(
@@ -181,6 +206,7 @@ _FROM_SCORES = [
         "The chance that a true case of {positive} scores higher than another person.",
         "higher",
         lacking="only one true class",
+        scale="excess",
         is_share=False,
     ),
     Metric(
@@ -216,7 +242,8 @@ _FROM_SCORES = [
     Metric(
         "scoring_rate",
         "Scoring rate",
-        "Share of people who score better than the median of all rows; for an amount, higher.",
+        "Share of people who score better than the median of all rows; for an amount, higher, unless"
+        " lower was said to be better.",
         "higher",
         lacking="no rows",
         needs_outcomes=False,
@@ -229,6 +256,7 @@ _FROM_AMOUNTS = [
         "Mean prediction",
         "The mean predicted amount.",
         "higher",
+        scale="spread",
         lacking="no rows",
         is_share=False,
         needs_outcomes=False,
@@ -274,3 +302,30 @@ _WITHIN_STRATA = [
 ]
 
 METRICS = {m.name: m for m in (*_METRICS, *_FROM_SCORES, *_FROM_AMOUNTS, *_WITHIN_STRATA)}
+
+
+@dataclass(frozen=True)
+class Preference:
+    """What people want: a class or, where there are no classes, higher or lower amounts."""
+
+    has_classes: bool
+    pos_label: Label | None = None
+    favorable_label: Label | None = None
+    better: Direction | None = None
+
+    def higher_is_better(self, metric: str, label: Label | None = None) -> bool | None:
+        """Whether a higher value favours a group. None where the user has not said what is wanted.
+
+        `label` is the class that the value refers to, where there are more than two.
+        """
+        about_predictions = not METRICS[metric].needs_outcomes
+        if not self.has_classes and about_predictions:
+            # The rates count those on the better side of the median, whichever that is.
+            return self.better and (self.better == "higher" or metric != "mean_prediction")
+        if self.favorable_label is None:
+            depends = about_predictions or METRICS[metric].follows_favorable
+            return None if depends else METRICS[metric].higher_is_better(True)
+        wanted = (self.pos_label if label is None else label) == self.favorable_label
+        if label is not None and metric == "selection_rate":
+            return wanted
+        return METRICS[metric].higher_is_better(wanted)

@@ -3,9 +3,18 @@
 from typing import Literal
 
 from trustmo.results.evidence import Status
+from trustmo.results.missing import Cause
 from trustmo.results.record import Estimate, Record
 
 Outcome = Literal["pass", "fail", "inconclusive"]
+# What a check failed on, or what kept it from a verdict.
+Ground = (
+    Literal["interval", "significance", "estimate"]
+    | Literal[
+        "wide_interval", "no_interval", "chance", "groups_left_out", "rows_left_out", "direction"
+    ]
+    | Cause
+)
 
 
 class RuleCheck(Estimate):
@@ -16,6 +25,7 @@ class RuleCheck(Estimate):
     subject: str
     requirement: str
     status: Status
+    ground: Ground | None = None
 
 
 class PolicyRecord(Record):

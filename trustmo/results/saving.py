@@ -6,12 +6,13 @@ from typing import Any, Literal
 from trustmo.io.atomic import FilePath, write_text
 from trustmo.io.documents import read_json
 from trustmo.results.audit import AuditRecord
+from trustmo.results.migration import from_version_1
 from trustmo.results.record import Record
 
 
 class SavedAudit(Record):
     format: Literal["trustmo-audit"] = "trustmo-audit"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     audit: AuditRecord
 
 
@@ -20,7 +21,8 @@ def save_record(record: AuditRecord, path: FilePath) -> Path:
 
 
 def load_record(path: FilePath) -> AuditRecord:
-    return read_json(path, SavedAudit, "a saved audit").audit
+    saved = read_json(path, SavedAudit, "a saved audit")
+    return from_version_1(saved.audit) if saved.version == 1 else saved.audit
 
 
 def schema() -> dict[str, Any]:

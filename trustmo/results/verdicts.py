@@ -38,10 +38,11 @@ class Verdict:
 
 def rank(comparison: "Disparity") -> tuple[int, float]:
     """Sorts worst first: by status, then by how far the ratio surely is from 1."""
-    low, high = comparison.ratio_low, comparison.ratio_high
-    if math.isnan(comparison.ratio):
+    judged = comparison.judged
+    ratio, low, high = judged.value, judged.low, judged.high
+    if math.isnan(ratio):
         return _ORDER.index(comparison.status), 1.0
-    nearest = high if comparison.ratio <= 1 else 1 / low if low > 0 else math.inf
+    nearest = high if ratio <= 1 else 1 / low if low > 0 else math.inf
     return _ORDER.index(comparison.status), nearest
 
 
@@ -69,9 +70,8 @@ def verdicts(
             elif own:
                 worst = min(own, key=rank)
                 others = len({row.group for row in own if row.status == worst.status}) - 1
-                found.append(
-                    Verdict(attribute.name, criterion, worst.status, worst.note, worst, others)
-                )
+                status = "inconclusive" if worst.cause and worst.status != "fail" else worst.status
+                found.append(Verdict(attribute.name, criterion, status, worst.note, worst, others))
             else:
                 found.append(
                     Verdict(attribute.name, criterion, NOT_RUN, _needs(attribute, criterion))

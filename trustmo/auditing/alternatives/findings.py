@@ -51,6 +51,7 @@ def alternatives_finding(result: AlternativesResult) -> Finding:
     worse = [c.measure for c in best.changes if c.verdict == "worse" and c is not error]
     prices = listing(dict.fromkeys(measure_title(name).lower() for name in worse))
     price = f" It is worse on {prices}." if worse else ""
+    known = " with a known outcome" if result.log.n_unlabelled else ""
     selected = next(change for change in best.changes if change.measure == "selection_rate")
     shares = f"{percent(selected.after)} of rows against {percent(selected.before)}"
     price = f" It predicts the positive class for {shares}.{price}"
@@ -59,7 +60,7 @@ def alternatives_finding(result: AlternativesResult) -> Finding:
         severity="warning",
         title=f"An alternative model takes {subject} from {number(100 * gain.before, 1)} to "
         f"{number(100 * gain.after, 1)} points",
-        detail=f"On the audited rows its accuracy is {percent(1 - error.after)} against "
+        detail=f"On the audited rows{known} its accuracy is {percent(1 - error.after)} against "
         f"{percent(1 - error.before)}{noise}.{price}{left_out} {_LAW}",
         attribute=gain.attribute,
         size=1,

@@ -1,11 +1,13 @@
 """Intervals for the change from one classifier to another on the same rows."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from trustmo.auditing.alternatives.plan import AlternativesPlan
 from trustmo.core.arrays import Bools, Floats
-from trustmo.ensemble.fair.measures import of_counts
+from trustmo.ensemble.fair.measures import needs_outcomes, of_counts
 from trustmo.ensemble.fair.panel import Panel
 from trustmo.results.alternatives import Change
 from trustmo.results.record import Estimate
@@ -47,3 +49,31 @@ class Paired:
             after=after[0],
             change=estimate,
         )
+
+
+def paired_changes(
+    plan: AlternativesPlan,
+    decisions: Bools,
+    levels: Mapping[tuple[str, str | None], float],
+    optimised: Collection[str],
+    rng: np.random.Generator,
+) -> list[Change]:
+    """An alternative's change in each measure and attribute, at the error rate in `levels`.
+
+    Selection is measured on every audited row, and errors where the outcome is known.
+    """
+    everyone = labelled = Paired.of(plan.panel, plan.decisions, decisions, rng)
+    if not plan.known.all():
+        known = np.flatnonzero(plan.known)
+        labelled = Paired.of(plan.panel[known], plan.decisions[known], decisions[known], rng)
+    unmeasured = {
+        "before": np.nan,
+        "after": np.nan,
+        "change": Estimate(note="needs the outcomes of every decision"),
+    }
+    found = []
+    for (name, attribute), alpha in levels.items():
+        paired = labelled if needs_outcomes(name) else everyone
+        change = paired.change(name, attribute, name in optimised, alpha)
+        found.append(change if plan.can_measure(name) else change.model_copy(update=unmeasured))
+    return found

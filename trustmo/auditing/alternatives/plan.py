@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Bools
+from trustmo.core.arrays import Bools, Ints
 from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.feeding import table_like
 from trustmo.core.groups import Groups
@@ -16,13 +16,16 @@ from trustmo.core.labels import MAX_CLASSES, Coded
 from trustmo.core.model import Model
 from trustmo.core.outcomes import Decisions, Outcomes
 from trustmo.core.rows import Rows
+from trustmo.core.seeds import stream
 from trustmo.core.text import percent, quoted
+from trustmo.core.unknowns import Unknowns
 from trustmo.core.validation import check_choice, check_count
 from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
-from trustmo.ensemble.fair.measures import OF_GROUPS
+from trustmo.ensemble.fair.measures import OF_GROUPS, needs_outcomes
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.fair.protected import protected_columns
+from trustmo.results.missing import is_selective
 
 # A group with fewer training rows of either class has gaps that are mostly noise.
 FEWEST_OF_A_CLASS = 40
@@ -35,8 +38,9 @@ class NotSearched(Exception):
 
 @dataclass(frozen=True)
 class AlternativesPlan:
-    """`panel` holds the audited rows that have a known outcome, which are `rows`.
+    """`panel` holds the audited `rows`, of which the `known` ones have a true outcome.
 
+    `n_inferred` training rows had none, and were given one that the model finds likely.
     `protected` marks the model's columns that are an attribute, found before any was banded.
     """
 
@@ -50,6 +54,9 @@ class AlternativesPlan:
     decisions: Bools
     retrain_seeds: int
     protected: Bools
+    known: Bools
+    selective: bool
+    n_inferred: int
 
     @classmethod
     def of(
@@ -60,6 +67,8 @@ class AlternativesPlan:
         sensitive: Mapping[str, pd.Series],
         training: "Training",
         bands: Mapping[str, Sequence[float]],
+        unknown: Unknowns,
+        seed: int,
     ) -> "AlternativesPlan":
         options, seeds = training.checked_options()
         table = table_like(model, training.X, "X_train")
@@ -83,21 +92,22 @@ class AlternativesPlan:
             raise InputError(
                 f"y_train holds {quoted(strays)}, but the classes are {quoted(classes)}."
             )
-        codes = coded.recoded(classes)
-        train, rows = table[list(model.columns)][codes >= 0], rows[known]
+        codes, train = coded.recoded(classes), table[list(model.columns)]
+        if len(coded.values) < 2:
+            raise NotSearched("it needs training rows with each true outcome")
         _refuse_overlap(rows, train)
+        if (unlabelled := codes < 0).any():
+            codes[unlabelled] = _inferred(model, train[unlabelled], seed)
         # Grouped together, so that both sides get the same bands.
         both = pd.DataFrame(
             {
-                name: _named_groups(
-                    name, [columns[name][codes >= 0], column[known]], bands.get(name)
-                )
+                name: _named_groups(name, [columns[name], column], bands.get(name), unknown)
                 for name, column in sensitive.items()
             }
         )
-        groups, truth = both[: len(train)], codes[codes >= 0] == positive
+        groups, truth = both[: len(train)], codes == positive
         fewest = options.setdefault("min_class_rows", FEWEST_OF_A_CLASS)
-        everyone = np.append(truth, outcomes.true[known] == positive)
+        everyone = np.append(truth, outcomes.true == positive)
         try:
             panel = Panel.of(everyone, dict(both.items()), False, fewest, len(train))
         except InputError as error:
@@ -118,14 +128,35 @@ class AlternativesPlan:
             model,
             ensemble,
             train,
-            np.array(classes)[codes[codes >= 0]],
+            np.array(classes)[codes],
             groups.set_axis(train.index),
             rows,
             replace(panel[np.arange(len(train), len(both))], wanted=favorable == positive),
-            outcomes.predicted[known] == positive,
+            outcomes.predicted == positive,
             seeds,
-            protected_columns(train, {name: columns[name][codes >= 0] for name in sensitive}),
+            protected_columns(train, {name: columns[name] for name in sensitive}),
+            known,
+            is_selective(*(np.bincount(outcomes.predicted, w, 2).tolist() for w in (None, known))),
+            int(unlabelled.sum()),
         )
+
+    def can_measure(self, measure: str) -> bool:
+        """Where the model's own decisions govern which outcomes are known, its error rates are 0
+        or 1 by construction. Only the error among the known rows is kept, under that name.
+        """
+        return not (self.selective and needs_outcomes(measure)) or measure == "error"
+
+
+def _inferred(model: Model, rows: pd.DataFrame, seed: int) -> Ints:
+    """Outcomes drawn from the model's probabilities, or else its decisions.
+
+    A lender's unlabelled rows are those that it declined. Without them, every group looks
+    selected alike, and the search has no gap to narrow.
+    """
+    if model.kind != "probability":
+        return model.decisions(rows)
+    draws = stream(seed, "inferred outcomes").random(len(rows))
+    return (draws < model.outputs(rows)[:, 1]).astype(int)
 
 
 @dataclass(frozen=True)
@@ -171,8 +202,10 @@ class Training:
         return columns
 
 
-def _named_groups(name: str, parts: list[pd.Series], edges: Sequence[float] | None) -> pd.Series:
-    groups = Groups.of(name, pd.concat(parts, ignore_index=True), edges)
+def _named_groups(
+    name: str, parts: list[pd.Series], edges: Sequence[float] | None, unknown: Unknowns
+) -> pd.Series:
+    groups = Groups.of(name, pd.concat(parts, ignore_index=True), edges, unknown=unknown)
     return pd.Series(np.array([*map(str, groups.labels), None], dtype=object)[groups.codes])
 
 

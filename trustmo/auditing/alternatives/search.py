@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
-from trustmo.auditing.alternatives.paired import Paired
+from trustmo.auditing.alternatives.paired import paired_changes
 from trustmo.auditing.alternatives.plan import AlternativesPlan
 from trustmo.core.arrays import Bools, Floats
 from trustmo.core.errors import ModelError, described
@@ -20,7 +20,7 @@ from trustmo.core.seeds import child_seed, stream
 from trustmo.core.work import Workers
 from trustmo.ensemble.base import seeded_clone
 from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
-from trustmo.ensemble.fair.measures import MAXIMISED, OF_ALL, of_counts
+from trustmo.ensemble.fair.measures import MAXIMISED, OF_ALL, needs_outcomes, of_counts
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.fair.scoring import Scorer
@@ -76,26 +76,23 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
     alternatives = []
     for number, (objective, cost) in picks.items():
         rng = stream(seed, "paired intervals", number)
-        paired = Paired.of(plan.panel, plan.decisions, chances[number].to_numpy() > 0.5, rng)
         # Any alternative that narrows any optimised gap counts, so the intervals allow for them all.
         share = alpha / len(picks) / sum(measure in optimised for measure, _ in keys)
         # The others show what it costs, which wider intervals would hide.
-        changes = [
-            paired.change(name, attribute, name in optimised, share if name in optimised else alpha)
-            for name, attribute in keys
-        ]
+        levels = {key: share if key[0] in optimised else alpha for key in keys}
+        changes = paired_changes(plan, chances[number].to_numpy() > 0.5, levels, optimised, rng)
         alternatives.append(
             Alternative(ensemble=number, objective=objective, cost=cost, changes=changes)
         )
-    front = _measured(chances.to_numpy().T > 0.5, plan.panel, keys)
+    front = _measured(chances.to_numpy().T > 0.5, plan, keys)
     retrained, why = _retrained(plan, retrainable, seed, workers)
     facts = ensemble.search_
     return AlternativesResult(
         measures=keys,
-        audited=_measured(plan.decisions[None], plan.panel, keys)[0],
+        audited=_measured(plan.decisions[None], plan, keys)[0],
         front=front,
         alternatives=alternatives,
-        retrained=_measured(retrained, plan.panel, keys) if len(retrained) else (),
+        retrained=_measured(retrained, plan, keys) if len(retrained) else (),
         retraining_note=why,
         links=_links(
             ensemble, list(dict.fromkeys(name for name, _ in keys if name != "selection_rate"))
@@ -111,6 +108,8 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
             ensembles=len(ensemble.measures_),
             timed_out=facts["timed_out"],
             rows=facts["rows"] | {"comparison": len(plan.rows)},
+            n_unlabelled=int((~plan.known).sum()),
+            n_inferred=plan.n_inferred,
             folds=ensemble.cv if retrainable else 0,
             threshold=facts["threshold"],
             min_class_rows=ensemble.min_class_rows,
@@ -188,11 +187,21 @@ def _picks(ensemble: FairEnsembleClassifier, objectives: list[str]) -> dict[int,
     return picks
 
 
-def _measured(decisions: Bools, panel: Panel, keys: list[tuple[str, str | None]]) -> list[Point]:
-    counts = panel.counts(decisions)
+def _measured(
+    decisions: Bools, plan: AlternativesPlan, keys: list[tuple[str, str | None]]
+) -> list[Point]:
+    panel, known = plan.panel, np.flatnonzero(plan.known)
+    everyone, labelled = panel.counts(decisions), panel[known].counts(decisions[:, known])
     columns = [
-        of_counts(name, counts, [] if a is None else [panel.partitions[a]], panel.wanted)
-        for name, a in keys
+        of_counts(
+            name,
+            labelled if needs_outcomes(name) else everyone,
+            [] if attribute is None else [panel.partitions[attribute]],
+            panel.wanted,
+        )
+        if plan.can_measure(name)
+        else np.full(len(decisions), np.nan)
+        for name, attribute in keys
     ]
     return [tuple(row) for row in np.column_stack(columns).round(6).tolist()]
 

@@ -78,6 +78,10 @@ RATES = LARGEST_GAPS | {m.name: tuple(name for term in m.terms for name in term)
 _OF_ONE_CLASS = {"true_positive_rate": 1, "false_negative_rate": 1, "false_positive_rate": 0}
 
 
+def needs_outcomes(name: str) -> bool:
+    return name != "selection_rate" and RATES.get(name) != ("selection_rate",)
+
+
 def of_counts(
     name: str, counts: Floats, partitions: Iterable[Bools], wanted: bool, *, strict: bool = True
 ) -> Floats:

@@ -9,7 +9,7 @@ from scipy import stats
 from trustmo.core.arrays import Floats, Ints, defined_mean, divide
 from trustmo.core.groups import Groups
 from trustmo.explain.comparison.scores import bounded_mean, mean_interval
-from trustmo.fairness.disparities import holm
+from trustmo.fairness.standard import holm
 from trustmo.results.choosing import GroupScore, PairedTest
 from trustmo.results.explanations import MethodScore
 from trustmo.results.record import Estimate

@@ -1,6 +1,6 @@
 """Adds the checks on features to a fairness result."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,14 @@ import numpy as np
 from trustmo.core.arrays import divide
 from trustmo.core.groups import Groups
 from trustmo.core.model import Model
-from trustmo.fairness.disparities import Standard
+from trustmo.fairness.budget import FLIPS, SUBGROUP
+from trustmo.fairness.features.flips import flips
 from trustmo.fairness.features.people import People
 from trustmo.fairness.features.proxies import binned, proxy_strength
 from trustmo.fairness.features.shares import column_use, gap_shares
-from trustmo.fairness.features.similarity import consistency, flips
+from trustmo.fairness.features.similarity import consistency
 from trustmo.fairness.features.subgroups import worst_subgroup
+from trustmo.fairness.standard import Standard
 from trustmo.results.evidence import Check, ColumnRole, Subgroup
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.record import Estimate
@@ -22,13 +24,24 @@ from trustmo.results.verdicts import rank
 _GIVEN_AWAY = 0.99
 
 
-def with_features(result: FairnessResult, people: People, model: Model | None) -> FairnessResult:
+def families(people: People, model: Model | None) -> list[tuple[Groups, str]]:
+    """The tests here that can raise a false alarm. The subgroup's goes under the first attribute."""
+    inputs = [g for g in people.attributes if model is not None and people.standing_for[g.name]]
+    return [(people.attributes[0], SUBGROUP), *((groups, FLIPS) for groups in inputs)]
+
+
+def with_features(
+    result: FairnessResult,
+    people: People,
+    model: Model | None,
+    standard_for: Callable[[str, str], Standard],
+) -> FairnessResult:
     alpha = 1 - result.confidence
     roles = list(_roles(result, people, model, alpha))
     similarities, checks = list(consistency(people, alpha)), []
     if model is not None:
         for groups in people.attributes:
-            rates, verdicts = flips(people, model, groups, alpha)
+            rates, verdicts = flips(people, model, groups, standard_for(groups.name, FLIPS))
             similarities += rates
             checks += [_in_view_of(roles, check) for check in verdicts]
     return result.model_copy(
@@ -36,7 +49,9 @@ def with_features(result: FairnessResult, people: People, model: Model | None) -
             "similarities": tuple(similarities),
             "checks": (*result.checks, *checks),
             "column_roles": tuple(roles),
-            "worst_subgroup": _subgroup(result, people),
+            "worst_subgroup": _subgroup(
+                result, people, standard_for(people.attributes[0].name, SUBGROUP)
+            ),
         }
     )
 
@@ -112,8 +127,7 @@ def _widest_pair(result: FairnessResult, groups: Groups) -> tuple[int, int] | No
     return groups.labels.index(worst.group), groups.labels.index(worst.reference)
 
 
-def _subgroup(result: FairnessResult, people: People) -> Subgroup | None:
-    standard = Standard(result.limit, 1 - result.confidence, result.n_rows)
+def _subgroup(result: FairnessResult, people: People, standard: Standard) -> Subgroup | None:
     if result.n_labelled:
         metric = "error_rate" if result.classes else "mean_absolute_error"
         return worst_subgroup(people, people.errors, metric, standard)

@@ -9,10 +9,10 @@ import pandas as pd
 from trustmo.core.arrays import Bools, Floats, Ints, divide
 from trustmo.fairness.contrasts import bounded
 from trustmo.fairness.counts import share_of
-from trustmo.fairness.disparities import Standard, judge
 from trustmo.fairness.features.people import People
 from trustmo.fairness.means import Means
 from trustmo.fairness.samples import Sample
+from trustmo.fairness.standard import Standard, judge
 from trustmo.results.evidence import Subgroup
 from trustmo.results.record import Estimate
 
@@ -57,7 +57,7 @@ def worst_subgroup(
 
     sample = measured(confirm)
     rest, own = sample[:1], sample[1:]
-    (verdict,) = judge(own, rest, own.p_value(rest), 1, standard)
+    (verdict,) = judge(own, rest, 1, standard)
     outside, within = (
         Estimate(value=v, low=low, high=high)
         for v, low, high in zip(*bounded(sample, standard.alpha), strict=True)
@@ -74,6 +74,7 @@ def worst_subgroup(
             value=verdict["ratio"], low=verdict["ratio_low"], high=verdict["ratio_high"]
         ),
         p_value=verdict["p_value"],
+        p_unadjusted=verdict["p_unadjusted"],
         status="inconclusive" if verdict["status"] == "fail" and not worse else verdict["status"],
     )
 

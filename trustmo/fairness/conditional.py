@@ -1,0 +1,47 @@
+"""Selection among people who are alike on the legitimate columns."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.groups import Groups
+from trustmo.core.strata import Strata
+from trustmo.fairness.counts import tally
+from trustmo.fairness.matching import Matching
+from trustmo.fairness.samples import Rates
+from trustmo.fairness.standard import Standard
+from trustmo.fairness.stratified import Stratified
+from trustmo.results.fairness import StratumDisparity
+
+METRIC = "conditional_selection_rate"
+
+
+class ConditionalParity:
+    """`weight` is as `tally` takes it."""
+
+    def __init__(self, strata: Strata, selected: Bools, weight: Floats | None) -> None:
+        self.strata, self.selected, self.weight = strata, selected, weight
+        row_counts = weight[0] if weight is not None and weight.ndim == 2 else None
+        self.matching = Matching(strata, selected, row_counts)
+
+    def comparisons(
+        self, groups: Groups, reference: int | None, pooled: Standard, each: Standard
+    ) -> Iterator[StratumDisparity]:
+        """Over all strata, and then within each."""
+        strata = self.strata
+        rows = self._rates(groups, strata.codes).n
+
+        def over(sets: Ints) -> Stratified:
+            return Stratified(METRIC, groups, self._rates(groups, sets), rows, True, reference)
+
+        yield from over(self.matching.sets(groups, strata.categories)).pooled(pooled)
+        sets = self.matching.sets(groups, strata.codes)
+        stratum_of_set = np.zeros(int(sets.max()) + 1, dtype=int)
+        stratum_of_set[sets] = strata.codes
+        yield from over(sets).within(strata.labels, stratum_of_set, each)
+
+    def _rates(self, groups: Groups, sets: Ints) -> Rates:
+        shape = (groups.slots, int(sets.max()) + 1, 2)
+        totals = tally((groups.codes, sets, self.selected), shape, self.weight)[:, :-1]
+        return Rates.of(totals[..., 1], totals.sum(axis=-1))

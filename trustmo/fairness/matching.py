@@ -1,0 +1,113 @@
+"""Small sets of people who are alike on continuous columns, within which groups are compared.
+
+On one column, a set is a run of neighbours. On several, no one has close neighbours, so people are
+matched on two summaries: their chance of selection, and how much their columns point to a group.
+A gap that the columns explain then survives only as far as both summaries are wrong
+(Leacy and Stuart, Statistics in Medicine, 2014).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.groups import Groups
+from trustmo.core.strata import Strata
+
+# Sets of this size keep nine tenths of the information that the rows hold about a gap.
+SET_SIZE = 10
+
+_MOST_CELLS = 2_000_000
+_MOST_TRAINING_ROWS = 50_000
+_FOLDS = 3
+_PROPENSITY_BANDS = 4
+
+
+def runs(within: Ints, values: Floats, size: float, row_counts: Floats | None = None) -> Ints:
+    """Codes for runs of about `size` rows with neighbouring values. Ties stay together."""
+    levels, level = np.unique(np.nan_to_num(values), return_inverse=True)
+    cells, cell = np.unique(within.astype(np.int64) * len(levels) + level, return_inverse=True)
+    rows, outer = np.bincount(cell, row_counts), cells // len(levels)
+    before = np.cumsum(rows) - rows
+    # By the middle of each tie, so that a very common value is a run of its own.
+    run = (before - before[np.searchsorted(outer, outer)] + rows / 2) // size
+    starts = np.append(False, (np.diff(outer) != 0) | (np.diff(run) != 0))
+    return np.cumsum(starts)[cell]
+
+
+def set_size(n_rows: float, groups: Groups) -> float:
+    """Sets grow where a table of every group in every set would be too large to hold."""
+    return max(SET_SIZE, n_rows * groups.slots / _MOST_CELLS)
+
+
+class Matching:
+    """The matched sets for any attribute, from the legitimate columns and the decisions."""
+
+    def __init__(self, strata: Strata, selected: Bools, row_counts: Floats | None) -> None:
+        self.row_counts = row_counts
+        self.n_rows = len(selected) if row_counts is None else row_counts.sum()
+        self.columns = list(strata.quantities.values())
+        if len(self.columns) > 1:
+            self.inputs = _inputs(self.columns)
+            self.chance = _chance_of_selection(self.inputs, strata.categories, selected, row_counts)
+
+    def sets(self, groups: Groups, within: Ints) -> Ints:
+        """Each row's set. No set reaches across two values of `within`."""
+        size = set_size(self.n_rows, groups)
+        if not self.columns:
+            return within
+        if len(self.columns) == 1:
+            return runs(within, self.columns[0], size, self.row_counts)
+        alike = runs(within, self.chance, size * _PROPENSITY_BANDS, self.row_counts)
+        return runs(alike, _propensity(self.inputs, groups), size, self.row_counts)
+
+
+def _inputs(columns: Sequence[Floats]) -> Floats:
+    """Each column standardised, and again as normal scores, which tame a long tail."""
+    parts = []
+    for column in columns:
+        values = np.where(np.isnan(column), np.nanmedian(column), column)
+        ranks = stats.rankdata(values) / (len(values) + 1)
+        parts += [(values - values.mean()) / values.std(), special.ndtri(ranks)]
+    return np.column_stack(parts)
+
+
+def _chance_of_selection(
+    inputs: Floats, categories: Ints, selected: Bools, row_counts: Floats | None
+) -> Floats:
+    """Log-odds from models that never saw the row, or they would explain a real gap away."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+
+    # Folds go by content, so that the order of the rows changes nothing.
+    keys = pd.util.hash_pandas_object(pd.DataFrame(inputs.round(4)), index=False).to_numpy()
+    order, fold = np.lexsort((selected, categories, keys)), keys % _FOLDS
+    found = np.zeros(len(selected))
+    for k in np.unique(fold):
+        train, rest = order[fold[order] != k][:_MOST_TRAINING_ROWS], fold == k
+        if len(np.unique(selected[train])) < 2:
+            continue
+        weight = None if row_counts is None else row_counts[train]
+        linear = LogisticRegression(C=100, solver="newton-cholesky")
+        margin = linear.fit(inputs[train], selected[train], weight).decision_function(inputs)
+        # The trees find cut-offs and bends, and the line orders the people inside a leaf.
+        features = np.column_stack([margin, inputs[:, ::2], categories])
+        trees = HistGradientBoostingClassifier(
+            max_iter=40, learning_rate=0.2, max_leaf_nodes=8, early_stopping=False, random_state=0
+        ).fit(features[train], selected[train], weight)
+        found[rest] = trees.decision_function(features[rest]) + margin[rest] / (margin.std() or 1)
+    return found
+
+
+def _propensity(inputs: Floats, groups: Groups) -> Floats:
+    """Fisher's first discriminant: the mix of the columns that differs most between the groups."""
+    axes, lengths, _ = np.linalg.svd(inputs - inputs.mean(axis=0), full_matrices=False)
+    whitened = axes[:, lengths > 1e-8 * lengths[0]]
+    sums = np.column_stack([np.bincount(groups.codes, c, groups.slots) for c in whitened.T])
+    sizes = np.maximum(np.bincount(groups.codes, minlength=groups.slots), 1)
+    direction = np.linalg.svd((sums / np.sqrt(sizes)[:, None])[:-1], full_matrices=False)[2][0]
+    scores = whitened @ direction
+    # The sign of a singular vector is arbitrary, and the runs start from the low end.
+    return np.round(scores * np.sign(scores @ inputs[:, 0] or 1) * np.sqrt(len(scores)), 8)

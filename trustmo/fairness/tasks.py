@@ -1,0 +1,110 @@
+"""What is measured of a classifier, and what of a regression."""
+
+from typing import Any
+
+from trustmo.core.arrays import Bools, Ints
+from trustmo.core.errors import InputError, parameter
+from trustmo.core.groups import Groups
+from trustmo.core.outcomes import Amounts, Decisions
+from trustmo.fairness.amounts import amount_series, better_than_median
+from trustmo.fairness.counts import Cells, Counts, tally
+from trustmo.fairness.entropy import entropies
+from trustmo.fairness.missing import selective_groups
+from trustmo.fairness.options import FairnessOptions
+from trustmo.fairness.performance import class_recalls
+from trustmo.fairness.scores import Scores
+from trustmo.fairness.series import Series, counted_series
+from trustmo.results.criteria import FOR_AMOUNTS, FOR_CLASSES, Criterion
+from trustmo.results.fairness import Summary
+from trustmo.results.metrics import Preference
+
+
+class Classification:
+    criteria: tuple[Criterion, ...] = FOR_CLASSES
+
+    def __init__(self, decisions: Decisions, options: FairnessOptions) -> None:
+        if options.better is not None:
+            raise InputError(
+                f"{parameter('better')} is for amounts, but these predictions are classes. Name the "
+                f"class that people want with {parameter('favorable_label')}, or set "
+                f"{parameter('task')} to 'regression'."
+            )
+        self.decisions, self.classes, self.alpha = decisions, decisions.classes, options.alpha
+        self.weight, self.two_classes = decisions.tallied, len(self.classes.labels) == 2
+        self.scores = None if decisions.score is None else Scores(decisions, decisions.score)
+        positive, favorable = (
+            None if k is None else self.classes.labels[k]
+            for k in (self.classes.positive, self.classes.favorable)
+        )
+        self.preference = Preference(True, positive, favorable)
+
+    def totals(self, codes: Ints, slots: int) -> Counts:
+        return Counts.of(self.decisions, codes, slots)
+
+    def series(self, counts: Counts, codes: Ints) -> list[Series]:
+        selective = selective_groups(counts.by_decision)
+        found = list(counted_series(counts, self.classes, selective, self.alpha))
+        if self.scores:
+            found += self.scores.series(codes, len(counts.rows), self.alpha)
+        return found
+
+    def selected(self) -> Bools:
+        if self.classes.favorable is None:
+            raise InputError(
+                "Conditional parity needs the outcome that people want: "
+                f"{parameter('favorable_label')}."
+            )
+        return self.decisions.predicted == self.classes.favorable
+
+    def matrix(self, counts: Counts) -> Cells | None:
+        """The confusion matrix, where there is a positive class and some outcomes."""
+        positive = self.classes.positive
+        if positive is None or not counts.labelled.any():
+            return None
+        return counts.cells(positive, positive)
+
+    def entropies(self, groups: Groups, counts: Counts) -> list[Summary]:
+        if (favorable := self.classes.favorable) is None:
+            return []
+        return entropies(groups.name, counts.cells(favorable, favorable), self.alpha)
+
+    def facts(self, everyone: Counts) -> dict[str, Any]:
+        """The result's fields that only this task has."""
+        return {
+            "classes": self.classes.labels,
+            "pos_label": self.preference.pos_label,
+            "favorable_label": self.preference.favorable_label,
+            "labels_assumed": self.classes.assumed,
+            "class_recalls": class_recalls(everyone, self.classes.labels, self.alpha),
+        }
+
+
+class Regression:
+    """The nearest thing to a decision is on which side of the median a prediction falls."""
+
+    criteria: tuple[Criterion, ...] = FOR_AMOUNTS
+    two_classes, scores = False, None
+
+    def __init__(self, amounts: Amounts, options: FairnessOptions) -> None:
+        self.amounts, self.alpha, self.weight = amounts, options.alpha, amounts.weight
+        self.preference = Preference(False, better=options.better)
+        self.favoured = better_than_median(amounts, options.better)
+
+    def totals(self, codes: Ints, slots: int) -> Counts:
+        missing = ~self.amounts.known
+        return Counts(tally((codes, missing, self.favoured), (slots, 2, 2), self.weight))
+
+    def series(self, counts: Counts, codes: Ints) -> list[Series]:
+        return list(amount_series(self.amounts, self.favoured, codes, len(counts.rows), self.alpha))
+
+    def selected(self) -> Bools:
+        return self.favoured
+
+    def matrix(self, counts: Counts) -> None:
+        return None
+
+    def entropies(self, groups: Groups, counts: Counts) -> list[Summary]:
+        return []
+
+    def facts(self, everyone: Counts) -> dict[str, Any]:
+        return {"better": self.preference.better}

@@ -1,0 +1,85 @@
+"""A comparison of two groups as the one number that a rule is about."""
+
+import math
+from collections.abc import Sequence
+
+from trustmo.core.text import number
+from trustmo.policy.catalogue import Entry
+from trustmo.results.fairness import Disparity
+from trustmo.results.metrics import METRICS
+from trustmo.results.record import Estimate, subject_of
+
+
+def gap_size(row: Disparity, entry: Entry, higher_is_better: bool | None = None) -> Estimate:
+    """A difference's size, or the smaller value over the larger.
+
+    Given a direction, only a disadvantage counts: an advantage is a ratio above 1, or a
+    difference below 0.
+    """
+    if math.isnan(row.difference if entry.form == "difference" else row.ratio):
+        return Estimate(note=row.note)
+    if higher_is_better is not None:
+        own = row if higher_is_better == (entry.form == "ratio") else _turned(row)
+        if entry.form == "ratio":
+            return Estimate(value=own.ratio, low=own.ratio_low, high=own.ratio_high)
+        return Estimate(value=own.difference, low=own.difference_low, high=own.difference_high)
+    if entry.form == "difference":
+        low, high = row.difference_low, row.difference_high
+        return Estimate(value=abs(row.difference), low=max(low, -high, 0), high=max(high, -low))
+    value, *ends = (min(x, _reciprocal(x)) for x in (row.ratio, row.ratio_low, row.ratio_high))
+    reaches_one = row.ratio_low <= 1 <= row.ratio_high
+    return Estimate(value=value, low=min(ends), high=1 if reaches_one else max(ends))
+
+
+def worded(
+    row: Disparity, entry: Entry, higher_is_better: bool | None, towards: bool | None
+) -> tuple[str, str]:
+    """The subject of `gap_size`'s figure, with a ratio's numerator first, and its direction."""
+    if row.reference is None:
+        return subject_of(row), ""
+    inverted = entry.form == "ratio" and (row.ratio > 1 if towards is None else not towards)
+    shown = _turned(row) if inverted else row
+    subject = f"{subject_of(shown)} against {shown.reference}"
+    if (stratum := getattr(row, "stratum", None)) is not None:
+        subject += f", where {stratum}"
+    if len(entry.metrics) > 1:
+        subject += f", {METRICS[row.metric].title.lower()}"
+    if higher_is_better is None or not row.difference or math.isnan(row.difference):
+        return subject, ""
+    favoured = row.group if (row.difference > 0) == higher_is_better else row.reference
+    direction = f"the gap favours {favoured}"
+    if inverted:
+        direction += f" (the ratio of {row.group} to {row.reference} is {number(row.ratio)})"
+    return subject, direction if inverted or favoured == row.group else ""
+
+
+def references_turned(rows: Sequence[Disparity]) -> list[Disparity]:
+    """A reference has no comparison of its own, so it takes that of the group nearest to it."""
+    whole = [row for row in rows if getattr(row, "stratum", None) is None]
+    compared = {(row.attribute, row.metric, row.label, row.group) for row in whole}
+    defined = [row for row in whole if not math.isnan(row.difference)]
+    nearest = {
+        (row.attribute, row.metric, row.label, row.reference): row
+        for row in sorted(defined, key=lambda row: -abs(row.difference))
+    }
+    return [_turned(row) for key, row in nearest.items() if key not in compared]
+
+
+def _turned(row: Disparity) -> Disparity:
+    """The reference against the group."""
+    return row.model_copy(
+        update={
+            "group": row.reference,
+            "reference": row.group,
+            "difference": -row.difference,
+            "difference_low": -row.difference_high,
+            "difference_high": -row.difference_low,
+            "ratio": _reciprocal(row.ratio),
+            "ratio_low": _reciprocal(row.ratio_high),
+            "ratio_high": _reciprocal(row.ratio_low),
+        }
+    )
+
+
+def _reciprocal(value: float) -> float:
+    return 1 / value if value else math.inf
