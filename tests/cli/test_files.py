@@ -258,6 +258,51 @@ def test_only_a_value_that_is_new_to_the_model_makes_a_warning(loans, lender, no
     assert severity(audit(content, "--prediction p --sensitive g --favorable ok")) == "note"
 
 
+@pytest.mark.parametrize("more", ["", " --chunked"])
+def test_words_for_an_unknown_group_reach_the_audit_even_among_numbers(more, no_page):
+    ages = pd.Series(
+        ["Declined to say"] * 6 + ["N/A"] * 5 + ["XX"] * 5 + [999] * 5 + [*range(20, 79)]
+    )
+    options = "--prediction decision --favorable yes --sensitive age --unknown xx --unknown 999"
+    result = saved(audit(TABLE.assign(age=ages).to_csv(index=False), options + more))
+    expected = tm.audit_predictions(
+        None,
+        TABLE.decision,
+        sensitive_features=ages.rename("age"),
+        favorable_label="yes",
+        unknown=["xx", 999],
+    )
+    assert result.fairness.counts.equals(expected.fairness.counts)
+    assert result.fairness.counts["n"].tolist() == [5, 15, 22, 17, 21]
+    assert [f.detail for f in result.findings] == [f.detail for f in expected.findings]
+
+
+def test_a_stray_spelling_far_down_a_file_joins_its_group(monkeypatch, no_page):
+    monkeypatch.setattr("trustmo.io.columns._SAMPLE_ROWS", 20)
+    regions = TABLE.region.mask(TABLE.index > 76, TABLE.region.str.swapcase() + " ")
+    result = saved(audit(TABLE.assign(region=regions).to_csv(index=False)))
+    assert result.fairness.counts.equals(EXPECTED.fairness.counts)
+
+
+def test_the_options_of_the_verdicts_are_flags_and_keys(no_page):
+    given = {"correction": "attribute", "unknown": "EU", "better": "lower", "max_missing": 0.5}
+    expected = tm.audit_predictions(
+        None, SCORE, sensitive_features=TABLE.region, task="regression", **given
+    ).fairness.model_dump_json()
+    keys = given | {"prediction": "score", "sensitive": "region", "task": "regression"}
+    flags = " ".join(f"--{key.replace('_', '-')} {value}" for key, value in keys.items())
+    assert saved(audit(CLEAN, flags)).fairness.model_dump_json() == expected
+    Path("r.toml").write_text(
+        "\n".join(f"{k} = {v!r}" for k, v in (keys | {"data": "data.csv"}).items())
+    )
+    run = CliRunner().invoke(main, ["run", "r.toml", "--json", "a.json"])
+    assert saved(run).fairness.model_dump_json() == expected
+    assert (
+        "takes no better"
+        in audit(CLEAN, "--prediction decision --sensitive region --chunked --better lower").output
+    )
+
+
 MODEL = "--target repaid --sensitive SEX --favorable yes --explainer none --model"
 
 

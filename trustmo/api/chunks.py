@@ -160,7 +160,10 @@ def audit_chunks(
             file = DataFile(data, encoding, separator, list(columns))
             tables = pool.ticking("Counting", file.chunks(counter.columns))
             counted, read = _of_file(counter, tables, decimal)
-            values = {name: read.groups(name, cut=name in edges) for name in grouping}
+            values = {
+                n: read.groups(n, (), options.unknowns if n in sensitive else (), cut=n in edges)
+                for n in grouping
+            }
             labels = read.labels(labelled, (), [favorable_label, pos_label])
             seen = [label for column in labels for label in column.unique()[:1_000]]
             favorable_label, pos_label = matching(favorable_label, seen), matching(pos_label, seen)

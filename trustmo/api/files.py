@@ -21,13 +21,24 @@ from trustmo.core.errors import InputError, TrustmoError
 from trustmo.core.inputs import fitted_names, fitted_width
 from trustmo.core.labels import plain_label
 from trustmo.core.text import folded
+from trustmo.core.unknowns import Unknowns
 from trustmo.fairness.causal import CausalGraph
 from trustmo.io.columns import Columns, matching
 from trustmo.io.header import unpunctuated
 from trustmo.io.models import known_levels, text_columns
 from trustmo.io.tables import DataFile
 
-_SHARED = ("limit", "confidence", "bands", "intersections", "data_note", "title")
+_SHARED = (
+    "limit",
+    "confidence",
+    "correction",
+    "unknown",
+    "max_missing",
+    "bands",
+    "intersections",
+    "data_note",
+    "title",
+)
 _TEXT_FORMAT = ("encoding", "separator", "columns")
 # The parameters whose flag is not simply their name.
 _FLAGS = {
@@ -81,7 +92,11 @@ def _whole(job: Job, model: Any, inputs: list[str], n_jobs: int | None, progress
     given = [job.favorable, job.positive]
     labels = dict(zip(names, read.labels(names, classes, given), strict=True))
     seen = classes or [label for column in labels.values() for label in column.unique()[:1_000]]
-    groups = {n: read.groups(n, levels.get(n, ()), cut=n in job.bands) for n in job.sensitive}
+    unknown = Unknowns(job.unknown or ())
+    groups = {
+        name: read.groups(name, levels.get(name, ()), unknown, cut=name in job.bands)
+        for name in job.sensitive
+    }
     legitimate = {name: read.groups(name, cut=name in job.bands) for name in job.legitimate}
     graph = job.causal_graph
     options = {
@@ -96,7 +111,7 @@ def _whole(job: Job, model: Any, inputs: list[str], n_jobs: int | None, progress
             for name, group in job.reference.items()
         },
         "random_state": job.seed,
-        **job.model_dump(include={"threshold", "task", *_SHARED}, exclude_none=True),
+        **job.model_dump(include={"threshold", "task", "better", *_SHARED}, exclude_none=True),
     }
     truth, predicted = labels.get(job.target or ""), labels.get(job.prediction or "")
     score = read.numbers(job.score) if job.score else None
@@ -113,7 +128,7 @@ def _whole(job: Job, model: Any, inputs: list[str], n_jobs: int | None, progress
         options["X_train"] = _features(train, model, inputs, shown)
         options["y_train"] = train.labels([job.target], classes, given)[0]
         options["sensitive_train"] = {
-            name: train.groups(name, own.dropna().unique(), cut=name in job.bands)
+            name: train.groups(name, own.dropna().unique(), unknown, cut=name in job.bands)
             for name, own in groups.items()
         }
         read.notes += [replace(n, text=f"In the training file: {n.text}") for n in train.notes]

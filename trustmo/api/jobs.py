@@ -16,6 +16,9 @@ ColumnNames = Annotated[
     list[str], BeforeValidator(lambda given: given.split(",") if isinstance(given, str) else given)
 ]
 Word = str | bool | int | float
+Words = Annotated[
+    list[Word], BeforeValidator(lambda given: [given] if isinstance(given, Word) else given)
+]
 
 _PATHS = ("data", "train", "model", "out", "json_out", "logo", "csv", "policy", "junit", "markdown")
 
@@ -66,6 +69,10 @@ class Job(Outputs):
     causal_graph: GraphSpec | None = None
     limit: float = 0.8
     confidence: float = 0.95
+    correction: Literal["audit", "attribute"] | None = None
+    unknown: Words | None = None
+    better: Literal["lower", "higher"] | None = None
+    max_missing: float | None = None
     explainers: Names | None = None
     title: str | None = None
     data_note: str = ""
@@ -96,6 +103,7 @@ class Job(Outputs):
             "all_features",
             "causal_graph",
             "sheet",
+            "better",
         )
         if self.chunked and self.task == "regression":
             raise ValueError(

@@ -91,6 +91,26 @@ _running_options = together(
 @click.option("--limit", type=float, help="The smallest acceptable ratio.  [default: 0.8]")
 @click.option("--confidence", type=float, help="The level of intervals.  [default: 0.95]")
 @click.option(
+    "--correction",
+    type=click.Choice(["audit", "attribute"]),
+    help="What the error rate covers: the whole audit, or each attribute.",
+)
+@click.option(
+    "--unknown",
+    metavar="VALUE",
+    multiple=True,
+    help="A further value that means that the group is not known; repeat for more.",
+)
+@click.option(
+    "--max-missing",
+    type=float,
+    metavar="SHARE",
+    help="With more of a group's data unknown than this, a check cannot pass.",
+)
+@click.option(
+    "--better", type=click.Choice(["lower", "higher"]), help="Which way an amount favours a person."
+)
+@click.option(
     "--explainer",
     "explainers",
     metavar="NAME",

@@ -103,6 +103,9 @@ class Columns:
 
         Words in `unknown` stay as text, even among numbers. A column to be `cut` holds no codes.
         """
+        if not len(levels) and _starts_with_tidy_names(column := self._frame[name], unknown):
+            # The audit merges any stray spelling further down, so that pass is not made twice.
+            return column.astype(pd.StringDtype("pyarrow", na_value=np.nan))
         known = _words(levels)
         quantity = cut or named_as_age(name) or len(known) < len(levels)
         found = self._values(name, codes=not quantity, unknown=unknown)
@@ -277,6 +280,15 @@ def _meaning(label: Any) -> Label:
 
 def _key(text: str) -> str:
     return folded(text).removesuffix(".") or folded(text)
+
+
+def _starts_with_tidy_names(column: pd.Series, unknown: Container[str]) -> bool:
+    if not isinstance(column.dtype, pd.ArrowDtype):
+        return False
+    texts = list(column.head(_SAMPLE_ROWS).unique())
+    names = [text for text in texts if _key(text) not in MISSING and text not in unknown]
+    tidy = all(isinstance(_meaning(t), str) and t == " ".join(t.split()) for t in texts)
+    return tidy and len(names) > 1 and len(set(map(_key, texts))) == len(texts)
 
 
 def _whole(values: np.ndarray) -> np.ndarray:
