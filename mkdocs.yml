@@ -13,6 +13,7 @@ nav:
   - scale.md
   - limits.md
   - figures.md
+  - upgrading.md
   - command-line.md
   - api.md
   - architecture.md

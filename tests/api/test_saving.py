@@ -7,6 +7,7 @@ import pytest
 from sklearn.base import clone
 
 import trustmo as tm
+from trustmo.policy.catalogue import CATALOGUE
 from trustmo.report.look import TEMPLATES
 from trustmo.results.saving import schema
 
@@ -98,3 +99,46 @@ def test_a_damaged_or_newer_file_is_named(damage, message, tmp_path):
     (tmp_path / "a.json").write_text(damage(text), encoding="utf-8")
     with pytest.raises(tm.InputError, match=message):
         tm.load_audit(tmp_path / "a.json")
+
+
+def test_a_policy_sees_the_missing_outcomes_of_a_version_1_audit(tmp_path):
+    path = STORED / "audit-v1-approved-only.json"
+    audit = tm.load_audit(path)
+    saved = json.loads(audit.save(tmp_path / "a.json").read_bytes())
+    assert within(json.loads(path.read_bytes())["audit"], saved["audit"]) and audit.to_html()
+    rules = [
+        {"metric": "equalized_odds_difference", "max": 0.1},
+        {"metric": "demographic_parity_ratio", "min": 0.8},
+    ]
+    for opened in (audit, tm.load_audit(tmp_path / "a.json")):
+        checks = opened.check(tm.Policy.from_dict({"rule": rules})).checks
+        assert checks["status"].tolist() == ["inconclusive", "pass"]
+        assert checks["ground"][0] == "selective_outcomes"
+
+
+def reworded(part, note):
+    if isinstance(part, list):
+        return [reworded(item, note) for item in part]
+    if not isinstance(part, dict):
+        return part
+    return {k: note if k == "note" else reworded(v, note) for k, v in part.items()}
+
+
+@pytest.mark.parametrize("note", ["", "leaves out some words"])
+def test_no_verdict_turns_on_a_note(note, loan_audit, tmp_path):
+    unmatched = tm.audit_predictions(
+        [1, 0] * 1000 + [0] * 1800,
+        [0, 0, 1, 1] * 500 + [1] * 900 + [0] * 900,
+        sensitive_features=list("ab") * 1000 + ["a"] * 900 + ["b"] * 900,
+        legitimate_features=["x"] * 2000 + ["y"] * 900 + ["z"] * 900,
+    )
+    limits = {"ratio": {"min": 0.1}, "difference": {"max": 0.9}, None: {"min": -9}}
+    rules = [{"metric": name} | limits[entry.form] for name, entry in CATALOGUE.items()]
+    policy = tm.Policy.from_dict({"rule": rules})
+    for audit in (loan_audit, unmatched):
+        path = audit.save(tmp_path / "a.json")
+        path.write_text(json.dumps(reworded(json.loads(path.read_bytes()), note)))
+        other = tm.load_audit(path)
+        one, two = (each.check(policy).checks[["status", "ground"]] for each in (audit, other))
+        assert one.equals(two) and {"pass", "inconclusive"} <= set(one["status"])
+        assert audit.fairness.definitions["status"].equals(other.fairness.definitions["status"])

@@ -71,6 +71,9 @@ def test_selection_uses_every_row_and_the_intervals_cover_the_unseen_truth():
         own, full = own.align(full, join="inner")
         rates = own.index.isin(["true_positive_rate", "false_positive_rate", "accuracy"], "metric")
         assert rates.any() and full[value][rates].between(own[low][rates], own[high][rates]).all()
+    assert truth.recalls["value"].between(seen.recalls["low"], seen.recalls["high"]).all()
+    own, full = (each.overall.set_index("metric").dropna() for each in (seen, truth))
+    assert full["value"][own.index].between(own["low"], own["high"]).drop("treatment_ratio").all()
     assert seen.impact_ratios.equals(truth.impact_ratios)
 
 
@@ -90,7 +93,7 @@ def test_the_bounds_are_the_extremes_over_every_filling(cells):
             .value[0]
             for i, j in itertools.product(range(declined + 1), range(approved + 1))
         ]
-        found = counts(*cells).bounded_rate(metric.above, metric.below, np.array([True]))
+        found = counts(*cells).rate(metric.above, metric.below, np.array([True]))
         assert np.ravel(found.span) == pytest.approx([min(values), max(values)])
 
 

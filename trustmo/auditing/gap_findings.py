@@ -225,7 +225,7 @@ def _name(row: Disparity, group: Label | None) -> str:
         return f"{row.attribute} {group}"
     speaks = [
         isinstance(group, str)
-        and len(text) > 3
+        and (len(text) > 3 or text.lower() in ("man", "men"))
         and text[0].isalpha()
         and not text.startswith(("under ", "True", "False"))
         for text in parts

@@ -102,18 +102,15 @@ class Cells:
     def rows(self, name: str) -> Ints:
         return self.totals[name][0].astype(np.int64)
 
-    def rate(self, above: Sequence[str], below: Sequence[str]) -> Rates:
-        return Rates.of(
-            *(np.sum([self.totals[n] for n in part], axis=0) for part in (above, below))
-        )
-
-    def bounded_rate(
-        self, above: Sequence[str], below: Sequence[str], selective: Bools
-    ) -> BoundedRates:
-        """The rate, with its range in the `selective` groups if the unknown outcomes were known.
-
-        A rate is at its ends when all the unknown rows of one decision have the same outcome.
-        """
+    def rate(
+        self, above: Sequence[str], below: Sequence[str], selective: Bools | None = None
+    ) -> Rates:
+        """In the `selective` groups, it has the range that the missing outcomes leave it."""
+        totals = (np.sum([self.totals[name] for name in part], axis=0) for part in (above, below))
+        rate = Rates.of(*totals)
+        if selective is None or not selective.any():
+            return rate
+        # A rate is at its ends when all the unknown rows of one decision have the same outcome.
         ends = []
         for fills in product(
             [("tp", "right"), ("fp", "wrong")], [("tn", "right"), ("fn", "wrong")]
@@ -122,7 +119,6 @@ class Cells:
             for cells, unknown in zip(fills, ("unknown_positive", "unknown_negative"), strict=True):
                 filled |= {cell: filled[cell] + self.totals[unknown] for cell in cells}
             ends.append(Cells(filled).rate(above, below).value)
-        rate = self.rate(above, below)
         least, most = (
             np.where(selective & ~np.isnan(rate.value), end.reduce(ends), rate.value)
             for end in (np.fmin, np.fmax)

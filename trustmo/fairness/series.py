@@ -44,15 +44,13 @@ def counted_series(
     for metric in METRICS.values():
         if metric.above:
             for label, cells in views if metric.for_each_class else [(None, each_class[0])]:
-                if selective.any() and spans_decisions(metric.name):
-                    rates: Sample = cells.bounded_rate(metric.above, metric.below, selective)
-                else:
-                    rates = cells.rate(metric.above, metric.below)
+                biased = selective if spans_decisions(metric.name) else None
+                rates = cells.rate(metric.above, metric.below, biased)
                 yield Series.of(metric.name, rates, alpha, label)
     for label, cells in views:
         odds = Odds.of(cells.rate(["fn"], ["fn", "fp"]))
         yield Series.of("treatment_ratio", odds, alpha, label)
     for label, cells in views:
-        yield Series("f1", label, *f1(cells, alpha), "no true or predicted positives")
-    for name, (estimates, n) in mean_recalls(each_class, alpha).items():
+        yield Series("f1", label, *f1(cells, selective, alpha), "no true or predicted positives")
+    for name, (estimates, n) in mean_recalls(each_class, selective, alpha).items():
         yield Series(name, None, estimates, n, "no rows of one of the classes")

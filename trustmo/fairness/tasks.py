@@ -75,7 +75,9 @@ class Classification:
             "pos_label": self.preference.pos_label,
             "favorable_label": self.preference.favorable_label,
             "labels_assumed": self.classes.assumed,
-            "class_recalls": class_recalls(everyone, self.classes.labels, self.alpha),
+            "class_recalls": class_recalls(
+                everyone, self.classes.labels, selective_groups(everyone.by_decision), self.alpha
+            ),
         }
 
 

@@ -131,7 +131,7 @@ FOR_AMOUNTS = (
     Criterion(
         "scoring_parity",
         "Scoring parity",
-        "Groups are above the median equally often.",
+        "Groups are on the better side of the median equally often.",
         PREDICTED,
         ("scoring_rate",),
         headline=True,

@@ -242,8 +242,8 @@ _FROM_SCORES = [
     Metric(
         "scoring_rate",
         "Scoring rate",
-        "Share of people who score better than the median of all rows; for an amount, higher, unless"
-        " lower was said to be better.",
+        "Share of people who score better than the median of all rows. For an amount, "
+        "higher is taken to be better unless the audit says lower.",
         "higher",
         lacking="no rows",
         needs_outcomes=False,
