@@ -186,6 +186,8 @@ def test_the_search_measures_impact_on_the_favourable_class():
     result = audited(LogisticRegression(), alternatives=SMALL | {"objectives": [name]}, **options)
     before = result.alternatives.changes.query("measure == @name")["before"].iloc[0]
     assert before == pytest.approx(result.fairness.summary.set_index("metric")["value"][name])
+    selected = result.alternatives.changes.query("measure == 'selection_rate'")["before"].iloc[0]
+    assert selected == pytest.approx(result.fairness.overall["value"][0])
     assert result.alternatives.log.threshold == pytest.approx(0.57, abs=0.03)
 
 

@@ -142,3 +142,18 @@ def test_no_verdict_turns_on_a_note(note, loan_audit, tmp_path):
         one, two = (each.check(policy).checks[["status", "ground"]] for each in (audit, other))
         assert one.equals(two) and {"pass", "inconclusive"} <= set(one["status"])
         assert audit.fairness.definitions["status"].equals(other.fairness.definitions["status"])
+
+
+def test_a_version_1_decline_rate_becomes_a_selection_rate(tmp_path):
+    content = json.loads((STORED / "audit-v1.json").read_bytes())
+    fairness = content["audit"]["fairness"]
+    (fairness["pos_label"],) = set(fairness["classes"]) - {fairness["favorable_label"]}
+    (tmp_path / "a.json").write_text(json.dumps(content))
+    stored, turned = (
+        tm.load_audit(path).alternatives for path in (STORED / "audit-v1.json", tmp_path / "a.json")
+    )
+    rates = stored.points["selection_rate"] + turned.points["selection_rate"]
+    assert rates.tolist() == pytest.approx([1] * len(rates))
+    one, other = (r.changes.query("measure == 'selection_rate'") for r in (stored, turned))
+    assert other["change_low"].equals(-one["change_high"])
+    assert other["after"].equals(1 - one["after"])

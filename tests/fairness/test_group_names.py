@@ -5,8 +5,10 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import trustmo as tm
+from trustmo.cli import main
 
 
 def audited(counts, **options):
@@ -117,3 +119,15 @@ def test_another_spelling_is_the_same_group(spelling):
 def test_a_near_duplicate_is_kept_apart_and_named(name, other, named):
     result = audited({name: (50, 100), other: (1, 2)})
     assert len(sizes(result)) == 2 and ("groups.near_duplicate" in codes(result)) == named
+
+
+@pytest.mark.parametrize("more", ["", "--chunked", "--bands age=30,60 --chunked", "--bands age=30"])
+def test_the_command_counts_unknown_ages(more, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ages = [*range(18, 78), *range(18, 78), *[8888] * 5, *["Prefer not to say"] * 6]
+    pd.DataFrame({"age": ages, "d": np.arange(131) % 2}).to_csv("d.csv", index=False)
+    command = f"audit d.csv --prediction d --sensitive age --unknown 8888 --json a.json {more}"
+    done = CliRunner().invoke(main, command)
+    assert done.exit_code == 0, done.output
+    spellings = tm.load_audit("a.json").fairness.attributes[0].unknown_spellings
+    assert spellings == {"8888": 5, "Prefer not to say": 6}

@@ -225,16 +225,20 @@ def _of_file(
     counter: _Counter, tables: Iterable[Table], decimal: str | None
 ) -> tuple[Combinations, Columns]:
     """Texts are counted as they are, and their spellings merged only once they are few."""
-    numeric, last = [*counter.bands, *filter(None, [counter.weight])], list[Table]()
+    last: list[Table] = []
+
+    def numbers(read: Columns, name: str) -> pd.Series:
+        if name in counter.unknown:
+            return read.groups(name, (), counter.unknown[name], cut=True)
+        return read.numbers(name, allow_missing=name != counter.weight)
 
     def chunks() -> Iterable[pd.DataFrame]:
         for table in tables:
             last[:] = [table]
             if len(table.frame):
                 read = Columns(table, decimal)
-                yield table.frame.assign(
-                    **{n: read.numbers(n, allow_missing=n != counter.weight) for n in numeric}
-                )
+                numeric = [*counter.bands, *filter(None, [counter.weight])]
+                yield table.frame.assign(**{name: numbers(read, name) for name in numeric})
 
     counted = counter.of_chunks(chunks())
     keys = replace(last[0], frame=counted.keys.infer_objects())

@@ -9,7 +9,7 @@ from trustmo.results.record import Estimate, Number, Record, as_frame
 Point = tuple[Number, ...]
 _TITLES = {
     "error": "Error",
-    "selection_rate": "Predicted positive",
+    "selection_rate": "Selection rate",
     "class_recall": "Recall of the worse class",
 } | {each.name: each.title for each in (*FOR_CLASSES, *PAIRWISE)}
 

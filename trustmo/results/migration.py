@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from trustmo.core.labels import Label
+from trustmo.results.alternatives import AlternativesResult
 from trustmo.results.audit import AuditRecord
 from trustmo.results.fairness import FairnessResult, Measure, StratumDisparity
 from trustmo.results.missing import MissingOutcomes, is_selective
@@ -13,7 +14,7 @@ _Measures = Mapping[tuple[str, Label | None], Measure]
 
 
 def from_version_1(record: AuditRecord) -> AuditRecord:
-    """No stored figure or verdict changes. A policy checked now sees what data was missing."""
+    """No verdict changes, but a policy that is checked now sees what data was missing."""
     if (fairness := record.fairness) is None:
         return record
     unknown = {count.attribute: count.n for count in fairness.group_counts if count.unknown}
@@ -29,7 +30,24 @@ def from_version_1(record: AuditRecord) -> AuditRecord:
         "stratified": stratified,
         "missing_outcomes": tuple(_missing_outcomes(fairness)),
     }
-    return record.model_copy(update={"fairness": fairness.model_copy(update=update)})
+    alternatives = record.alternatives
+    if alternatives and fairness.pos_label != fairness.favorable_label:
+        alternatives = _selecting_the_other_class(alternatives)
+    parts = {"fairness": fairness.model_copy(update=update), "alternatives": alternatives}
+    return record.model_copy(update=parts)
+
+
+def _selecting_the_other_class(result: AlternativesResult) -> AlternativesResult:
+    """Version 1 stored the share that was predicted positive as the selection rate."""
+    k, content = result.measures.index(("selection_rate", None)), result.model_dump()
+    for name in ("front", "retrained"):
+        content[name] = [(*point[:k], 1 - point[k], *point[k + 1 :]) for point in content[name]]
+    content["audited"] = (*result.audited[:k], 1 - result.audited[k], *result.audited[k + 1 :])
+    for alternative in content["alternatives"]:
+        row, moved = alternative["changes"][k], alternative["changes"][k]["change"]
+        row.update(before=1 - row["before"], after=1 - row["after"])
+        moved.update(value=-moved["value"], low=-moved["high"], high=-moved["low"])
+    return AlternativesResult.model_validate(content)
 
 
 def _unmatched(row: StratumDisparity) -> bool:

@@ -54,7 +54,7 @@ def alternatives_finding(result: AlternativesResult) -> Finding:
     known = " with a known outcome" if result.log.n_unlabelled else ""
     selected = next(change for change in best.changes if change.measure == "selection_rate")
     shares = f"{percent(selected.after)} of rows against {percent(selected.before)}"
-    price = f" It predicts the positive class for {shares}.{price}"
+    price = f" It selects {shares}.{price}"
     return Finding(
         code="alternatives.found",
         severity="warning",

@@ -90,10 +90,10 @@ def of_counts(
     If `strict`, it is undefined where some group lacks the true class that it needs. Selection
     rates are compared on the favourable class, which the positive one is if `wanted`.
     """
+    if not wanted and not needs_outcomes(name):
+        counts = counts[..., ::-1]
     if name in OF_ALL:
         return OF_ALL[name](counts.sum(axis=1))
-    if not wanted and RATES[name] == ("selection_rate",):
-        counts = counts[..., ::-1]
     flat, found = counts.reshape(*counts.shape[:2], 4), []
     needed = [_OF_ONE_CLASS[each] for each in RATES[name] if strict and each in _OF_ONE_CLASS]
     for inside in partitions:
