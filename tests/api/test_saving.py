@@ -105,7 +105,8 @@ def test_a_policy_sees_the_missing_outcomes_of_a_version_1_audit(tmp_path):
     path = STORED / "audit-v1-approved-only.json"
     audit = tm.load_audit(path)
     saved = json.loads(audit.save(tmp_path / "a.json").read_bytes())
-    assert within(json.loads(path.read_bytes())["audit"], saved["audit"]) and audit.to_html()
+    assert within(json.loads(path.read_bytes())["audit"], saved["audit"])
+    assert "its verdicts on error rates do not hold" in audit.to_html()
     rules = [
         {"metric": "equalized_odds_difference", "max": 0.1},
         {"metric": "demographic_parity_ratio", "min": 0.8},

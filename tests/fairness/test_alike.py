@@ -67,7 +67,23 @@ def test_missing_values_and_the_order_of_rows_change_nothing_by_chance(columns):
         for rows in (X, X.sample(frac=1, random_state=0))
     )
     pd.testing.assert_frame_equal(one, other)
-    assert one["stratum"].str.contains("risk missing").any()
+
+
+@pytest.mark.parametrize(("step", "status"), [(10, "pass"), (3, "inconclusive")])
+def test_people_whose_value_is_missing_are_not_alike(step, status):
+    X = applicants(10_000)
+    selected = X.risk < -0.2
+    X.loc[::step, "risk"] = np.nan
+    table = conditional(X, selected, ["risk"]).fairness.conditional
+    assert table["status"][0] == status and "fail" not in set(table["status"])
+
+
+def test_many_continuous_columns_are_all_matched_on():
+    X = applicants(8000).join(
+        pd.DataFrame(np.random.default_rng(1).random((8000, 4)), columns=[*"abcd"])
+    )
+    result = conditional(X, X.risk + X.debt < 0.3, [*"abcd", "risk", "debt"])
+    assert result.fairness.conditional["status"][0] == "pass"
 
 
 def test_a_tiny_group_with_a_rare_outcome_is_not_accused_by_the_normal_curve():

@@ -104,14 +104,10 @@ def test_a_tiny_group_on_top_hides_no_gap_between_large_ones():
     assert (pooled.reference, pooled.status) == ("large", "fail")
 
 
-def test_a_stratum_that_fails_the_audit_fails_the_policy():
+def test_a_rule_goes_by_the_pooled_figure_and_names_a_failing_stratum():
     cells = {(0, "f"): (150, 1000), (0, "m"): (450, 1000)}
     result = audited(cells | {(1, "f"): (3200, 4000), (1, "m"): (3200, 4000)})
-    statuses = [
-        result.check(
-            tm.Policy.from_dict({"rule": [{"metric": "conditional_parity_ratio", "min": least}]})
-        ).status
-        for least in (0.8, 0.25)
-    ]
-    assert statuses == ["fail", "pass"]
+    policy = tm.Policy.from_dict({"rule": [{"metric": "conditional_parity_ratio", "min": 0.8}]})
+    check = result.check(policy).checks.iloc[0]
+    assert check.status == "pass" and "fails one stratum, where unit 0" in check.note
     assert "gap.none" not in [finding.code for finding in result.findings]

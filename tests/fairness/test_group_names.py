@@ -45,6 +45,9 @@ def test_those_who_decline_to_say_are_no_group():
         *("not_specified", "Sex Not Available", "I do not want to answer.", "NULL", "Undisclosed"),
         "Information not provided by applicant in mail, internet, or telephone application",
         *("Decline To Self Identify", "Chose not to disclose", "Did not self-identify", "Refused"),
+        *("I'd rather not say", "Prefers not to say", "I wish not to answer", "Not Indicated"),
+        *("Unstated", "No information", "Unable to obtain", "Patient declined", "Unknown/Declined"),
+        *("Declines to state", "I prefer not to answer this question", "Don't know"),
     ],
 )
 def test_ordinary_spellings_are_unknown(name):
@@ -58,6 +61,7 @@ def test_ordinary_spellings_are_unknown(name):
     [
         *(("NA", True), ("Other/Unknown", True), ("None", False), ("Other", False)),
         *(("Not Hispanic or Latino", False), ("Non-binary", False), ("No", False)),
+        ("Not applicable", True),
     ],
 )
 def test_a_name_that_could_be_a_group_stays_one(name, doubtful):
@@ -109,6 +113,7 @@ def test_another_spelling_is_the_same_group(spelling):
         ("Hispanic", "Hispanc", True),
         ("Female", "Femlae", True),
         ("Female", "F", True),
+        ("Black or African American", "Black/African American", True),
         ("Female", "Male", False),
         ("Hispanic or Latino", "Not Hispanic or Latino", False),
         ("Group A", "Group B", False),
@@ -131,3 +136,17 @@ def test_the_command_counts_unknown_ages(more, tmp_path, monkeypatch):
     assert done.exit_code == 0, done.output
     spellings = tm.load_audit("a.json").fairness.attributes[0].unknown_spellings
     assert spellings == {"8888": 5, "Prefer not to say": 6}
+
+
+def test_a_code_can_be_unknown_in_one_attribute_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame({"race": [1, 2, 9] * 20, "region": [8, 9] * 30, "d": [0, 1, 1, 0] * 15})
+    table.to_csv("d.csv", index=False)
+    flags = "--prediction d --sensitive race --sensitive region --unknown Race=9 --json a.json"
+    assert CliRunner().invoke(main, f"audit d.csv {flags}").exit_code == 0
+    options = {"sensitive_features": table[["race", "region"]], "unknown": {"race": 9}}
+    for result in (tm.audit_predictions(None, table.d, **options), tm.load_audit("a.json")):
+        race, region, _ = result.fairness.attributes
+        assert (race.unknown_spellings, region.unknown_spellings) == ({"9": 20}, {})
+    with pytest.raises(tm.InputError, match="attribute in unknown 'rase'"):
+        tm.audit_predictions(None, table.d, **options | {"unknown": {"rase": 9}})

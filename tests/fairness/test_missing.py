@@ -166,3 +166,24 @@ def test_chunks_see_the_same_missing_data():
     chunks = tm.audit_chunks([table[:3000], table[3000:]], "y", "d", sensitive_features="sex")
     pd.testing.assert_frame_equal(chunks.fairness.disparities, whole.fairness.disparities)
     assert not tm.compare_audits(whole, chunks).changed
+
+
+def test_a_mild_dependence_on_the_decision_makes_no_gap():
+    rng = np.random.default_rng(0)
+    groups, repaid = rng.choice(["a", "b"], 40_000), rng.random(40_000) < 0.5
+    approved = repaid != (rng.random(40_000) < 0.2)
+    lost = (approved == (groups == "b")) & (rng.random(40_000) < 0.17)
+    result = tm.audit_predictions(
+        np.where(lost, np.nan, repaid), approved, sensitive_features=groups
+    )
+    rates = result.fairness.disparities.set_index("metric")
+    assert rates["ratio"]["false_positive_rate"] < 0.8 and "fail" not in set(rates["status"])
+
+
+def test_error_rates_that_were_not_measured_are_not_called_unchanged():
+    changes = tm.compare_audits(audited(True), audited(APPROVED)).changes.groupby("metric")[
+        "status"
+    ]
+    assert set(changes.get_group("false_positive_rate")) == {"not tested"}
+    assert set(changes.get_group("equalized_odds_difference")) == {"not tested"}
+    assert set(changes.get_group("selection_rate")) == {"within noise"}

@@ -218,7 +218,14 @@ def test_a_rule_does_not_pass_on_a_sliver_of_the_rows():
 
 
 @pytest.mark.parametrize("first", [1400, 1360])
-def test_a_rule_on_one_group_does_not_turn_on_whether_it_came_top(first):
+def test_a_one_sided_rule_on_a_group_does_not_turn_on_whether_it_came_top(first):
     audit = selecting((first, 2000), (1380, 2000), (600, 2000))
-    rule = {"metric": "selection_rate_ratio", "attribute": "g", "min": 0.8}
+    rule = {"metric": "selection_rate_ratio", "attribute": "g", "min": 0.8, "side": "adverse"}
     assert [checked(audit, **rule, group=g).status for g in "abc"] == ["pass", "pass", "fail"]
+
+
+def test_a_rule_on_a_named_reference_sees_every_group_above_it():
+    audit = selecting((1000, 2000), (980, 2000), (1700, 2000), reference={"g": "a"})
+    rule = {"metric": "selection_rate_ratio", "attribute": "g", "group": "a", "min": 0.8}
+    assert checked(audit, **rule, side="adverse").status == "fail"
+    assert checked(audit, **rule).checks["status"].tolist() == ["undefined"]

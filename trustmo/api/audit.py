@@ -42,7 +42,7 @@ def audit(
     limit: float = 0.8,
     confidence: float = 0.95,
     correction: Correction = FairnessOptions.correction,
-    unknown: Label | Sequence[Label] | None = None,
+    unknown: Label | Sequence[Label] | Mapping[str, Any] | None = None,
     max_missing: float = FairnessOptions.max_missing,
     better: Direction | None = None,
     bands: Mapping[str, Sequence[float]] | None = None,
@@ -101,8 +101,9 @@ def audit(
     correction : {"audit", "attribute"}
         What the error rate, 1 − `confidence`, covers: the whole audit, or each attribute and
         metric by itself.
-    unknown : list, optional
-        Further values that mean "group not known", beside ordinary ones such as "Declined".
+    unknown : list or dict, optional
+        Further values that mean "group not known", beside ordinary ones such as "Declined". A dict
+        such as ``{"race": [9]}`` gives them for single attributes.
     max_missing : float
         Nothing passes where a larger share of the groups, or of a group's outcomes, is unknown.
     better : {"lower", "higher"}, optional

@@ -100,7 +100,7 @@ def audit_chunks(
     limit: float = 0.8,
     confidence: float = 0.95,
     correction: Correction = FairnessOptions.correction,
-    unknown: Label | Sequence[Label] | None = None,
+    unknown: Label | Sequence[Label] | Mapping[str, Any] | None = None,
     max_missing: float = FairnessOptions.max_missing,
     bands: Mapping[str, Sequence[float]] | None = None,
     intersections: bool | Sequence[Sequence[str]] = True,
@@ -150,7 +150,7 @@ def audit_chunks(
         raise InputTypeError(f"columns must be a list of names, but got {columns!r}.")
     check_choice("decimal", decimal, (None, ".", ","))
     edges = checked_bands(bands, grouping)
-    unknowns = dict.fromkeys(sensitive, options.unknowns)
+    unknowns = {name: options.unknowns.of(name) for name in sensitive}
     counter, notes = (
         _Counter(list(dict.fromkeys([*labelled, *grouping])), sample_weight, edges, unknowns),
         list[Note](),
@@ -160,10 +160,7 @@ def audit_chunks(
             file = DataFile(data, encoding, separator, list(columns))
             tables = pool.ticking("Counting", file.chunks(counter.columns))
             counted, read = _of_file(counter, tables, decimal)
-            values = {
-                n: read.groups(n, (), options.unknowns if n in sensitive else (), cut=n in edges)
-                for n in grouping
-            }
+            values = {n: read.groups(n, (), unknowns.get(n, ()), cut=n in edges) for n in grouping}
             labels = read.labels(labelled, (), [favorable_label, pos_label])
             seen = [label for column in labels for label in column.unique()[:1_000]]
             favorable_label, pos_label = matching(favorable_label, seen), matching(pos_label, seen)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from trustmo.api.audit import audit
 from trustmo.api.chunks import audit_chunks
-from trustmo.api.jobs import Job
+from trustmo.api.jobs import Job, Word
 from trustmo.api.notes import with_notes
 from trustmo.api.predictions import audit_predictions
 from trustmo.api.result import Audit
@@ -92,9 +92,9 @@ def _whole(job: Job, model: Any, inputs: list[str], n_jobs: int | None, progress
     given = [job.favorable, job.positive]
     labels = dict(zip(names, read.labels(names, classes, given), strict=True))
     seen = classes or [label for column in labels.values() for label in column.unique()[:1_000]]
-    unknown = Unknowns(job.unknown or ())
+    unknown = Unknowns.given(job.unknown)
     groups = {
-        name: read.groups(name, levels.get(name, ()), unknown, cut=name in job.bands)
+        name: read.groups(name, levels.get(name, ()), unknown.of(name), cut=name in job.bands)
         for name in job.sensitive
     }
     legitimate = {name: read.groups(name, cut=name in job.bands) for name in job.legitimate}
@@ -128,7 +128,7 @@ def _whole(job: Job, model: Any, inputs: list[str], n_jobs: int | None, progress
         options["X_train"] = _features(train, model, inputs, shown)
         options["y_train"] = train.labels([job.target], classes, given)[0]
         options["sensitive_train"] = {
-            name: train.groups(name, own.dropna().unique(), unknown, cut=name in job.bands)
+            name: train.groups(name, own.dropna().unique(), unknown.of(name), cut=name in job.bands)
             for name, own in groups.items()
         }
         read.notes += [replace(n, text=f"In the training file: {n.text}") for n in train.notes]
@@ -209,7 +209,24 @@ def _spelled_alike(job: Job, inputs: Sequence[str]) -> Job:
         key: {one(name): value for name, value in getattr(job, key).items()}
         for key in ("bands", "reference")
     }
+    if isinstance(job.unknown, dict):
+        update["unknown"] = {one(name): values for name, values in job.unknown.items()}
+    elif job.unknown:
+        update["unknown"] = _unknown_by_attribute(job.unknown, update["sensitive"])
     return job.model_copy(update=update)
+
+
+def _unknown_by_attribute(values: list[Word], sensitive: list[str]) -> Any:
+    """A value written as race=9 is for that attribute alone."""
+    own: dict[str, list[Word]] = {folded(name): [] for name in sensitive}
+    shared = []
+    for value in values:
+        name, _, code = str(value).partition("=")
+        if code and folded(name) in own:
+            own[folded(name)].append(code)
+        else:
+            shared.append(value)
+    return values if shared == values else {n: [*shared, *own[folded(n)]] for n in sensitive}
 
 
 def _own_names(job: Job) -> dict[str, str]:

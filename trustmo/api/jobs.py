@@ -70,7 +70,7 @@ class Job(Outputs):
     limit: float = 0.8
     confidence: float = 0.95
     correction: Literal["audit", "attribute"] | None = None
-    unknown: Words | None = None
+    unknown: dict[str, Words] | Words | None = None
     better: Literal["lower", "higher"] | None = None
     max_missing: float | None = None
     explainers: Names | None = None

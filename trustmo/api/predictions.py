@@ -38,7 +38,7 @@ def audit_predictions(
     limit: float = 0.8,
     confidence: float = 0.95,
     correction: Correction = FairnessOptions.correction,
-    unknown: Label | Sequence[Label] | None = None,
+    unknown: Label | Sequence[Label] | Mapping[str, Any] | None = None,
     max_missing: float = FairnessOptions.max_missing,
     better: Direction | None = None,
     bands: Mapping[str, Sequence[float]] | None = None,

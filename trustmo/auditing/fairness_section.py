@@ -98,7 +98,7 @@ class FairnessPlan:
             "confidence": self.options.confidence,
             "correction": self.options.correction,
             "max_missing": self.options.max_missing,
-            "unknown": self.options.unknown or None,
+            "unknown": self.options.unknowns.by_attribute or self.options.unknowns.extra or None,
             "better": self.options.better,
             "reference": self.options.reference or None,
             "bands": self.bands or None,

@@ -32,7 +32,7 @@ def _missing_outcomes(result: FairnessResult) -> Finding:
     groups = [row for row in result.missing_outcomes if row.attribute in single]
     if result.selective_outcomes:
         everyone = next(row for row in result.missing_outcomes if row.attribute is None)
-        title += ", depending on the decision, so error rates cannot be measured"
+        title += ", depending on the decision, so error rates are uncertain"
         detail = f"{_by_decision(result, everyone)} Selection rates use every row."
         if everyone.bounded:
             detail += " The error rates’ intervals allow for any values of the missing outcomes."
@@ -44,6 +44,8 @@ def _missing_outcomes(result: FairnessResult) -> Finding:
             f" Over {percent(result.max_missing, 0)} are missing for {_named(lacking)}, so their "
             "error rates cannot pass."
         )
+    else:
+        detail += " If the outcome itself governs whether it is known, the error rates are biased."
     return Finding(code="labels.partial", severity="warning", title=title, detail=detail, size=1)
 
 
@@ -83,7 +85,7 @@ def _unknown_groups(result: FairnessResult, attribute: Attribute) -> Iterator[Fi
     detail = "They are shown as a group of their own, and kept out of the comparisons."
     if spellings := attribute.unknown_spellings:
         read = listing((f"“{text}” ({counted(n, 'row')})" for text, n in spellings.items()), 12)
-        detail += f" Read as not known: {read}."
+        detail += f" Read as not known: {read}. If one is a real group, rename it."
     if blocked:
         detail += (
             f" With over {percent(result.max_missing, 0)} unknown, nothing by {name} can pass."

@@ -99,7 +99,7 @@ _running_options = together(
     "--unknown",
     metavar="VALUE",
     multiple=True,
-    help="A further value that means that the group is not known; repeat for more.",
+    help="A further value that means that the group is not known, or COL=VALUE for one attribute.",
 )
 @click.option(
     "--max-missing",

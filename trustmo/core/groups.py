@@ -56,7 +56,7 @@ class Groups:
         unknown: Unknowns | None = None,
     ) -> "Groups":
         """`row_counts` says how many rows each entry stands for, where that is not one."""
-        unknown = unknown or Unknowns()
+        unknown = (unknown or Unknowns()).of(name)
         column, spellings = unknown.removed_from_quantity(column, row_counts, edges is not None)
         column, note = banded(name, column, edges)
         coded = Coded.of(column, f"The column {name!r}", MAX_GROUPS)
@@ -114,6 +114,8 @@ def build_groups(
         raise LimitError(
             f"sensitive_features has {len(columns)} columns, and the limit is {MAX_ATTRIBUTES}."
         )
+    for name in unknown.by_attribute if unknown else ():
+        check_choice("attribute in unknown", name, columns)
     single = {
         name: Groups.of(name, column, bands.get(name), row_counts, unknown)
         for name, column in columns.items()

@@ -10,25 +10,28 @@ from trustmo.core.labels import Label, plain_label
 from trustmo.core.text import folded
 
 _SAME_MARKS = str.maketrans("\u2010\u2011\u2012–—−’‘", "------''")
-_ANSWER = r"(say|state|answer|respond|disclose|specify|provide|share|(self ?)?identify)"
 _WITHHELD = (
-    r"(known|stated|specified|disclosed|provided|reported|recorded|given|answered|available"
-    r"|applicable|collected|declared|asked)"
+    "known|stated|specified|disclosed|provided|reported|recorded|given|answered|available"
+    "|collected|declared|asked|indicated|identified|determined|obtained"
 )
-# "NA" and "None" are left out on purpose: they can be Native American, and no religion.
-_UNKNOWN = re.compile(
-    rf"""
-    unknown | unk | un(disclosed|specified|reported|declared|answered|available|recorded)
-    | missing | null | nan | blank | refused | withheld | n\ a | no\ (answer|response|data)
-    | (i\ )?(declined?|refused?|(prefer(red)?|choose|chose|(would\ )?rather)\ not
-        | (do|did|does)\ ?no?t(\ (wish|want))?)(\ to)?\ {_ANSWER.replace(" ", "[ ]")}
-    | declined? | (i\ )?do\ ?no?t\ know | opt(ed)?\ out
-    | ((information|race|sex|gender|ethnicity|age)\ )?not\ {_WITHHELD}(\ by\ applicant.*)?
-    """,
-    re.VERBOSE,
+_REFUSING = (
+    r"declin(e|es|ed)|refus(e|es|ed)|(prefer(s|red)?|choo?ses?|rather|wish(es)?) not"
+    r"|(do|did|does) ?no?t( (wish|want))?|unable"
 )
+_ANSWERING = "say|state|answer|respond|disclose|specify|provide|share|(self ?)?identify|obtain|know"
+_WHO = "(i|id|i would|would|applicant|candidate|customer|patient) "
+# "NA", "None" and "Not applicable" can be Native American, no religion and not pregnant.
+_ONE_WAY = "|".join(
+    [
+        f"(un|((information|race|sex|gender|ethnicity|age) )?not )({_WITHHELD})( by applicant.*)?",
+        "unk|missing|null|nan|blank|withheld|n a|no (answer|response|data|information)",
+        f"({_WHO})?(declined?|refused|opt(ed)? out)",
+        f"({_WHO})?({_REFUSING})( to)? ({_ANSWERING})( this( question| information)?)?",
+    ]
+)
+_UNKNOWN = re.compile(f"({_ONE_WAY})(( or)? ({_ONE_WAY}))?")
 _MAY_BE_UNKNOWN = re.compile(
-    rf"\b(unknown|undisclosed|unspecified|declin\w+|refused|missing|prefer not|not {_WITHHELD})\b|^na$"
+    rf"\b((un|not )({_WITHHELD}|applicable)|declin\w+|refus\w+|missing|prefer not)\b|^na$"
 )
 _PLACEHOLDERS = ("", "?", "??", "-", "--", "---", "<na>")
 # A typing slip is far rarer than the name that was meant.
@@ -60,7 +63,11 @@ def near_duplicates(sizes: Mapping[Label, int]) -> list[tuple[Label, Label]]:
     They differ in accents or punctuation, or one is the other's initial, or one is rare and a
     letter away from the other.
     """
-    words = {name: _words(name) for name in sizes if isinstance(name, str) and sizes[name]}
+    words = {
+        name: re.sub(" (or|and) ", " ", _words(name))
+        for name in sizes
+        if isinstance(name, str) and sizes[name]
+    }
     by_form: dict[str, list[str]] = defaultdict(list)
     for name, text in words.items():
         for form in {text.replace(" ", ""), *_with_a_letter_dropped(text)} - {""}:

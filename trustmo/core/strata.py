@@ -40,32 +40,45 @@ def build_strata(
     attributes: Sequence[Groups],
     row_counts: Floats | None = None,
 ) -> Strata:
-    """The combinations that occur. Missing is a value of its own, so no row is left out."""
+    """The combinations that occur. In a column of categories, missing is a value of its own."""
     single = [groups for groups in attributes if len(groups.parts) == 1]
     if both := [groups.name for groups in single if groups.name in columns]:
         raise InputError(f"{quoted(both)} cannot be both sensitive and legitimate.")
     most = min(MAX_STRATA, MAX_STRATUM_GROUPS // sum(len(groups.labels) for groups in single))
-    codes = categories = np.zeros(len(single[0].codes), dtype=np.intp)
-    labels, quantities, notes = [""], {}, []
-    for name, column in columns.items():
-        # In a column such as "last decision", a value like "declined" is a real category.
-        part = Groups.of(name, column, bands.get(name), row_counts, Unknowns(ordinary=False))
+    # In a column such as "last decision", a value like "declined" is a real category.
+    parts = [
+        Groups.of(name, column, bands.get(name), row_counts, Unknowns(ordinary=False))
+        for name, column in columns.items()
+    ]
+    quantities = {
+        name: np.asarray(as_quantities(column))
+        for name, column in columns.items()
+        if name not in bands and is_quantity(column)
+    }
+    fixed, n_rows = [part for part in parts if part.name not in quantities], len(single[0].codes)
+    if (categories := _combined(fixed, n_rows, most)) is None:
+        raise LimitError(
+            f"The legitimate columns {quoted(columns)} make more than {most:,} strata, which "
+            "is the limit for these groups. Use fewer columns, or wider bands."
+        )
+    # People are matched on every quantity, but only as many as fit name the strata.
+    unnamed = list(quantities)
+    while (shown := _combined(parts, n_rows, most)) is None:
+        last = unnamed.pop()
+        parts = [part for part in parts if part.name != last]
+    note = " ".join(part.note for part in fixed if part.note)
+    return Strata(tuple(columns), *shown, categories[1], quantities, note)
+
+
+def _combined(
+    parts: Sequence[Groups], n_rows: int, most: int
+) -> tuple[tuple[str, ...], Ints] | None:
+    """The labels and each row's code, or None if there are more than `most`."""
+    codes, labels = np.zeros(n_rows, dtype=np.intp), [""]
+    for part in parts:
         codes, cells = pd.factorize(codes * part.slots + part.codes, sort=True)
         if len(cells) > most:
-            raise LimitError(
-                f"The legitimate columns {quoted(columns)} make more than {most:,} strata, which "
-                "is the limit for these groups. Use fewer columns, or wider bands."
-            )
+            return None
         values = [*part.labels, "missing"]
         labels = [f"{labels[c // part.slots]}, {part.name} {values[c % part.slots]}" for c in cells]
-        category = part.codes
-        if name not in bands and is_quantity(column):
-            quantities[name] = np.asarray(as_quantities(column))
-            category = part.codes == len(part.labels)
-        elif part.note:
-            notes.append(part.note)
-        categories = pd.factorize(categories * part.slots + category, sort=True)[0]
-    names = tuple(label.removeprefix(", ") for label in labels)
-    return Strata(
-        tuple(columns), names, codes.astype(np.int16), categories, quantities, " ".join(notes)
-    )
+    return tuple(label.removeprefix(", ") for label in labels), codes.astype(np.int16)

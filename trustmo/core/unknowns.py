@@ -1,7 +1,7 @@
 """The values of a sensitive column that stand for "group not known"."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -15,11 +15,27 @@ _MOST_SPELLINGS = 100
 
 @dataclass(frozen=True)
 class Unknowns:
-    """The values that mean "group not known": the ordinary ones and `extra`, but none in `kept`."""
+    """The values that mean "group not known": the ordinary ones and `extra`, but none in `kept`.
+
+    `by_attribute` holds further values for single attributes, which `of` adds to `extra`.
+    """
 
     extra: Collection[object] = ()
     kept: Collection[object] = ()
     ordinary: bool = True
+    by_attribute: Mapping[str, Collection[object]] = field(default_factory=dict)
+
+    @classmethod
+    def given(cls, unknown: object, kept: Collection[object] = ()) -> "Unknowns":
+        """From one value, a list of them, or a mapping from attributes to either."""
+        if isinstance(unknown, Mapping):
+            own = {str(name): _listed(values) for name, values in unknown.items()}
+            return cls(kept=kept, by_attribute=own)
+        return cls(_listed(unknown), kept)
+
+    def of(self, attribute: str) -> "Unknowns":
+        extra = (*self.extra, *self.by_attribute.get(attribute, ()))
+        return replace(self, extra=extra, by_attribute={})
 
     def __contains__(self, value: object) -> bool:
         spelling = canonical(value)
@@ -63,6 +79,12 @@ class Unknowns:
             return column, {}
         coded = Coded.of(column[marked], f"The column {column.name!r}", _MOST_SPELLINGS)
         return numbers, self.counted(coded, None if row_counts is None else row_counts[marked])
+
+
+def _listed(values: object) -> tuple[object, ...]:
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return tuple(values)
+    return () if values is None else (values,)
 
 
 def _holds_numbers(column: pd.Series) -> bool:

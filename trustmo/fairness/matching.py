@@ -27,7 +27,7 @@ _PROPENSITY_BANDS = 4
 
 def runs(within: Ints, values: Floats, size: float, row_counts: Floats | None = None) -> Ints:
     """Codes for runs of about `size` rows with neighbouring values. Ties stay together."""
-    levels, level = np.unique(np.nan_to_num(values), return_inverse=True)
+    levels, level = np.unique(values, return_inverse=True)
     cells, cell = np.unique(within.astype(np.int64) * len(levels) + level, return_inverse=True)
     rows, outer = np.bincount(cell, row_counts), cells // len(levels)
     before = np.cumsum(rows) - rows

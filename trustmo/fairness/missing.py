@@ -11,7 +11,7 @@ from trustmo.core.groups import Groups
 from trustmo.core.labels import Label
 from trustmo.results.criteria import metrics_behind
 from trustmo.results.fairness import Disparity, FairnessResult, Measure, Summary, ThresholdGap
-from trustmo.results.missing import Lack, MissingData, MissingOutcomes, is_selective
+from trustmo.results.missing import NEGLIGIBLE, Lack, MissingData, MissingOutcomes, is_selective
 
 D = TypeVar("D", bound=Disparity)
 E = TypeVar("E", bound=Measure | Summary)
@@ -94,7 +94,8 @@ def _marked(row: E, lack: Lack) -> E:
 
 def _at_threshold(row: ThresholdGap, data: MissingData) -> ThresholdGap:
     """Errors at a lower threshold are those of the very people whose outcomes were never seen."""
-    if not _lack_of(row, data).selective:
+    lack = _lack_of(row, data)
+    if not (lack.selective and lack.missing_outcomes > NEGLIGIBLE):
         return row
     unknown = dict.fromkeys(["value", "low", "high"], math.nan)
     return row.model_copy(update=unknown | {"note": "needs the outcomes of every decision"})

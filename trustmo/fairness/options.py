@@ -1,12 +1,12 @@
 """What gaps are held to, which groups they are measured from, and how much may be missing."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.groups import CROSS, Groups
-from trustmo.core.labels import Label, plain_label
+from trustmo.core.labels import plain_label
 from trustmo.core.unknowns import Unknowns
 from trustmo.core.validation import check_choice, check_fraction, check_number, unknown_name
 from trustmo.results.fairness import Correction
@@ -20,7 +20,7 @@ class FairnessOptions:
     confidence: float = 0.95
     reference: Mapping[str, Any] = field(default_factory=dict)
     correction: Correction = "audit"
-    unknown: Label | Iterable[Label] | None = None
+    unknown: Any = None
     max_missing: float = MAX_MISSING
     better: Direction | None = None
 
@@ -36,14 +36,6 @@ class FairnessOptions:
                 "reference must map attributes to groups, such as {'sex': 'Male'}, "
                 f"but got {self.reference!r}."
             )
-        if isinstance(self.unknown, Mapping):
-            raise InputTypeError(
-                f"unknown must list values, such as ['Code 9'], but got {self.unknown!r:.60}."
-            )
-        if self.unknown is not None:
-            several = isinstance(self.unknown, Iterable) and not isinstance(self.unknown, str)
-            values: Any = self.unknown if several else [self.unknown]
-            object.__setattr__(self, "unknown", tuple(map(plain_label, values)))
 
     @property
     def alpha(self) -> float:
@@ -52,8 +44,7 @@ class FairnessOptions:
     @property
     def unknowns(self) -> Unknowns:
         """A value that is named as a reference is a group, however it is spelt."""
-        extra = self.unknown if isinstance(self.unknown, tuple) else ()
-        return Unknowns(extra, kept=list(self.reference.values()))
+        return Unknowns.given(self.unknown, kept=list(self.reference.values()))
 
     def references(self, attributes: Sequence[Groups]) -> dict[str, int]:
         """The position of each named reference; an intersection follows its parts."""

@@ -29,8 +29,8 @@ class Figure:
     """One figure that a rule is about.
 
     `significant` are the gaps behind it that differ significantly from none, and `p_value` is the
-    smallest adjusted p among them all. With a `doubt` it can fail but not pass. An `optional` one
-    is shown only if it fails, and one `of_a_group` is a single group's own value.
+    smallest adjusted p among them all. With a `doubt` it can fail but not pass. One `of_a_group`
+    is a single group's own value.
     """
 
     subject: str
@@ -40,7 +40,6 @@ class Figure:
     lack: Lack = field(default_factory=Lack)
     doubt: Ground | None = None
     remark: str = ""
-    optional: bool = False
     of_a_group: bool = False
 
 
@@ -158,16 +157,20 @@ def _undefined_for_some_group(fairness: FairnessResult) -> set[tuple[str, str, L
 
 
 def _comparisons(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
-    rows = [
-        row for row in (*fairness.comparisons, *fairness.stratified) if row.metric in entry.metrics
-    ]
-    if rule.group is not None:
+    pooled = [row for row in fairness.stratified if row.stratum is None]
+    rows = [row for row in (*fairness.comparisons, *pooled) if row.metric in entry.metrics]
+    failing = {
+        (row.attribute, row.metric): f"the audit fails one stratum, where {row.stratum}"
+        for row in fairness.stratified
+        if row.stratum is not None and row.status == "fail"
+    }
+    if rule.group is not None and rule.side == "adverse":
         rows += references_turned(rows)
     data, preference = fairness.missing_data(), fairness.preference
     for row in _chosen(rule, rows):
         higher_is_better = preference.higher_is_better(row.metric, row.label)
         towards = higher_is_better if rule.side == "adverse" else None
-        size, stratum = gap_size(row, entry, towards), getattr(row, "stratum", None)
+        size = gap_size(row, entry, towards)
         subject, direction = worded(row, entry, higher_is_better, towards)
         figure = Figure(
             subject,
@@ -178,10 +181,9 @@ def _comparisons(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator
             remark=_joined(
                 direction,
                 _other_scale([row]),
+                failing.get((row.attribute, row.metric), ""),
                 _rows_left_out(fairness, row.attribute, [row.metric]),
             ),
-            # As in the audit, one stratum can fail a rule, but most are too small to pass it.
-            optional=stratum is not None,
         )
         if rule.side == "adverse" and higher_is_better is None:
             figure = replace(figure, doubt="direction")

@@ -40,8 +40,6 @@ def worded(
     inverted = entry.form == "ratio" and (row.ratio > 1 if towards is None else not towards)
     shown = _turned(row) if inverted else row
     subject = f"{subject_of(shown)} against {shown.reference}"
-    if (stratum := getattr(row, "stratum", None)) is not None:
-        subject += f", where {stratum}"
     if len(entry.metrics) > 1:
         subject += f", {METRICS[row.metric].title.lower()}"
     if higher_is_better is None or not row.difference or math.isnan(row.difference):
@@ -54,15 +52,14 @@ def worded(
 
 
 def references_turned(rows: Sequence[Disparity]) -> list[Disparity]:
-    """A reference has no comparison of its own, so it takes that of the group nearest to it."""
-    whole = [row for row in rows if getattr(row, "stratum", None) is None]
-    compared = {(row.attribute, row.metric, row.label, row.group) for row in whole}
-    defined = [row for row in whole if not math.isnan(row.difference)]
-    nearest = {
-        (row.attribute, row.metric, row.label, row.reference): row
-        for row in sorted(defined, key=lambda row: -abs(row.difference))
-    }
-    return [_turned(row) for key, row in nearest.items() if key not in compared]
+    """A reference has no comparison of its own, so it is set against each other group."""
+    compared = {(row.attribute, row.metric, row.label, row.group) for row in rows}
+    return [
+        _turned(row)
+        for row in rows
+        if row.reference is not None
+        and (row.attribute, row.metric, row.label, row.reference) not in compared
+    ]
 
 
 def _turned(row: Disparity) -> Disparity:

@@ -58,9 +58,8 @@ def judge(policy: Policy, record: AuditRecord) -> PolicyRecord:
         fairness is not None and fairness.correction == "audit",
         sum(figure.of_a_group and figure.estimate.defined for _, figure in found),
     )
-    checks = [(_check(rule, figure, error_rate), figure.optional) for rule, figure in found]
-    shown = [check for check, optional in checks if not optional or check.status == "fail"]
-    return PolicyRecord(name=policy.name, rules_hash=policy.rules_hash, checks=shown)
+    checks = [_check(rule, figure, error_rate) for rule, figure in found]
+    return PolicyRecord(name=policy.name, rules_hash=policy.rules_hash, checks=checks)
 
 
 def _figures(rule: Rule, record: AuditRecord) -> list[Figure]:
@@ -72,9 +71,6 @@ def _figures(rule: Rule, record: AuditRecord) -> list[Figure]:
 
 def _check(rule: Rule, figure: Figure, error_rate: _ErrorRate) -> RuleCheck:
     status, ground = _by_the_figure(rule, figure, error_rate)
-    if figure.optional and rule.point_estimate:
-        # Among many small strata, some estimate is always beyond the limit.
-        status = "fail" if any(map(rule.too_wide, figure.significant)) else "inconclusive"
     why = _WORDS.get(ground, "")
     # The bounds are in the interval, so an estimate alone has none.
     lack = replace(figure.lack, bounded=False) if rule.point_estimate else figure.lack

@@ -1,7 +1,7 @@
 """Tests each figure for a change between two audits, taken as independent samples."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import comb, nan
 from typing import Any
@@ -24,6 +24,7 @@ _TESTED = (
 )
 # With fewer rows, a mean's interval says too little about the far tail that the test reads.
 _FEWEST_ROWS = 30
+_BIASED = "whether an outcome is known depends on the decision"
 Key = tuple[str, Any, Any, Any]
 _KEY_FIELDS = ("metric", "attribute", "group", "label")
 
@@ -58,8 +59,9 @@ def shifts(before: FairnessResult, after: FairnessResult, alpha: float) -> list[
     shared = {attribute for attribute, _ in sides[0].keys() & sides[1].keys()}
     absent = {key: 0 for key in sides[0] | sides[1] if key[0] in shared}
     one, other = _figures(before, absent | sides[0]), _figures(after, absent | sides[1])
-    found = [_shift(key, one.get(key), other.get(key)) for key in one | other]
-    found += _gap_shifts(before, after, one, other)
+    biased = _biased(before, one) | _biased(after, other)
+    found = [_shift(key, one.get(key), other.get(key), key in biased) for key in one | other]
+    found += _gap_shifts(before, after, one, other, biased)
     p_values = np.array([shift.p_value for shift in found])
     tested = ~np.isnan(p_values)
     p_values[tested] = holm(p_values[tested], int(tested.sum()))
@@ -75,7 +77,6 @@ def shifts(before: FairnessResult, after: FairnessResult, alpha: float) -> list[
 
 def _figures(fairness: FairnessResult, sizes: Mapping[tuple[str, Any], int]) -> dict[Key, _Figure]:
     z, found = critical_z(fairness.confidence), {}
-    data = fairness.missing_data()
     for row in (*fairness.overall_measures, *fairness.group_measures):
         if row.metric in _TESTED and row.defined:
             key = (
@@ -84,9 +85,7 @@ def _figures(fairness: FairnessResult, sizes: Mapping[tuple[str, Any], int]) -> 
                 getattr(row, "group", None),
                 row.label,
             )
-            # An interval that allows for missing outcomes is not Wilson's.
-            bounded = data.behind([row.metric], key[1], [key[2]], row.label).selective
-            found[key] = _Figure(row, z, bool(METRICS[row.metric].above) and not bounded)
+            found[key] = _Figure(row, z, bool(METRICS[row.metric].above))
     for (attribute, group), size in sizes.items():
         share = Rates(*np.array([[size / fairness.n_rows], [fairness.n_rows], [fairness.n_rows]]))
         (low,), (high,) = share.interval(1 - fairness.confidence)
@@ -97,11 +96,22 @@ def _figures(fairness: FairnessResult, sizes: Mapping[tuple[str, Any], int]) -> 
     return found
 
 
-def _shift(key: Key, one: _Figure | None, other: _Figure | None) -> Shift:
+def _biased(fairness: FairnessResult, keys: Iterable[Key]) -> set[Key]:
+    data = fairness.missing_data()
+    return {
+        (metric, attribute, group, label)
+        for metric, attribute, group, label in keys
+        if metric in METRICS and data.behind([metric], attribute, [group], label).selective
+    }
+
+
+def _shift(key: Key, one: _Figure | None, other: _Figure | None, biased: bool) -> Shift:
     fields = dict(zip(_KEY_FIELDS, key, strict=True))
     fields |= {name: side.row.value for name, side in (("before", one), ("after", other)) if side}
     if one is None or other is None:
         return Shift(**fields, note=f"only the {'earlier' if one else 'later'} audit has it")
+    if biased:
+        return Shift(**fields, note=_BIASED)
     if one.is_rate:
         first, second = (
             Rates(*np.array([[s.row.value], [s.size], [s.row.n]])) for s in (one, other)
@@ -128,6 +138,7 @@ def _gap_shifts(
     after: FairnessResult,
     one: Mapping[Key, _Figure],
     other: Mapping[Key, _Figure],
+    biased: set[Key],
 ) -> Iterator[Shift]:
     """A largest gap has changed if the gap of either audit's widest pair has."""
     unknown = {
@@ -161,7 +172,11 @@ def _gap_shifts(
             (key[0], key[1], key[3]) in own and key[1:3] not in unknown
             for key in one.keys() ^ other.keys()
         )
-        known = [p for p in p_values if not np.isnan(p)] if same else []
+        known, note = [p for p in p_values if not np.isnan(p)], "too few rows"
+        if not same:
+            known, note = [], "the audits' groups differ; are their bands the same?"
+        elif any(key in biased for each in own for key in groups[each]):
+            known, note = [], _BIASED
         yield Shift(
             metric=row.metric,
             attribute=row.attribute,
@@ -169,9 +184,5 @@ def _gap_shifts(
             before=row.value,
             after=twin.value,
             p_value=min(1, len(metrics[row.metric]) * min(known)) if known else nan,
-            note=""
-            if known
-            else "too few rows"
-            if same
-            else "the audits' groups differ; are their bands the same?",
+            note="" if known else note,
         )

@@ -20,7 +20,7 @@ from trustmo.results.evidence import (
 )
 from trustmo.results.impact import Impact, impacts
 from trustmo.results.metrics import METRICS, Direction, Preference
-from trustmo.results.missing import MAX_MISSING, Cause, MissingData, MissingOutcomes
+from trustmo.results.missing import MAX_MISSING, NEGLIGIBLE, Cause, MissingData, MissingOutcomes
 from trustmo.results.record import NAN, Estimate, Number, Record, as_frame
 from trustmo.results.verdicts import Verdict, verdicts
 
@@ -208,8 +208,9 @@ class FairnessResult(Record):
 
     @property
     def selective_outcomes(self) -> bool:
-        """Whether outcomes are known far more often after one decision than after another."""
-        return any(row.selective and row.attribute is None for row in self.missing_outcomes)
+        """Whether outcomes are known more often after one decision, by enough to matter."""
+        everyone = [row for row in self.missing_outcomes if row.attribute is None]
+        return any(row.selective and row.share() > NEGLIGIBLE for row in everyone)
 
     def missing_data(self) -> MissingData:
         """What each figure had to do without."""

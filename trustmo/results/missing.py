@@ -18,9 +18,10 @@ Cause = Literal["unknown_groups", "missing_outcomes", "selective_outcomes", "unm
 
 # In a smaller group, a few missing outcomes would block every rule on all the rows.
 _FEWEST_ROWS = 30
-# Outcomes are selective where one decision's are known under this fraction as often as the rest's,
-# by a margin that chance seldom gives in any of an audit's groups.
-_EVEN, _STANDARD_ERRORS = 0.8, 3
+# Chance seldom gives such a margin between two decisions' missing shares, in any of the groups.
+_STANDARD_ERRORS = 3
+# With no more than this share missing, a figure that has no bounds is still taken as it is.
+NEGLIGIBLE = 0.02
 _ONE_DECISION = ({"tp", "fp"}, {"tn", "fn"})
 
 
@@ -28,7 +29,7 @@ class MissingOutcomes(Record):
     """The rows without a true outcome, in a group or, with no `attribute`, in all the rows.
 
     `totals` and `missing` hold the weight of the rows for each predicted class; for amounts, for
-    each side of the median. They are `selective` where one decision's outcomes are known far less
+    each side of the median. They are `selective` where one decision's outcomes are known less
     often than another's, and `bounded` where the rates' intervals then allow for any outcomes.
     """
 
@@ -63,10 +64,11 @@ class Lack:
 
         Data that is missing at random can still show a gap, so such a failure stands.
         """
-        if status == "fail" and (self.bounded or not self.selective):
+        selective = self.selective and self.missing_outcomes > NEGLIGIBLE
+        if status == "fail" and (self.bounded or not selective):
             return status, None
         too_many = self.missing_outcomes > max_missing
-        if self.selective and (status != "pass" or too_many or not self.bounded):
+        if selective and (status != "pass" or too_many or not self.bounded):
             return "inconclusive", "selective_outcomes"
         if too_many:
             return "inconclusive", "missing_outcomes"
@@ -159,10 +161,10 @@ def spans_decisions(metric: str) -> bool:
 
 
 def is_selective(totals: Sequence[float], known: Sequence[float]) -> bool:
-    """Whether one decision's outcomes are known far less often than the others', beyond chance."""
+    """Whether one decision's outcomes are known less often than the others', beyond chance."""
     for total, seen in zip(totals, known, strict=True):
         rest, rest_seen = sum(totals) - total, sum(known) - seen
-        if total and rest and seen / total < _EVEN * rest_seen / rest:
+        if total and rest and seen / total < rest_seen / rest:
             share = sum(known) / sum(totals)
             error = math.sqrt(share * (1 - share) * (1 / total + 1 / rest))
             if rest_seen / rest - seen / total > _STANDARD_ERRORS * error:

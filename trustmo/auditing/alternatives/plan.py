@@ -25,7 +25,7 @@ from trustmo.ensemble.fair.measures import OF_GROUPS, needs_outcomes
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.fair.protected import protected_columns
-from trustmo.results.missing import is_selective
+from trustmo.results.missing import NEGLIGIBLE, is_selective
 
 # A group with fewer training rows of either class has gaps that are mostly noise.
 FEWEST_OF_A_CLASS = 40
@@ -136,7 +136,10 @@ class AlternativesPlan:
             seeds,
             protected_columns(train, {name: columns[name] for name in sensitive}),
             known,
-            is_selective(*(np.bincount(outcomes.predicted, w, 2).tolist() for w in (None, known))),
+            (~known).mean() > NEGLIGIBLE
+            and is_selective(
+                *(np.bincount(outcomes.predicted, w, 2).tolist() for w in (None, known))
+            ),
             int(unlabelled.sum()),
         )
 

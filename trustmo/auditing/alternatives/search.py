@@ -69,7 +69,7 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
     keys = _keys(
         list(dict.fromkeys(["error", "selection_rate", *optimised, *_ALSO_REPORTED])), plan.panel
     )
-    picks = _picks(ensemble, optimised)
+    picks = _picks(ensemble, list(filter(plan.can_measure, optimised)) or ["error"])
     points = Objectives(tuple(ensemble.front_.columns), {}).minimised(ensemble.front_)
     shown = [*ensemble.front_.index[diverse_subset(points, _MOST_POINTS)], *picks]
     chances = ensemble.ensemble_probabilities(rows, list(dict.fromkeys(shown)))
@@ -86,7 +86,7 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
         )
     front = _measured(chances.to_numpy().T > 0.5, plan, keys)
     retrained, why = _retrained(plan, retrainable, seed, workers)
-    facts = ensemble.search_
+    facts, measured = ensemble.search_, filter(plan.can_measure, dict(keys))
     return AlternativesResult(
         measures=keys,
         audited=_measured(plan.decisions[None], plan, keys)[0],
@@ -94,9 +94,7 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
         alternatives=alternatives,
         retrained=_measured(retrained, plan, keys) if len(retrained) else (),
         retraining_note=why,
-        links=_links(
-            ensemble, list(dict.fromkeys(name for name, _ in keys if name != "selection_rate"))
-        ),
+        links=_links(ensemble, [name for name in measured if name != "selection_rate"]),
         log=SearchLog(
             objectives=tuple(ensemble.front_.columns),
             algorithm=ensemble.algorithm
