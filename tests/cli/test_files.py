@@ -85,6 +85,10 @@ VARIANTS = {
     "index column": TABLE.to_csv(),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("\nEU", f"\n{HEADER}\nEU", 1),
+    "repeated header with a first name in other case": CLEAN.replace(
+        "\nEU", f"\n{HEADER.capitalize()}\nEU", 1
+    ),
+    "repeated header in capitals": CLEAN.replace("\nEU", f"\n{HEADER.upper()}\nEU", 1),
     "spaces after separators": TABLE.assign(note="a,b")
     .to_csv(index=False, quoting=1)
     .replace('","', '", "'),
@@ -379,6 +383,41 @@ def test_a_stray_quotation_mark_loses_no_rows(notes, separator, more):
 @pytest.mark.parametrize("note", ['"one\ntwo"', '"a, b, c, d\nthen, e"', '"a\nb, c, d, e, f\ng"'])
 def test_a_note_of_several_lines_is_one_cell(note, no_page):
     assert_clean(audit(noted({30: note}), COLUMNS))
+
+
+@pytest.mark.parametrize("note", ["x\ny", "x, y", 'x, "y"\r\nz', "x,\n"])
+@pytest.mark.parametrize("row", [0, 150])
+def test_a_quoted_cell_may_follow_a_space(note, row):
+    lines = ["a, seen, 1"] * 160
+    lines[row] = 'a, "{}", 1'.format(note.replace('"', '""'))
+    Path("a.csv").write_bytes("\n".join(["g, note, p", *lines]).encode())
+    frame = DataFile("a.csv").read(["note", "p"]).frame
+    assert frame["note"].tolist() == [note if i == row else "seen" for i in range(160)]
+    assert set(frame["p"]) == {"1"}
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("size", [1, 7, 50])
+def test_a_block_may_end_anywhere(size, end, monkeypatch):
+    monkeypatch.setattr("trustmo.io.delimited._BLOCK_BYTES", size)
+    notes = {'"a\nb"': "a\nb", "5'4\"": "5'4\"", ' "ü""\r\n"': 'ü"\r\n', '""': "", 'a "b': 'a "b'}
+    rows = [f"1,{note},2" for note in notes] * 3
+    Path("a.csv").write_bytes(end.join(["g,note,p", *rows]).encode())
+    read = DataFile("a.csv").read(["note"]).frame["note"]
+    assert list(read.items()) == list(enumerate([*notes.values()] * 3, 2))
+
+
+def test_a_quotation_mark_that_never_closes_ends_the_reading(monkeypatch):
+    monkeypatch.setattr("trustmo.io.delimited._BLOCK_BYTES", 200)
+    monkeypatch.setattr("trustmo.io.delimited._LONGEST_ROW", 400)
+    assert "from row 162 on" in audit(f'{CLEAN}{BODY}"{BODY}').output
+
+
+def test_a_file_in_many_pieces_gives_the_same_audit(monkeypatch, no_page):
+    monkeypatch.setattr("trustmo.io.delimited._BLOCK_BYTES", 60)
+    for module in ("columns", "numbers"):
+        monkeypatch.setattr(f"trustmo.io.{module}.PIECE_ROWS", 7)
+    assert assert_clean(audit(CLEAN)).provenance.data_hash == EXPECTED.provenance.data_hash
 
 
 def test_a_model_gets_gaps_where_pandas_gave_it_gaps(loans, lender, no_page):

@@ -17,7 +17,8 @@ from trustmo.core.errors import InputError, LimitError
 from trustmo.core.groups import MAX_GROUPS
 from trustmo.core.labels import MAX_CLASSES, MOST_CODES, Label, plain_label
 from trustmo.core.text import counted, folded, listing, quoted
-from trustmo.io.numbers import MISSING, marks_shown, parse_numbers, plain_numbers
+from trustmo.io.delimited import in_threads
+from trustmo.io.numbers import MISSING, PIECE_ROWS, marks_shown, parse_numbers, plain_numbers
 from trustmo.io.tables import Table
 
 _BOOLEANS = {"true": True, "false": False}
@@ -45,7 +46,7 @@ class _Cells:
 
     def __init__(self, column: pd.Series, repeats: Floats | None) -> None:
         self.name, self.index = str(column.name), column.index
-        self.codes, values = pd.factorize(column, use_na_sentinel=False)
+        self.codes, values = _factorized(column)
         self.values, self.counts = pd.Series(values), np.bincount(self.codes, repeats)
         plain = self.values.map(plain_label) if column.dtype.kind == "f" else self.values
         self.texts = plain.astype(str).mask(self.values.isna(), "")
@@ -66,8 +67,15 @@ class _Cells:
             new = dict(zip(self.values, values, strict=True))
             categories = pd.Series([new.get(old, old) for old in dtype.categories]).dropna()
             values = pd.Categorical(values, categories.unique(), dtype.ordered)
-        column = pd.Series(values).infer_objects().array.take(self.codes)
-        return pd.Series(column, self.index, name=self.name, copy=False)
+        distinct = pd.Series(values, name=self.name).infer_objects()
+        parts = np.array_split(self.codes, len(self.codes) // PIECE_ROWS + 1)
+
+        def taken(codes: np.ndarray) -> pd.Series:
+            return pd.Series(distinct.array.take(codes), name=self.name, copy=False)
+
+        column = pd.concat(in_threads(taken, parts), ignore_index=True)
+        column.index = self.index
+        return column
 
 
 class Columns:
@@ -280,6 +288,14 @@ def _meaning(label: Any) -> Label:
 
 def _key(text: str) -> str:
     return folded(text).removesuffix(".") or folded(text)
+
+
+def _factorized(column: pd.Series) -> tuple[np.ndarray, Any]:
+    if not isinstance(column.dtype, pd.ArrowDtype) or len(column) <= PIECE_ROWS or column.hasnans:
+        return pd.factorize(column, use_na_sentinel=False)
+    chunks = in_threads(pa.Array.dictionary_encode, column.array.__arrow_array__().chunks)
+    coded = pa.chunked_array(list(chunks)).unify_dictionaries().combine_chunks()
+    return coded.indices.to_numpy(), pd.arrays.ArrowExtensionArray(coded.dictionary)
 
 
 def _starts_with_tidy_names(column: pd.Series, unknown: Container[str]) -> bool:

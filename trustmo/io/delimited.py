@@ -1,12 +1,16 @@
 """Reads the cells of a CSV file as text, with Arrow."""
 
+import codecs
 import csv
 import io
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
 from statistics import mode
-from typing import NoReturn
+from typing import NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,8 +24,24 @@ from trustmo.io.header import HEADER_WITHIN, Row, RowFilter, best_header, refuse
 
 _SEPARATORS = ",;\t|"
 _BLOCK_BYTES = 2**22
+_LONGEST_ROW = 2**23
+_TAIL_BYTES = 2**12
 # No note that a person writes has this many lines that each look like a row.
 _MOST_FULL_LINES = 20
+_MOST_THREADS = 4
+_Piece = TypeVar("_Piece")
+_Result = TypeVar("_Result")
+
+
+class _Block(NamedTuple):
+    """Rows as Arrow parsed them. The `uneven` ones are not in `table`; the block's first is 1."""
+
+    table: pa.Table
+    uneven: dict[int, str]
+    # The positions in the table of rows that need a closer look.
+    multiline: dict[int, Row]
+    overfull: list[int]
+    doubtful: list[int]
 
 
 class DelimitedFile:
@@ -37,7 +57,7 @@ class DelimitedFile:
             raise UnicodeError("it holds NUL characters")
         if not "".join(lines).strip("\ufeff \t\r\n"):
             raise InputError(f"{path} is empty.")
-        lines[0] = lines[0].removeprefix("\ufeff")
+        first, lines[0] = lines[0], lines[0].removeprefix("\ufeff")
 
         def fit(mark: str) -> tuple[int, int]:
             rows = list(_split(lines, mark).values())
@@ -53,6 +73,7 @@ class DelimitedFile:
         else:
             start = best_header(self.top[:HEADER_WITHIN], names)[1] + 1
         self.header, self.skip = columns or self.top[start - 1], ends[start]
+        self.skip_bytes = len("".join([first, *lines[1:]][: self.skip]).encode())
         self.body, self.filter = self.top[start:], RowFilter(self.header)
         if columns:
             self.filter.n_skipped = sum(map(any, self.top[:start]))
@@ -63,14 +84,15 @@ class DelimitedFile:
                 *next((n, r) for n, r in enumerate(self.body, self.skip + 1) if any(r))
             )
         self.n_cells = mode(widths or [len(self.header)])
+        self.schema = pa.schema((str(i), pa.string()) for i in range(self.n_cells))
+        mark = re.escape(self.separator).encode()
+        self._quoted_cell = re.compile(rb'(?<![^%b\r\n]) *("[^"]*(?:""[^"]*)*("?))' % mark)
+        self._closing_quote = re.compile(rb'[^%b\r\n "]"(?!")' % mark)
 
     def chunks(self, positions: Sequence[int]) -> Iterator[pd.DataFrame]:
         """The columns at these positions, indexed by the file's row numbers."""
         last: tuple[int, Row] = (0, [])
         for numbers, table in self._tables() if self.body else ():
-            if len(empty := self._not_data(table)):
-                kept = np.delete(np.arange(len(table)), empty)
-                numbers, table = numbers[kept], table.take(kept)
             if len(table):
                 last = numbers[-1], _row(table, -1)
                 cells = {i: pd.arrays.ArrowExtensionArray(table[i]) for i in positions}
@@ -81,73 +103,108 @@ class DelimitedFile:
         return pa.input_stream(self.path, "gzip" if self.path.suffix.lower() == ".gz" else None)
 
     def _tables(self) -> Iterator[tuple[pd.Index, pa.Table]]:
-        uneven: dict[int, str] = {}
-
-        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-            uneven[row.number] = row.text
-            return "skip"
-
-        schema = pa.schema((str(i), pa.string()) for i in range(self.n_cells))
         start = self.skip + 1
         try:
-            # Arrow numbers the rows only if it reads in one thread.
-            reader = pyarrow.csv.open_csv(
-                self._open(),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False,
-                    block_size=_BLOCK_BYTES,
-                    skip_rows=self.skip,
-                    column_names=schema.names,
-                    encoding=self.encoding,
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.separator,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=set_aside,
-                ),
-                pyarrow.csv.ConvertOptions(column_types=schema, check_utf8=False),
-            )
-            end = pa.RecordBatch.from_pylist([], schema)
-            for batch in chain(filter(len, reader), [end]):
-                aside = list(uneven)
-                numbers = pd.RangeIndex(start, start + len(batch) + len(aside))
-                numbers = (numbers.difference(aside) if aside else numbers)[: len(batch)]
-                if batch is not end:
-                    # Arrow reads ahead, so some of the rows set aside belong to later batches.
-                    start = numbers[-1] + 1
-                    aside = [number for number in aside if number < start]
-                table = self._tidied(batch, numbers)
-                if mended := {n: r for n in aside if (r := self._mended(n, uneven.pop(n)))}:
-                    extra = pa.Table.from_pylist(list(mended.values()), schema)
-                    numbers, order = numbers.append(pd.Index(list(mended))).sort_values(
-                        return_indexer=True
-                    )
-                    table = pa.concat_tables([table, extra]).take(order)
-                yield numbers, table
+            for block in in_threads(self._parsed, self._blocks()):
+                yield self._checked(block, start)
+                start += len(block.table) + len(block.uneven)
         except pa.ArrowInvalid as error:
             raise InputError(
                 f"{self.path} cannot be read from row {start} on ({error}). Is a quotation mark "
                 f"left open, or is its {parameter('encoding')} not {self.encoding}?"
             ) from error
 
-    def _tidied(self, batch: pa.RecordBatch, numbers: pd.Index) -> pa.Table:
-        """Without spaces after separators, and checked for rows lost inside quotation marks."""
-        columns = batch.columns
-        for i, column in enumerate(columns if len(batch) else ()):
+    def _blocks(self) -> Iterator[bytearray]:
+        """Whole rows in UTF-8. Arrow's own threads would lose the numbers of the rows."""
+        encoding, rest = codecs.lookup(self.encoding).name, bytearray()
+        with pa.transcoding_input_stream(self._open(), encoding, "utf-8") as file:
+            file.read(self.skip_bytes)
+            while more := file.read_buffer(_BLOCK_BYTES):
+                data = bytearray().join([rest, more])
+                # A row without end is passed on, to be refused in its turn.
+                end = self._last_row_end(data) or (len(data) if len(data) > _LONGEST_ROW else 0)
+                rest = data[end:]
+                del data[end:]
+                if data:
+                    yield data
+        if rest:
+            yield rest
+
+    def _last_row_end(self, data: bytes | bytearray) -> int:
+        stop = data.rfind(b'"') + 1
+        # What follows a quotation mark such as x" is outside any quotes, which saves a full scan.
+        known = self._closing_quote.search(data, max(stop - _TAIL_BYTES, 0), stop)
+        for start in (known.end(), 0) if known else (0,):
+            end = _last_line_end(data, len(data) - data.endswith(b"\r"))
+            for cell in reversed(list(self._quoted_cell.finditer(data, start, stop))):
+                if cell.start() < end and (end < cell.end() or not cell[2]):
+                    end = _last_line_end(data, cell.start())
+            if end >= start:
+                break
+        return end
+
+    def _parsed(self, data: bytes | bytearray) -> _Block:
+        """Runs in a thread, so it refuses no row: it does not know their numbers in the file."""
+        uneven: dict[int, str] = {}
+
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            uneven[row.number] = row.text
+            return "skip"
+
+        if len(data) > _LONGEST_ROW and not self._last_row_end(data):
+            raise pa.ArrowInvalid("the row does not end")
+        if not data.isascii():
+            data.decode()
+        if (quotes := b'"' in data) and b' "' in data:
+            # Arrow sees a quotation mark only at the very start of a cell.
+            data = self._quoted_cell.sub(lambda cell: cell[1], data)
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 1, column_names=self.schema.names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=quotes,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=self.schema, check_utf8=False),
+        )
+        columns, multiline, overfull = table.combine_chunks().columns, set(), set()
+        spaces = b" " in data or b"\t" in data
+        for i, column in enumerate(columns if len(table) else ()):
             # Searching a column's text as a whole is far quicker than searching each cell.
-            text = column.buffers()[2].to_pybytes().decode()
-            if "\n" in text or "\r" in text:
-                for row in np.flatnonzero(pc.match_substring_regex(column, "[\r\n]")).tolist():
-                    self._refuse_swallowed_rows(numbers[row], _row(batch, row))
-            if " " in text or "\t" in text:
-                if '"' in text:
-                    column = pc.replace_substring_regex(column, '^ +"(.*)"$', r"\1")
+            text = column.chunk(0).buffers()[2].to_pybytes() if quotes or spaces else b""
+            if b"\n" in text or b"\r" in text:
+                multiline.update(_where(pc.match_substring_regex(column, "[\r\n]")))
+            if b" " in text or b"\t" in text:
                 columns[i] = pc.ascii_ltrim_whitespace(column)
-            if i >= len(self.header) and text.strip():
-                for row in np.flatnonzero(pc.not_equal(columns[i], "")).tolist():
-                    self._refuse_uneven(numbers[row], _row(batch, row))
-        return pa.table(columns, schema=batch.schema)
+            if i >= len(self.header):
+                overfull.update(_where(pc.not_equal(columns[i], "")))
+        untrimmed = {row: _row(table, row) for row in sorted(multiline)}
+        table = pa.table(columns, schema=self.schema)
+        return _Block(table, uneven, untrimmed, sorted(overfull), self._doubtful(table))
+
+    def _checked(self, block: _Block, start: int) -> tuple[pd.Index, pa.Table]:
+        """The block's rows of data, mended, and their numbers in the file."""
+        table, uneven = block.table, {n + start - 1: text for n, text in block.uneven.items()}
+        numbers = pd.RangeIndex(start, start + len(table) + len(uneven))
+        if uneven:
+            numbers = numbers.difference(list(uneven))
+        for row, cells in block.multiline.items():
+            self._refuse_swallowed_rows(numbers[row], cells)
+        for row in block.overfull:
+            if not self._fits(cells := _row(table, row)):
+                self._refuse_uneven(numbers[row], cells)
+        if empty := [row for row in block.doubtful if not self.filter.keeps(_row(table, row))]:
+            kept = np.delete(np.arange(len(table)), empty)
+            numbers, table = numbers[kept], table.take(kept)
+        if mended := {n: new for n, text in uneven.items() if (new := self._mended(n, text))}:
+            extra = pa.Table.from_pylist(list(mended.values()), self.schema)
+            numbers, order = numbers.append(pd.Index(list(mended))).sort_values(return_indexer=True)
+            table = pa.concat_tables([table, extra]).take(order)
+        return numbers, table
 
     def _mended(self, number: int, text: str) -> dict[str, str]:
         """The cells of a row that Arrow set aside, by column; nothing for a row without data."""
@@ -175,16 +232,21 @@ class DelimitedFile:
             f"{width}. {advice}"
         )
 
-    def _not_data(self, table: pa.Table) -> list[int]:
-        """Narrowed down column by column, so that few rows need a closer look."""
-        rows = np.arange(len(table))
+    def _doubtful(self, table: pa.Table) -> list[int]:
+        """Rows that may be empty or a repeated header, narrowed down column by column."""
+        rows = None
         for i in reversed(range(self.filter.width > 1, self.filter.width)):
-            cells = table[i].take(rows) if len(rows) < len(table) else table[i]
+            cells, name = table[i] if rows is None else table[i].take(rows), self.filter.header[i]
+            lower = pc.ascii_lower if name.isascii() else pc.utf8_lower
             # The name can stand with other spaces around it, so only its start is compared.
-            odd = pc.or_(pc.equal(cells, ""), pc.starts_with(cells, self.filter.header[i]))
-            if not len(rows := rows[odd.to_numpy()]):
+            named = pc.starts_with(lower(cells), lower(name).as_py())
+            odd = pc.or_(pc.equal(cells, ""), named)
+            if self.filter.width == 1:
+                odd = pc.or_(odd, pc.starts_with(cells, "\ufeff"))
+            found = np.array(_where(odd), dtype=int)
+            if not len(rows := found if rows is None else rows[found]):
                 break
-        return [row for row in rows.tolist() if not self.filter.keeps(_row(table, row))]
+        return list(range(len(table))) if rows is None else rows.tolist()
 
     def _refuse_swallowed_rows(self, number: int, cells: Row) -> None:
         """A note may have line breaks, but its lines do not repeat the values of other rows."""
@@ -203,11 +265,33 @@ class DelimitedFile:
             )
 
 
+def in_threads(work: Callable[[_Piece], _Result], pieces: Iterable[_Piece]) -> Iterator[_Result]:
+    """Like `map`. It works only a few pieces ahead, so that memory does not grow with a file."""
+    n_threads = min(pa.cpu_count(), _MOST_THREADS)
+    pending: deque[Future[_Result]] = deque()
+    with ThreadPoolExecutor(n_threads) as pool:
+        for piece in pieces:
+            pending.append(pool.submit(work, piece))
+            if len(pending) > n_threads + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
 def _split(lines: Sequence[str], separator: str) -> dict[int, Row]:
     """Each row's cells, under the number of its last line."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     return {reader.line_num: cells for cells in reader}  # noqa: B035
 
 
-def _row(table: pa.Table | pa.RecordBatch, index: int) -> Row:
+def _last_line_end(data: bytes | bytearray, stop: int) -> int:
+    feed = data.rfind(b"\n", 0, stop)
+    return max(feed, data.rfind(b"\r", feed + 1, stop)) + 1
+
+
+def _where(marked: pa.ChunkedArray) -> list[int]:
+    return np.flatnonzero(marked.to_numpy()).tolist() if pc.any(marked).as_py() else []
+
+
+def _row(table: pa.Table, index: int) -> Row:
     return [column[index].as_py() for column in table.columns]

@@ -9,10 +9,13 @@ import pyarrow.compute as pc
 
 from trustmo.core.arrays import Bools, Floats
 from trustmo.core.errors import InputError, parameter
+from trustmo.io.delimited import in_threads
 
 # How programs spell a missing number. In a column of names, each is a name like any other.
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "?", "-", "."})
 
+# A column is converted in pieces of this length, several at a time.
+PIECE_ROWS = 2**18
 _TRIAL_ROWS = 100
 _OTHER = {".": ",", ",": "."}
 _PATTERNS = {
@@ -56,19 +59,30 @@ def parse_numbers(
     return _floats(digits).copy()
 
 
-def plain_numbers(texts: pa.Array, mark: str) -> Floats | None:
+def plain_numbers(texts: pa.Array | pa.ChunkedArray, mark: str) -> Floats | None:
     """The quick way, for numbers and blanks as a program writes them; None for anything else."""
     # A cast is slow to fail, so a column of words must show itself on a few rows.
     if len(texts) > _TRIAL_ROWS and not _inspected(texts[:_TRIAL_ROWS])[2]:
         return None
-    if mark == ",":
-        if pc.any(pc.match_substring(texts, ".")).as_py():
-            return None
-        texts = pc.replace_substring(texts, ",", ".")
-    if n_blank := pc.sum(blank := pc.equal(texts, "")).as_py():
-        texts = pc.if_else(blank, None, texts)
-    with suppress(pa.ArrowInvalid):
-        if np.count_nonzero(~np.isfinite(values := _floats(texts))) == n_blank < len(texts):
+    values = np.empty(len(texts))
+
+    def fill(start: int) -> int:
+        """Counts the blanks."""
+        part = texts[start : start + PIECE_ROWS]
+        if mark == ",":
+            if pc.any(pc.match_substring(part, ".")).as_py():
+                raise ValueError("another decimal mark")
+            part = pc.replace_substring(part, ",", ".")
+        if not pc.min(pc.binary_length(part)).as_py():
+            part = pc.if_else(pc.equal(part, ""), None, part)
+        values[start : start + PIECE_ROWS] = found = _floats(part)
+        if np.count_nonzero(~np.isfinite(found)) != part.null_count:
+            raise ValueError("a word such as inf")
+        return int(part.null_count)
+
+    # A failed cast is a ValueError too.
+    with suppress(ValueError):
+        if sum(in_threads(fill, range(0, len(texts), PIECE_ROWS))) < len(texts):
             return values
     return None
 
