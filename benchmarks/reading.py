@@ -63,7 +63,7 @@ def seconds(reader, path, names):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--repeats", type=int, default=3, help="The quickest run counts.")
+    parser.add_argument("--repeats", type=int, default=7, help="The quickest run counts.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "decisions.csv")

@@ -415,8 +415,7 @@ def test_a_quotation_mark_that_never_closes_ends_the_reading(monkeypatch):
 
 def test_a_file_in_many_pieces_gives_the_same_audit(monkeypatch, no_page):
     monkeypatch.setattr("trustmo.io.delimited._BLOCK_BYTES", 60)
-    for module in ("columns", "numbers"):
-        monkeypatch.setattr(f"trustmo.io.{module}.PIECE_ROWS", 7)
+    monkeypatch.setattr("trustmo.io.numbers.PIECE_ROWS", 7)
     assert assert_clean(audit(CLEAN)).provenance.data_hash == EXPECTED.provenance.data_hash
 
 

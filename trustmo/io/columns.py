@@ -4,12 +4,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from trustmo.core.arrays import Bools, Floats
 from trustmo.core.bands import named_as_age
@@ -18,7 +19,7 @@ from trustmo.core.groups import MAX_GROUPS
 from trustmo.core.labels import MAX_CLASSES, MOST_CODES, Label, plain_label
 from trustmo.core.text import counted, folded, listing, quoted
 from trustmo.io.delimited import in_threads
-from trustmo.io.numbers import MISSING, PIECE_ROWS, marks_shown, parse_numbers, plain_numbers
+from trustmo.io.numbers import MISSING, marks_shown, parse_numbers, plain_integers, plain_numbers
 from trustmo.io.tables import Table
 
 _BOOLEANS = {"true": True, "false": False}
@@ -30,6 +31,7 @@ _MOST_SPELLINGS = 20
 # A note goes into the report, so it quotes no value in fewer rows: that could be a person's name.
 _FEWEST_QUOTED = 5
 _SAMPLE_ROWS = 10_000
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _PADDED = re.compile(r"0\d+")
 
 
@@ -46,7 +48,7 @@ class _Cells:
 
     def __init__(self, column: pd.Series, repeats: Floats | None) -> None:
         self.name, self.index = str(column.name), column.index
-        self.codes, values = _factorized(column)
+        self.codes, values = pd.factorize(column, use_na_sentinel=False)
         self.values, self.counts = pd.Series(values), np.bincount(self.codes, repeats)
         plain = self.values.map(plain_label) if column.dtype.kind == "f" else self.values
         self.texts = plain.astype(str).mask(self.values.isna(), "")
@@ -67,15 +69,8 @@ class _Cells:
             new = dict(zip(self.values, values, strict=True))
             categories = pd.Series([new.get(old, old) for old in dtype.categories]).dropna()
             values = pd.Categorical(values, categories.unique(), dtype.ordered)
-        distinct = pd.Series(values, name=self.name).infer_objects()
-        parts = np.array_split(self.codes, len(self.codes) // PIECE_ROWS + 1)
-
-        def taken(codes: np.ndarray) -> pd.Series:
-            return pd.Series(distinct.array.take(codes), name=self.name, copy=False)
-
-        column = pd.concat(in_threads(taken, parts), ignore_index=True)
-        column.index = self.index
-        return column
+        column = pd.Series(values).infer_objects().array.take(self.codes)
+        return pd.Series(column, self.index, name=self.name, copy=False)
 
 
 class Columns:
@@ -97,7 +92,7 @@ class Columns:
             return column
         plain = self._plain(column)
         if plain is not None and (allow_missing or not np.isnan(plain).any()):
-            return pd.Series(plain, column.index, name=name, copy=False)
+            return pd.Series(plain, column.index, float, name, copy=False)
         cells = self._cells(name)
         values, words = self._parsed(cells)
         if (bad := words if allow_missing else np.isnan(values)).any():
@@ -113,7 +108,7 @@ class Columns:
         """
         if not len(levels) and _starts_with_tidy_names(column := self._frame[name], unknown):
             # The audit merges any stray spelling further down, so that pass is not made twice.
-            return column.astype(pd.StringDtype("pyarrow", na_value=np.nan))
+            return column.astype(_TEXT)
         known = _words(levels)
         quantity = cut or named_as_age(name) or len(known) < len(levels)
         found = self._values(name, codes=not quantity, unknown=unknown)
@@ -147,6 +142,8 @@ class Columns:
     ) -> list[pd.Series]:
         """Columns that share their labels: a model's `classes`, if any, and those the user gave."""
         known = _words(classes)
+        if _are_tidy_labels(columns := [self._frame[name] for name in names], known):
+            return [column.astype(_TEXT) for column in columns]
         found = {n: self._cells(n) if known else self._values(n, codes=False) for n in names}
         worded = [cells for cells in found.values() if isinstance(cells, _Cells)]
         missing = _MISSING_OUTCOMES - set(map(_key, [*known, *_words(given)]))
@@ -179,7 +176,8 @@ class Columns:
         mark = self._decimal or self._mark
         if not mark or not isinstance(column.dtype, pd.ArrowDtype):
             return None
-        return plain_numbers(pa.array(column), mark)
+        whole = plain_integers(texts := pa.array(column))
+        return plain_numbers(texts, mark) if whole is None else whole
 
     def _parsed(self, cells: _Cells) -> tuple[Floats, Bools]:
         """The numbers, and which values are words: neither a number nor missing."""
@@ -290,21 +288,33 @@ def _key(text: str) -> str:
     return folded(text).removesuffix(".") or folded(text)
 
 
-def _factorized(column: pd.Series) -> tuple[np.ndarray, Any]:
-    if not isinstance(column.dtype, pd.ArrowDtype) or len(column) <= PIECE_ROWS or column.hasnans:
-        return pd.factorize(column, use_na_sentinel=False)
-    chunks = in_threads(pa.Array.dictionary_encode, column.array.__arrow_array__().chunks)
-    coded = pa.chunked_array(list(chunks)).unify_dictionaries().combine_chunks()
-    return coded.indices.to_numpy(), pd.arrays.ArrowExtensionArray(coded.dictionary)
+def _are_tidy_labels(columns: list[pd.Series], known: list[str]) -> bool:
+    """Whether every cell is one of a few words that reading would leave as they are."""
+    if not all(isinstance(column.dtype, pd.ArrowDtype) for column in columns):
+        return False
+    texts = {text for column in columns for text in column.head(_SAMPLE_ROWS).unique()}
+    if len(texts) > MAX_CLASSES or not _are_tidy_names(texts | set(known)):
+        return False
+    if any(_key(text) in MISSING for text in texts):
+        return False
+    among = partial(pc.is_in, value_set=pa.array(texts))
+    return all(pc.all(found).as_py() for found in in_threads(among, map(pa.array, columns)))
 
 
 def _starts_with_tidy_names(column: pd.Series, unknown: Container[str]) -> bool:
     if not isinstance(column.dtype, pd.ArrowDtype):
         return False
     texts = list(column.head(_SAMPLE_ROWS).unique())
-    names = [text for text in texts if _key(text) not in MISSING and text not in unknown]
+    if not _are_tidy_names(texts):
+        return False
+    return sum(_key(text) not in MISSING and text not in unknown for text in texts) > 1
+
+
+def _are_tidy_names(texts: Collection[Any]) -> bool:
+    if not all(isinstance(text, str) for text in texts):
+        return False
     tidy = all(isinstance(_meaning(t), str) and t == " ".join(t.split()) for t in texts)
-    return tidy and len(names) > 1 and len(set(map(_key, texts))) == len(texts)
+    return tidy and len(set(map(_key, texts))) == len(texts)
 
 
 def _whole(values: np.ndarray) -> np.ndarray:

@@ -237,10 +237,12 @@ class DelimitedFile:
         rows = None
         for i in reversed(range(self.filter.width > 1, self.filter.width)):
             cells, name = table[i] if rows is None else table[i].take(rows), self.filter.header[i]
-            lower = pc.ascii_lower if name.isascii() else pc.utf8_lower
-            # The name can stand with other spaces around it, so only its start is compared.
-            named = pc.starts_with(lower(cells), lower(name).as_py())
-            odd = pc.or_(pc.equal(cells, ""), named)
+            # The name can stand in another case or spacing, so only its first letter is compared.
+            letter = name[:1]
+            named = pc.or_(
+                *(pc.starts_with(cells, form) for form in (letter.lower(), letter.upper()))
+            )
+            odd = pc.or_(pc.equal(pc.binary_length(cells), 0), named)
             if self.filter.width == 1:
                 odd = pc.or_(odd, pc.starts_with(cells, "\ufeff"))
             found = np.array(_where(odd), dtype=int)

@@ -104,3 +104,19 @@ def _inspected(texts: pa.Array) -> tuple[pa.Array, dict[str, Bools], bool]:
 
 def _matches(texts: pa.Array, pattern: str) -> Bools:
     return np.array(pc.match_substring_regex(texts, f"^{pattern}$"), dtype=bool)
+
+
+def plain_integers(texts: pa.Array | pa.ChunkedArray) -> np.ndarray | None:
+    """Quicker still, where every cell is a few digits; None for anything else."""
+    values = np.empty(len(texts), dtype=np.int64)
+
+    def fill(start: int) -> bool:
+        part = texts[start : start + PIECE_ROWS]
+        if digits := pc.all(pc.ascii_is_decimal(part), skip_nulls=False).as_py():
+            values[start : start + PIECE_ROWS] = pc.cast(part, pa.int32()).to_numpy()
+        return bool(digits)
+
+    with suppress(pa.ArrowInvalid):
+        if len(texts) and all(in_threads(fill, range(0, len(texts), PIECE_ROWS))):
+            return values
+    return None
