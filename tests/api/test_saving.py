@@ -24,15 +24,15 @@ def within(old, new):
     return old == new
 
 
-def test_a_version_1_audit_opens_whole(tmp_path):
+@pytest.mark.parametrize(("version", "counts"), [(1, [310, 690]), (2, [114, 274, 12])])
+def test_a_stored_audit_opens_whole(version, counts, tmp_path):
     """The stored files are as released. Never write them again."""
-    audit = tm.load_audit(STORED / "audit-v1.json")
-    old, new = (
-        json.loads(path.read_bytes())
-        for path in (STORED / "audit-v1.json", audit.save(tmp_path / "a"))
-    )
-    assert within(old["audit"], new["audit"]) and all(dict(audit.record).values())
-    assert audit.fairness.counts["n"].tolist() == [310, 690]
+    stored = STORED / f"audit-v{version}.json"
+    audit = tm.load_audit(stored)
+    old, new = (json.loads(path.read_bytes()) for path in (stored, audit.save(tmp_path / "a")))
+    assert old["version"] == version and all(old["audit"].values())
+    assert within(old["audit"], new["audit"])
+    assert audit.fairness.counts["n"].tolist() == counts
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
