@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 import trustmo as tm
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.panel import Panel
+from trustmo.measures.criteria import PAIRWISE
 from trustmo.optimize import hypervolume
-from trustmo.results.criteria import PAIRWISE
 
 SPLITS = 3
 # Every method gets these shares of the plain model's gap as limits, and so as many points.

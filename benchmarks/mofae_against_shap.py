@@ -12,13 +12,13 @@ from pymoo.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 import trustmo as tm
-from trustmo.core.wrapping import wrap_model
 from trustmo.explain.baselines.kernel_shap import KernelShap
 from trustmo.explain.cases import Cases
+from trustmo.explain.context import ExplanationContext
 from trustmo.explain.mofae.engine import Engine
 from trustmo.explain.mofae.gains import Gains
 from trustmo.explain.mofae.searches import search_row
-from trustmo.explain.setting import Setting
+from trustmo.models.wrapping import wrap_model
 from trustmo.optimize.algorithms.registry import ALGORITHMS
 
 
@@ -42,7 +42,7 @@ def speed(model, train, test):
     mofae, fit = timed(tm.MOFAE(model, train).fit)
     rows = test.head(1_000)
     ours = timed(mofae.explain, rows)[1] / len(rows)
-    shap = KernelShap(Setting.of(wrap_model(model, train), train, 10, None, 0))
+    shap = KernelShap(ExplanationContext.of(wrap_model(model, train), train, 10, None, 0))
     shap(rows.head(1), 1, 0)
     theirs = timed(shap, rows.head(30), 1, 0)[1] / 30
     return {"fit_s": fit, "ms": 1e3 * ours, "shap_ms": 1e3 * theirs, "times": theirs / ours}
@@ -61,11 +61,11 @@ class Recorded(Problem):
 
 def search(model, train, test):
     """Ours returns 100 solutions. pymoo's are its last population, and all that it ever saw."""
-    setting = Setting.of(wrap_model(model, train), train, 10, None, 0)
-    engine, cases, found = Engine(setting.model.columns), Cases.of(setting, test.head(10)), []
+    context = ExplanationContext.of(wrap_model(model, train), train, 10, None, 0)
+    engine, cases, found = Engine(context.model.columns), Cases.of(context, test.head(10)), []
     for row in range(len(cases)):
         case = cases.one(row)
-        fitted = case.least_squares(setting)
+        fitted = case.least_squares(context)
         ours, seconds = timed(search_row, engine, case, fitted, row)
         problem = Recorded(engine.search(Gains(fitted), case))
         plain = ALGORITHMS["nsga3"](3, 100)

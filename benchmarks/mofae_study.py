@@ -11,8 +11,8 @@ from common import arguments, load, network, split
 
 import trustmo as tm
 from trustmo.explain.quality import MINIMISED
+from trustmo.measures.qualities import OBJECTIVES
 from trustmo.optimize.indicators import dominates
-from trustmo.results.methods import OBJECTIVES
 
 NAMES = ["adult", "iris", "german", "wine", "mushroom", "car", "bank", "glass"]
 SIZES = {"n_rows": 20, "diversity_rows": 3, "diversity_runs": 10}

@@ -2,23 +2,24 @@
 
 from typing import TYPE_CHECKING
 
+from trustmo import moved
 from trustmo.core.errors import InputError, InputTypeError, LimitError, ModelError, TrustmoError
 from trustmo.core.lazy import lazy_names
 from trustmo.core.version import __version__
 
 if TYPE_CHECKING:
     from trustmo import datasets, ensemble, imbalance, optimize, plotting
-    from trustmo.api.audit import audit
-    from trustmo.api.changes import compare_audits
-    from trustmo.api.chunks import audit_chunks
-    from trustmo.api.comparison import compare_explainers
-    from trustmo.api.predictions import audit_predictions
-    from trustmo.api.reasons import reason_codes
-    from trustmo.api.result import Audit, ExplainerComparison, load_audit
-    from trustmo.core.adapters import OnnxModel, TorchModel
+    from trustmo.auditing.audit import audit
+    from trustmo.auditing.changes import compare_audits
+    from trustmo.auditing.chunks import audit_chunks
+    from trustmo.auditing.comparison import compare_explainers
+    from trustmo.auditing.predictions import audit_predictions
+    from trustmo.auditing.reasons import reason_codes
+    from trustmo.auditing.result import Audit, ExplainerComparison, load_audit
     from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
     from trustmo.explain.mofae.explainer import MOFAE
     from trustmo.fairness.causal import CausalGraph
+    from trustmo.models.adapters import OnnxModel, TorchModel
     from trustmo.policy.rules import Policy
 
 __all__ = [
@@ -52,28 +53,29 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     {
-        "Audit": "api.result",
+        "Audit": "auditing.result",
         "CausalGraph": "fairness.causal",
-        "ExplainerComparison": "api.result",
+        "ExplainerComparison": "auditing.result",
         "FairEnsembleClassifier": "ensemble.fair.classifier",
         "MOFAE": "explain.mofae.explainer",
-        "OnnxModel": "core.adapters",
+        "OnnxModel": "models.adapters",
         "Policy": "policy.rules",
-        "TorchModel": "core.adapters",
-        "audit": "api.audit",
-        "audit_chunks": "api.chunks",
-        "audit_predictions": "api.predictions",
-        "compare_audits": "api.changes",
-        "compare_explainers": "api.comparison",
+        "TorchModel": "models.adapters",
+        "audit": "auditing.audit",
+        "audit_chunks": "auditing.chunks",
+        "audit_predictions": "auditing.predictions",
+        "compare_audits": "auditing.changes",
+        "compare_explainers": "auditing.comparison",
         "datasets": "datasets",
         "ensemble": "ensemble",
         "imbalance": "imbalance",
-        "load_audit": "api.result",
+        "load_audit": "auditing.result",
         "optimize": "optimize",
         "plotting": "plotting",
-        "reason_codes": "api.reasons",
+        "reason_codes": "auditing.reasons",
     },
 )
+moved.install()
 
 
 def __dir__() -> list[str]:

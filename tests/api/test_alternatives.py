@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import trustmo as tm
-from trustmo.auditing.alternatives.paired import Paired
 from trustmo.ensemble.fair.panel import Panel
+from trustmo.sections.alternatives.paired import Paired
 
 SMALL = {"population_size": 12, "generations": 1, "objectives": ["demographic_parity"]}
 

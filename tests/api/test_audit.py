@@ -138,7 +138,7 @@ def test_tiny_tables_are_explained_or_say_why_not(n_rows, loans, lender, quick):
     ],
 )
 def test_bad_input_is_refused_before_any_long_work(loans, lender, change, message, monkeypatch):
-    monkeypatch.delattr("trustmo.core.work.Workers.run")
+    monkeypatch.delattr("trustmo.parallel.workers.Workers.run")
     X, y = loans
     arguments = {"model": lender, "X": X, "y": y, "sensitive_features": "sex"}
     with pytest.raises(tm.TrustmoError, match=message):

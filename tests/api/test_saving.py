@@ -7,9 +7,9 @@ import pytest
 from sklearn.base import clone
 
 import trustmo as tm
+from trustmo.auditing.saving import schema
 from trustmo.policy.catalogue import CATALOGUE
-from trustmo.report.look import TEMPLATES
-from trustmo.results.saving import schema
+from trustmo.report.options import TEMPLATES
 
 ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests" / "stored"

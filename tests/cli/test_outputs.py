@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import trustmo as tm
 from trustmo.cli import main
 from trustmo.core.interrupts import interrupts_kept
-from trustmo.core.work import Workers
+from trustmo.parallel.workers import Workers
 
 ROWS = pd.DataFrame(
     {

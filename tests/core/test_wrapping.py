@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import trustmo as tm
-from trustmo.core.wrapping import wrap_model
+from trustmo.models.wrapping import wrap_model
 
 N = 200
 RNG = np.random.default_rng(0)

@@ -24,7 +24,7 @@ from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.fair.plain import loss_slope
 from trustmo.ensemble.networks import Networks
 from trustmo.ensemble.splitting import dealt
-from trustmo.results.criteria import PAIRWISE
+from trustmo.measures.criteria import PAIRWISE
 
 QUICK = {"population_size": 8, "generations": 2, "hidden_units": 6}
 

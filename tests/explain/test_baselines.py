@@ -6,16 +6,16 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 
 import trustmo as tm
-from trustmo.core.wrapping import wrap_model
 from trustmo.explain.baselines.registry import line_up
-from trustmo.explain.setting import Setting
+from trustmo.explain.context import ExplanationContext
+from trustmo.models.wrapping import wrap_model
 
 ALL = ["shap", "lime", "gradient", "gradient_x_input", "integrated_gradients", "smoothgrad"]
 
 
 def explainer(name, model, table, background=10, task=None):
-    setting = Setting.of(wrap_model(model, table, task=task), table, background, None, 0)
-    return line_up({name: None}, setting).baselines[name]
+    context = ExplanationContext.of(wrap_model(model, table, task=task), table, background, None, 0)
+    return line_up({name: None}, context).baselines[name]
 
 
 @pytest.mark.parametrize(("name", "tolerance"), [("shap", 1e-9), ("lime", 0.02)])

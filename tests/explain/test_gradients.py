@@ -18,8 +18,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
 from trustmo.core.errors import InputError
-from trustmo.core.wrapping import wrap_model
 from trustmo.explain.gradients import NotApplicable, differentiate
+from trustmo.models.wrapping import wrap_model
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(200, 5)) * [1, 2, 0.5, 1, 3], columns=list("abcde"))

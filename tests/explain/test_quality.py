@@ -7,34 +7,36 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from trustmo.core.wrapping import wrap_model
 from trustmo.explain.cases import HELD_OUT, SEARCHED, Cases
+from trustmo.explain.context import ExplanationContext
 from trustmo.explain.neighbours import nearest
 from trustmo.explain.quality import Probes, complexity, deletion, sensitivity
-from trustmo.explain.setting import Setting
 from trustmo.explain.subsets import draw_subsets, every_subset, subset_covariance
+from trustmo.models.wrapping import wrap_model
 
 
 def setting_for(function, n_features, background=5):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(80, n_features)))
-    return Setting.of(wrap_model(function, table, task="regression"), table, background, None, 0)
+    return ExplanationContext.of(
+        wrap_model(function, table, task="regression"), table, background, None, 0
+    )
 
 
 @pytest.mark.parametrize("n_features", [1, 2, 8, 15])
 def test_a_linear_models_contributions_are_perfectly_faithful(n_features):
     weights = np.arange(1.0, n_features + 1)
-    setting = setting_for(lambda X: X @ weights, n_features)
-    rows = setting.data.head(4)
-    truth = (rows - setting.background.mean()).to_numpy() * weights
-    cases = Cases.of(setting, rows)
+    context = setting_for(lambda X: X @ weights, n_features)
+    rows = context.data.head(4)
+    truth = (rows - context.background.mean()).to_numpy() * weights
+    cases = Cases.of(context, rows)
     np.testing.assert_allclose(cases.held_out.faithfulness(truth), 1)
     np.testing.assert_allclose(cases.held_out.faithfulness(-3 * truth), -1)
-    np.testing.assert_allclose(cases.least_squares(setting)[:, 0], truth, atol=1e-9)
+    np.testing.assert_allclose(cases.least_squares(context)[:, 0], truth, atol=1e-9)
 
 
 def test_over_all_subsets_faithfulness_is_the_cosine_to_the_truth():
-    setting = setting_for(lambda X: X @ [3.0, 4, 0], 3, background=np.zeros((1, 3)))
-    cases = Cases.of(setting, setting.rows(np.ones(3)))
+    context = setting_for(lambda X: X @ [3.0, 4, 0], 3, background=np.zeros((1, 3)))
+    cases = Cases.of(context, context.rows(np.ones(3)))
     assert cases.held_out.faithfulness(np.array([[1.0, 0, 0]])) == pytest.approx(0.6)
 
 
@@ -42,11 +44,11 @@ def test_faithfulness_is_pearsons_correlation_for_any_model():
     def model(X):
         return np.tanh(X[0] * X[1]) + X[2] ** 2
 
-    setting, rng = setting_for(model, 10), np.random.default_rng(1)
-    row, subsets, values = setting.data.head(1), draw_subsets(10, 40, rng), rng.normal(size=10)
-    removed = [pd.DataFrame(np.where(subset, setting.background, row)) for subset in subsets]
+    context, rng = setting_for(model, 10), np.random.default_rng(1)
+    row, subsets, values = context.data.head(1), draw_subsets(10, 40, rng), rng.normal(size=10)
+    removed = [pd.DataFrame(np.where(subset, context.background, row)) for subset in subsets]
     drops = [model(row).iloc[0] - model(table).mean() for table in removed]
-    probes = Probes.measure(setting.removal(row, 0), subsets, np.ones((1, 1)))
+    probes = Probes.measure(context.masker(row, 0), subsets, np.ones((1, 1)))
     assert probes.faithfulness(values)[0] == pytest.approx(
         stats.pearsonr(subsets @ values, drops)[0]
     )
@@ -64,9 +66,9 @@ def test_complexity_in_closed_form():
 
 
 def test_deletion_in_closed_form():
-    setting = setting_for(lambda X: X @ [1.0, 3, -2], 3, background=np.zeros((1, 3)))
-    removal = setting.removal(setting.rows(np.ones((2, 3))), 0)
-    found = deletion(removal, np.array([[1.0, 3, -2], [-1, -3, 2]]), np.zeros(3))
+    context = setting_for(lambda X: X @ [1.0, 3, -2], 3, background=np.zeros((1, 3)))
+    masker = context.masker(context.rows(np.ones((2, 3))), 0)
+    found = deletion(masker, np.array([[1.0, 3, -2], [-1, -3, 2]]), np.zeros(3))
     np.testing.assert_allclose(found, [(3 + 4 + 2) / 3, (-2 - 1 + 2) / 3])
 
 
@@ -80,13 +82,13 @@ def test_scaling_an_attribution_wins_nothing(seed, exponent):
 
 
 def test_a_flat_model_has_no_faithfulness():
-    setting = setting_for(lambda X: np.full(len(X), 0.1), 3)
-    assert np.isnan(Cases.of(setting, setting.data.head(1)).held_out.faithfulness(np.ones(3)))
+    context = setting_for(lambda X: np.full(len(X), 0.1), 3)
+    assert np.isnan(Cases.of(context, context.data.head(1)).held_out.faithfulness(np.ones(3)))
 
 
 def test_the_search_never_sees_the_held_out_probes():
-    setting = setting_for(lambda X: X.sum(axis=1), 12)
-    cases = Cases.of(setting, setting.data.head(2))
+    context = setting_for(lambda X: X.sum(axis=1), 12)
+    cases = Cases.of(context, context.data.head(2))
     assert set(SEARCHED) & set(HELD_OUT) == {0}
     assert not np.allclose(cases.search.covariance, cases.held_out.covariance)
 

@@ -3,11 +3,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from trustmo.explain.comparison.scores import mean_interval
-from trustmo.explain.comparison.tables import diversity, dominance
-from trustmo.explain.comparison.trial import Trial
 from trustmo.explain.mofae.engine import Solutions
 from trustmo.explain.mofae.searches import RowSearch
+from trustmo.sections.explanations.comparison.scores import mean_interval
+from trustmo.sections.explanations.comparison.tables import diversity, dominance
+from trustmo.sections.explanations.comparison.trial import Trial
 
 
 def trial(solutions, baseline):

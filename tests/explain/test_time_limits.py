@@ -17,7 +17,7 @@ ROW = 12_000
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr("trustmo.core.work.time", clock)
+    monkeypatch.setattr("trustmo.parallel.workers.time", clock)
     return clock
 
 

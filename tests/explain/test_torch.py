@@ -4,8 +4,8 @@ import pytest
 from sklearn.base import clone
 
 import trustmo as tm
-from trustmo.core.wrapping import wrap_model
 from trustmo.explain.gradients import differentiate
+from trustmo.models.wrapping import wrap_model
 
 torch = pytest.importorskip("torch")
 nn = torch.nn

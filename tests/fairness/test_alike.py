@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import expit
 
 import trustmo as tm
-from trustmo.fairness.stratified import _cochran_mantel_haenszel
+from trustmo.stats.mantel_haenszel import cochran_mantel_haenszel
 
 
 def applicants(n, seed=0):
@@ -88,7 +88,7 @@ def test_many_continuous_columns_are_all_matched_on():
 
 def test_a_tiny_group_with_a_rare_outcome_is_not_accused_by_the_normal_curve():
     own, rest = np.array([[3.0]]), np.array([[1000.0]])
-    (p,), _ = _cochran_mantel_haenszel(np.array([[1.0]]), own, np.array([[0.05]]), rest)
+    (p,), _ = cochran_mantel_haenszel(np.array([[1.0]]), own, np.array([[0.05]]), rest)
     exact = stats.fisher_exact([[3, 0], [50, 950]]).pvalue
     assert exact < p < 20 * exact
 

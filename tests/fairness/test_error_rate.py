@@ -8,7 +8,7 @@ from statsmodels.stats.proportion import proportions_ztest
 import trustmo as tm
 from trustmo.core.groups import Groups
 from trustmo.fairness.budget import ErrorBudget
-from trustmo.results.metrics import METRICS
+from trustmo.measures.metrics import METRICS
 
 
 def fair(seed, **options):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import trustmo as tm
-from trustmo.results.criteria import PAIRWISE
+from trustmo.measures.criteria import PAIRWISE
 
 # TP, FN, FP, TN
 CELLS = {"A": (5, 1, 2, 2), "B": (2, 2, 2, 4), "C": (4, 1, 1, 4)}

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import trustmo as tm
 from trustmo.fairness.counts import Counts
-from trustmo.results.metrics import METRICS
+from trustmo.measures.metrics import METRICS
 
 N = 8000
 RNG = np.random.default_rng(0)

@@ -3,18 +3,20 @@
 import numpy as np
 import pytest
 
-from trustmo.fairness.disparities import Compared, compare
-from trustmo.fairness.means import Means
-from trustmo.fairness.samples import Rates
-from trustmo.fairness.standard import Standard
+from trustmo.fairness.disparities import MetricByGroup, compare
+from trustmo.fairness.judging import Tolerance
+from trustmo.stats.means import Means
+from trustmo.stats.samples import Rates
 
-STANDARD = Standard(0.8, 0.05, 1_000)
+TOLERANCE = Tolerance(0.8, 0.05, 1_000)
 
 
 def fails(sample):
     labels = list(range(len(sample.value)))
-    subject = Compared("group", "selection_rate", None, labels, sample, [""] * len(labels), True)
-    return any(row.status == "fail" for row in compare(subject, STANDARD))
+    subject = MetricByGroup(
+        "group", "selection_rate", None, labels, sample, [""] * len(labels), True
+    )
+    return any(row.status == "fail" for row in compare(subject, TOLERANCE))
 
 
 def share_failing(sizes, rates, audits):

@@ -6,9 +6,9 @@ from scipy import optimize, stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
 
-from trustmo.fairness.contrasts import bounded, difference, ratio
-from trustmo.fairness.samples import Rates
-from trustmo.fairness.standard import holm
+from trustmo.stats.corrections import holm
+from trustmo.stats.intervals import difference, intervals_of, ratio
+from trustmo.stats.samples import Rates
 
 PAIRS = [(56, 70, 48, 80), (9, 10, 3, 10), (5, 56, 0, 29), (0, 10, 0, 20), (10, 10, 1, 20)]
 
@@ -26,14 +26,14 @@ def test_rate_interval_is_wilsons(hits, size):
 
 @pytest.mark.parametrize("table", PAIRS)
 def test_difference_interval_is_newcombes(table):
-    found = difference(bounded(rates(*table[:2]), 0.05), bounded(rates(*table[2:]), 0.05))
+    found = difference(intervals_of(rates(*table[:2]), 0.05), intervals_of(rates(*table[2:]), 0.05))
     expected = confint_proportions_2indep(*table, method="newcomb", compare="diff")
     np.testing.assert_allclose(np.ravel([found.low, found.high]), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("table", [(56, 70, 48, 80), (9, 10, 3, 10), (1, 50, 1, 9), (9, 9, 1, 20)])
 def test_ratio_interval_ends_where_the_scaled_difference_reaches_zero(table):
-    a, b = bounded(rates(*table[:2]), 0.05), bounded(rates(*table[2:]), 0.05)
+    a, b = intervals_of(rates(*table[:2]), 0.05), intervals_of(rates(*table[2:]), 0.05)
 
     def end(scale, side):
         return list(difference(a, b.mapped(lambda part: scale * part)))[side].item()
@@ -43,13 +43,13 @@ def test_ratio_interval_ends_where_the_scaled_difference_reaches_zero(table):
 
 
 def test_ratio_interval_is_near_the_score_interval():
-    found = ratio(bounded(rates(90, 300), 0.05), bounded(rates(150, 300), 0.05))
+    found = ratio(intervals_of(rates(90, 300), 0.05), intervals_of(rates(150, 300), 0.05))
     expected = confint_proportions_2indep(90, 300, 150, 300, method="score", compare="ratio")
     np.testing.assert_allclose(np.ravel([found.low, found.high]), expected, rtol=0.005)
 
 
 def test_ratios_with_zero():
-    none, some = bounded(rates(0, 20), 0.05), bounded(rates(10, 20), 0.05)
+    none, some = intervals_of(rates(0, 20), 0.05), intervals_of(rates(10, 20), 0.05)
     value, low, high = np.ravel(list(ratio(none, some)))
     assert value == low == 0 < high < 1
     assert np.ravel(list(ratio(some, none))).tolist() == [np.inf, pytest.approx(1 / high), np.inf]
@@ -59,8 +59,8 @@ def test_ratios_with_zero():
 @pytest.mark.parametrize(("size_a", "size_b"), [(10, 10), (15, 200), (100, 100)])
 def test_intervals_cover(size_a, size_b):
     hits_a, hits_b = np.indices((size_a + 1, size_b + 1)).reshape(2, -1)
-    a = bounded(rates(hits_a, np.full_like(hits_a, size_a)), 0.05)
-    b = bounded(rates(hits_b, np.full_like(hits_b, size_b)), 0.05)
+    a = intervals_of(rates(hits_a, np.full_like(hits_a, size_a)), 0.05)
+    b = intervals_of(rates(hits_b, np.full_like(hits_b, size_b)), 0.05)
     coverage = []
     for p, q in product([0.1, 0.3, 0.5, 0.8], repeat=2):
         chance = stats.binom.pmf(hits_a, size_a, p) * stats.binom.pmf(hits_b, size_b, q)

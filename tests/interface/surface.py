@@ -31,14 +31,14 @@ from skl2onnx import to_onnx
 from sklearn.linear_model import LogisticRegression
 
 import trustmo as tm
-from trustmo.api.jobs import Job
+from trustmo.auditing.jobs import Job
 from trustmo.cli import main
 from trustmo.cli.exits import Exit
+from trustmo.explain.methods import METHODS
 from trustmo.optimize.algorithms.registry import ALGORITHMS
 from trustmo.policy.catalogue import CATALOGUE
 from trustmo.report.html import _environment
-from trustmo.report.look import TEMPLATES, TEXTS
-from trustmo.results.methods import METHODS
+from trustmo.report.options import TEMPLATES, TEXTS
 
 STORED = Path(__file__).parents[1] / "stored"
 # Enough for every attribute of a result: audit.explanations.example.explanations[].title.

@@ -27,8 +27,8 @@ from skops import io as skops
 import trustmo as tm
 from trustmo import ensemble, imbalance
 from trustmo.cli import main
-from trustmo.core.feeding import table_for
-from trustmo.core.wrapping import wrap_model
+from trustmo.models.feeding import table_for
+from trustmo.models.wrapping import wrap_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 

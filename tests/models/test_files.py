@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 from skops import io as skops
 
 import trustmo as tm
-from trustmo.core.wrapping import wrap_model
-from trustmo.io.models import known_levels, load_model, text_columns
+from trustmo.models.loading import known_levels, load_model, text_columns
+from trustmo.models.wrapping import wrap_model
 
 RNG = np.random.default_rng(0)
 NUMBERS = pd.DataFrame(RNG.random((100, 2)), columns=["a", "b"])

@@ -20,8 +20,8 @@ from sklearn.preprocessing import MaxAbsScaler
 from sklearn.svm import SVC, LinearSVC
 
 import trustmo as tm
-from trustmo.core.inputs import match_columns
-from trustmo.core.wrapping import wrap_model
+from trustmo.models.inputs import match_columns
+from trustmo.models.wrapping import wrap_model
 
 # skl2onnx reads attributes of SVC that are on their way out.
 pytestmark = pytest.mark.filterwarnings("ignore:Attribute `prob:FutureWarning")

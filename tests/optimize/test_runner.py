@@ -9,11 +9,11 @@ from pymoo.algorithms.moo.rvea import RVEA
 from pymoo.algorithms.soo.nonconvex.ga import GA
 
 import trustmo as tm
-from trustmo.core.work import Workers
 from trustmo.optimize.algorithms.registry import ALGORITHMS
 from trustmo.optimize.directions import directions
 from trustmo.optimize.indicators import dominates
 from trustmo.optimize.runner import Budget, Search, evolve
+from trustmo.parallel.workers import Workers
 
 SHORT = Budget(generations=5)
 

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 import trustmo as tm
 from trustmo.io.pdf import find_chromium
-from trustmo.report.look import TEMPLATES
+from trustmo.report.options import TEMPLATES
 
 STORED = Path(__file__).parents[1] / "stored" / "audit-v1.json"
 AXE = Path(sys.prefix, "node_modules", "axe-core", "axe.min.js")

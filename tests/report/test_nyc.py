@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import trustmo as tm
-from trustmo.report.nyc import missing_tables
+from trustmo.sections.fairness.nyc import missing_tables
 
 ALL = ["sex", "race or ethnicity", "their intersection"]
 

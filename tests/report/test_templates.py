@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import trustmo as tm
 from trustmo.cli import main
-from trustmo.report.look import TEMPLATES
+from trustmo.report.options import TEMPLATES
 
 STORED = Path(__file__).parents[1] / "stored" / "audit-v1.json"
 # The examples of 6 RCNY 5-301(b): applicants, selected and the printed ratio.

@@ -10,7 +10,7 @@ from matplotlib import font_manager
 from matplotlib.text import Text
 
 import trustmo as tm
-from trustmo.report.look import TEMPLATES
+from trustmo.report.options import TEMPLATES
 
 ODD = "a\x1b[2J\u202e<b>$x_$"
 CONTROLS = re.compile("[\x00-\x08\x1b\u202e]")

@@ -1,1 +1,1 @@
-"""Runs the sections of an audit and words its findings."""
+"""The public functions, and the results that they return."""

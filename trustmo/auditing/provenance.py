@@ -7,11 +7,13 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from joblib.hashing import NumpyHasher
 
 from trustmo.core.errors import InputTypeError
-from trustmo.core.hashing import data_hash, parameter_hash
-from trustmo.core.model import Model
+from trustmo.core.hashing import data_hash
 from trustmo.core.version import __version__
+from trustmo.models.adapters import BoosterAdapter
+from trustmo.models.model import Model
 from trustmo.results.audit import Provenance
 
 _ALWAYS = ("numpy", "pandas", "scipy", "scikit-learn")
@@ -60,3 +62,15 @@ def _shown(value: Any) -> str:
     if isinstance(value, str | int | float | np.generic | None):
         return str(value)
     return str(getattr(value, "__name__", type(value).__name__))
+
+
+def parameter_hash(model: Any) -> str | None:
+    """None for a function, which pickles as its name alone, and for what cannot be pickled."""
+    if not hasattr(model, "predict"):
+        return None
+    try:
+        # An adapter's own class and fields are no part of the model.
+        own = model.booster if isinstance(model, BoosterAdapter) else model
+        return NumpyHasher(hash_name="sha256").hash(own)
+    except Exception:
+        return None

@@ -10,7 +10,7 @@ from trustmo.cli.outputs import FILE, Delivery, given_options, pairs, report_opt
 from trustmo.core.errors import InputError
 
 if TYPE_CHECKING:
-    from trustmo.api.jobs import Job
+    from trustmo.auditing.jobs import Job
 
 _running_options = together(
     report_options,
@@ -147,7 +147,7 @@ def audit(
 
     DATA is a CSV, TSV, Excel or Parquet file. Give --prediction, --score or both; or --model.
     """
-    from trustmo.api.jobs import Job
+    from trustmo.auditing.jobs import Job
     from trustmo.io.documents import validated
 
     given = given_options(options)
@@ -168,7 +168,7 @@ def run(
     **options: Any,
 ) -> None:
     """Run the audit that a TOML recipe describes. Options replace the recipe's own."""
-    from trustmo.api.jobs import Job
+    from trustmo.auditing.jobs import Job
 
     job, given = Job.from_toml(recipe), given_options(options)
     job = job.model_copy(update=given | {"text": job.text | given.get("text", {})})
@@ -193,9 +193,9 @@ def _perform(
             err=True,
         )
 
-    from trustmo.api.files import audit_file
-    from trustmo.core.cluster import on_cluster
-    from trustmo.io.models import load_model
+    from trustmo.auditing.files import audit_file
+    from trustmo.models.loading import load_model
+    from trustmo.parallel.cluster import on_cluster
 
     model = None if job.model is None else load_model(job.model, trust, allow_pickle)
     with on_cluster(scheduler):

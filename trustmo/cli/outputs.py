@@ -11,9 +11,9 @@ from trustmo.core.errors import InputError
 from trustmo.io.atomic import check_outputs, written_together
 
 if TYPE_CHECKING:
-    from trustmo.api.jobs import Outputs
-    from trustmo.api.result import Reportable
-    from trustmo.api.verdict import PolicyResult
+    from trustmo.auditing.jobs import Outputs
+    from trustmo.auditing.result import Reportable
+    from trustmo.auditing.verdict import PolicyResult
 
 FILE = click.Path(path_type=Path)
 _EXITS = {"pass": Exit.DONE, "fail": Exit.VIOLATED, "inconclusive": Exit.INCONCLUSIVE}
@@ -71,10 +71,10 @@ class Delivery:
     """Checks everything that it can before the long work, and writes after it."""
 
     def __init__(self, outputs: "Outputs", inputs: Sequence[Path | None]) -> None:
-        from trustmo.api.tables import FAIRNESS_TABLES
+        from trustmo.auditing.tables import FAIRNESS_TABLES
         from trustmo.io.pdf import find_chromium
         from trustmo.policy.rules import Policy
-        from trustmo.report.look import Look
+        from trustmo.report.options import ReportOptions
 
         self.outputs, self.as_pdf = outputs, outputs.out.suffix.lower() == ".pdf"
         if outputs.policy is None and (outputs.junit or outputs.markdown):
@@ -84,7 +84,7 @@ class Delivery:
         self.inputs = [*inputs, outputs.policy, outputs.logo, Path(outputs.template)]
         self._check_files(["findings", *FAIRNESS_TABLES])
         self.policy = outputs.policy and Policy.from_toml(outputs.policy)
-        Look.of(outputs.template, outputs.text, outputs.logo)
+        ReportOptions.of(outputs.template, outputs.text, outputs.logo)
         if self.as_pdf:
             find_chromium()
 

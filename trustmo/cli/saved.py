@@ -28,7 +28,7 @@ def check(audit: Path, policy: Path, junit: Path | None, markdown: Path | None) 
     The exit code is 0 for a pass, 1 for a violation and 3 where it is inconclusive.
     """
     check_outputs([junit, markdown], [audit, policy])
-    from trustmo.api.result import load_audit
+    from trustmo.auditing.result import load_audit
 
     verdict = load_audit(audit).check(policy)
     write_verdict(verdict, junit, markdown)
@@ -40,8 +40,8 @@ def check(audit: Path, policy: Path, junit: Path | None, markdown: Path | None) 
 @report_options
 def report(audit: Path, **options: Any) -> None:
     """Write a report from a saved audit."""
-    from trustmo.api.jobs import Outputs
-    from trustmo.api.result import load_audit
+    from trustmo.auditing.jobs import Outputs
+    from trustmo.auditing.result import load_audit
     from trustmo.io.documents import validated
 
     named = {"out": Path(f"{audit.stem}.html")} | given_options(options)
@@ -63,7 +63,7 @@ def compare(before: Path, after: Path, out: Path) -> None:
     check_outputs([out], [before, after])
     if out.suffix.lower() == ".pdf":
         raise click.BadParameter("the page is HTML; print it from a browser", param_hint="--out")
-    from trustmo.api.changes import compare_audits
+    from trustmo.auditing.changes import compare_audits
 
     changes = compare_audits(before, after)
     say(f"{changes}\n\nReport: {Path(changes.to_html(out)).resolve()}")

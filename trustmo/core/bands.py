@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
-from trustmo.core.coding import plain_numbers
+from trustmo.core.codebook import plain_numbers
 from trustmo.core.errors import InputError, InputTypeError, LimitError
 from trustmo.core.labels import MOST_CODES, holds_fractions
 from trustmo.core.rows import as_numbers

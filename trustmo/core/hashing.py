@@ -6,9 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib.hashing import NumpyHasher
-
-from trustmo.core.adapters import BoosterAdapter
 
 
 def data_hash(parts: Iterable[Any]) -> str:
@@ -32,15 +29,3 @@ def row_hashes(table: pd.DataFrame) -> np.ndarray:
     except (TypeError, NotImplementedError):
         # Cells such as lists cannot be hashed as they are.
         return pd.util.hash_pandas_object(table.astype(str), index=False).to_numpy()
-
-
-def parameter_hash(model: Any) -> str | None:
-    """None for a function, which pickles as its name alone, and for what cannot be pickled."""
-    if not hasattr(model, "predict"):
-        return None
-    try:
-        # An adapter's own class and fields are no part of the model.
-        own = model.booster if isinstance(model, BoosterAdapter) else model
-        return NumpyHasher(hash_name="sha256").hash(own)
-    except Exception:
-        return None

@@ -8,7 +8,7 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.bands import is_quantity
-from trustmo.core.coding import as_quantities
+from trustmo.core.codebook import as_quantities
 from trustmo.core.errors import InputError, LimitError
 from trustmo.core.groups import Groups
 from trustmo.core.text import quoted

@@ -17,7 +17,7 @@ from trustmo.core.labels import MAX_CLASSES, find_label, plain_label
 from trustmo.core.rows import Rows, as_numbers, as_table, dense, is_frame
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.text import quoted
-from trustmo.core.work import Workers, one_thread, workers
+from trustmo.parallel.workers import Workers, one_thread, workers
 
 _ROWS_AT_ONCE = 10_000
 

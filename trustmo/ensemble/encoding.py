@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.coding import plain_numbers
+from trustmo.core.codebook import plain_numbers
 from trustmo.core.errors import InputError
 from trustmo.core.labels import plain_label
 

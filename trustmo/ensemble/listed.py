@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trustmo.core.adapters import BoosterAdapter, OnnxModel, adapted
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
-from trustmo.core.feeding import caller_for, table_for
 from trustmo.core.labels import MAX_CLASSES, Coded, in_order
-from trustmo.core.model import Model
-from trustmo.core.wrapping import class_labels, wrap_model
+from trustmo.models.adapters import BoosterAdapter, OnnxModel, adapted
+from trustmo.models.feeding import caller_for, table_for
+from trustmo.models.model import Model
+from trustmo.models.wrapping import class_labels, wrap_model
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputTypeError, ModelError
-from trustmo.core.feeding import model_input
-from trustmo.core.model import plain_array
 from trustmo.ensemble.listed import Listed
+from trustmo.models.feeding import model_input
+from trustmo.models.model import plain_array
 
 
 def classes_of(ensemble: Any) -> np.ndarray | None:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.coding import Codebook
+from trustmo.core.codebook import Codebook
 from trustmo.core.seeds import stream
+from trustmo.explain.context import ExplanationContext
 from trustmo.explain.neighbours import N_NEIGHBOURS, nearest
 from trustmo.explain.quality import Probes
-from trustmo.explain.setting import Setting
 from trustmo.explain.subsets import probe_subsets
 
 PLACES = 1 + N_NEIGHBOURS
@@ -30,22 +30,22 @@ class Cases:
     held_out: Probes
 
     @classmethod
-    def of(cls, setting: Setting, rows: pd.DataFrame) -> "Cases":
-        classes = setting.model.decisions(rows)
-        targets = setting.targets(classes)
-        positions, distances = nearest(setting.data, setting.classes, rows, classes)
-        book, (others, own) = Codebook.of(setting.data.iloc[positions.ravel()], rows)
+    def of(cls, context: ExplanationContext, rows: pd.DataFrame) -> "Cases":
+        classes = context.model.decisions(rows)
+        targets = context.targets(classes)
+        positions, distances = nearest(context.data, context.classes, rows, classes)
+        book, (others, own) = Codebook.of(context.data.iloc[positions.ravel()], rows)
         codes = np.concatenate([own[:, None], others.reshape(len(rows), N_NEIGHBOURS, -1)], axis=1)
-        removal = setting.removal(rows, targets)
+        masker = context.masker(rows, targets)
         search, held_out = (
             Probes.measure(
-                removal,
-                probe_subsets(setting.n_features, stream(setting.seed, purpose)),
+                masker,
+                probe_subsets(context.n_features, stream(context.seed, purpose)),
                 distances[:, places[1:] - 1],
             )
             for purpose, places in (("search subsets", SEARCHED), ("fresh subsets", HELD_OUT))
         )
-        return cls(book.decode(codes.reshape(-1, setting.n_features)), targets, search, held_out)
+        return cls(book.decode(codes.reshape(-1, context.n_features)), targets, search, held_out)
 
     @classmethod
     def joined(cls, parts: Sequence["Cases"]) -> "Cases":
@@ -70,7 +70,7 @@ class Cases:
     def own_rows(self) -> pd.DataFrame:
         return self.table.iloc[::PLACES]
 
-    def least_squares(self, setting: Setting) -> Floats:
+    def least_squares(self, context: ExplanationContext) -> Floats:
         """The least-squares attributions, as `[case, place, feature]`."""
-        fitted = setting.least_squares(self.table, np.repeat(self.targets, PLACES))
+        fitted = context.least_squares(self.table, np.repeat(self.targets, PLACES))
         return fitted.reshape(len(self), PLACES, -1)

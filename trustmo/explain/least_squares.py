@@ -6,7 +6,7 @@ import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints, divide
 from trustmo.core.seeds import stream
-from trustmo.explain.removal import Removal
+from trustmo.explain.masker import Masker
 from trustmo.explain.subsets import draw_subsets, every_subset, is_exact, subset_covariance
 
 _MOST_DESIGNS = 16
@@ -46,22 +46,22 @@ class LeastSquares:
         weights = np.repeat([one_size / n_features, (1 - one_size) / count], [n_features, count])
         return cls(np.array(designs), weights)
 
-    def __call__(self, removal: Removal) -> Floats:
-        step = max(1, _NUMBERS_AT_ONCE // (len(removal.background) * len(self.weights)))
-        rows = np.arange(len(removal.rows))
-        return np.vstack([self._fit(removal, rows[i : i + step]) for i in rows[::step]])
+    def __call__(self, masker: Masker) -> Floats:
+        step = max(1, _NUMBERS_AT_ONCE // (len(masker.background) * len(self.weights)))
+        rows = np.arange(len(masker.rows))
+        return np.vstack([self._fit(masker, rows[i : i + step]) for i in rows[::step]])
 
-    def _fit(self, removal: Removal, rows: Ints) -> Floats:
+    def _fit(self, masker: Masker, rows: Ints) -> Floats:
         n_designs, n_subsets, n_features = self.masks.shape
-        donors = np.arange(len(removal.background))[:, None]
-        drops = removal.drops(
+        donors = np.arange(len(masker.background))[:, None]
+        drops = masker.drops(
             self.masks.reshape(-1, n_features),
             rows[:, None, None],
             donors,
             donors % n_designs * n_subsets + np.arange(n_subsets),
         )
-        differs = removal.rows[rows, None] != removal.background
-        free = differs & _used(removal, rows, drops, differs)[:, None]
+        differs = masker.rows[rows, None] != masker.background
+        free = differs & _used(masker, rows, drops, differs)[:, None]
         total = np.zeros((len(rows), n_features))
         for design, masks in enumerate(self.masks):
             own = slice(design, None, n_designs)
@@ -84,7 +84,7 @@ class LeastSquares:
         return np.concatenate(solved).reshape(free.shape)
 
 
-def _used(removal: Removal, rows: Ints, drops: Floats, differs: Bools) -> Bools:
+def _used(masker: Masker, rows: Ints, drops: Floats, differs: Bools) -> Bools:
     """The features whose change alone moves the output, at the row or at a background row.
 
     The rest are fixed at 0, since interactions would leak credit to them.
@@ -92,7 +92,7 @@ def _used(removal: Removal, rows: Ints, drops: Floats, differs: Bools) -> Bools:
     n_features = differs.shape[-1]
     noise = np.maximum(
         _BESIDE_LARGEST * np.abs(drops).max(axis=(1, 2)),
-        _BESIDE_OUTPUT * np.abs(removal.outputs[rows]),
+        _BESIDE_OUTPUT * np.abs(masker.outputs[rows]),
     )
     used = (np.abs(drops[..., :n_features]) > noise[:, None, None]).any(axis=1)
     row, donor, feature = np.nonzero(differs & ~used[:, None])
@@ -100,7 +100,7 @@ def _used(removal: Removal, rows: Ints, drops: Floats, differs: Bools) -> Bools:
         # Where either of two features is enough, neither moves the output at the row itself.
         all_but_one = ~np.eye(n_features + 1, n_features, dtype=bool)
         pair = np.column_stack([feature, np.full(len(row), n_features)])
-        ends = removal.drops(all_but_one, rows[row, None], donor[:, None], pair)
+        ends = masker.drops(all_but_one, rows[row, None], donor[:, None], pair)
         moved = np.abs(ends[:, 0] - ends[:, 1]) > noise[row]
         used[row[moved], feature[moved]] = True
     return used

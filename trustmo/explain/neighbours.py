@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.coding import Codebook, as_quantities
+from trustmo.core.codebook import Codebook, as_quantities
 
 N_NEIGHBOURS = 16
 

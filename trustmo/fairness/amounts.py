@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
-from trustmo.core.outcomes import Amounts
-from trustmo.fairness.contrasts import bounded
-from trustmo.fairness.counts import share_of
-from trustmo.fairness.means import Means
 from trustmo.fairness.series import Series
-from trustmo.results.metrics import Direction
+from trustmo.measures.metrics import Direction
+from trustmo.models.outcomes import Amounts
+from trustmo.stats.intervals import intervals_of
+from trustmo.stats.means import Means
+from trustmo.stats.tallies import share_of
 
 
 def quantiles(values: Floats, shares: Floats | float, weight: Floats | None) -> Floats:
@@ -39,7 +39,7 @@ def amount_series(
     yield Series.of("scoring_rate", share_of(high, codes, slots, amounts.weight), alpha)
     yield Series.of("mean_absolute_error", mean(np.abs(error), 0), alpha)
     squared = mean(error**2, 0)
-    root = bounded(squared, alpha).mapped(np.sqrt)
+    root = intervals_of(squared, alpha).mapped(np.sqrt)
     yield Series("root_mean_squared_error", None, root, squared.n, "no rows with a known outcome")
     yield Series.of("mean_error", mean(error), alpha)
     yield Series.of("mean_outcome", mean(amounts.true), alpha)

@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 
 from trustmo.core.groups import Groups
-from trustmo.core.outcomes import Decisions, Outcomes
 from trustmo.core.strata import Strata
 from trustmo.fairness import conditional
 from trustmo.fairness.budget import EACH_STRATUM, ErrorBudget
 from trustmo.fairness.counts import Counts
+from trustmo.fairness.judging import Tolerance
 from trustmo.fairness.missing import allowing_for_missing, missing_outcomes
 from trustmo.fairness.options import FairnessOptions
 from trustmo.fairness.scores import EQUAL_SCORES
-from trustmo.fairness.standard import Standard
 from trustmo.fairness.tables import AttributeTables, group_counts, overall_measures, with_p_values
 from trustmo.fairness.tasks import Classification, Regression
-from trustmo.results.fairness import Attribute, FairnessResult, StratumDisparity
-from trustmo.results.metrics import METRICS
+from trustmo.measures.metrics import METRICS
+from trustmo.models.outcomes import Decisions, Outcomes
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.groups import Attribute, StratumDisparity
 
 
 class Assessment:
@@ -59,7 +60,7 @@ class Assessment:
         self.n_rows, self.n_labelled = int(self.everyone.rows[0]), int(self.everyone.labelled[0])
         self.budget = self._budget(further)
 
-    def standard(self, attribute: str, test: str) -> Standard:
+    def tolerance(self, attribute: str, test: str) -> Tolerance:
         """What one family of gaps is held to."""
         scale = METRICS[test].scale if test in METRICS else "ratio"
         scores = self.measured.scores
@@ -67,7 +68,7 @@ class Assessment:
             # Such a score has no true zero, so a ratio alone says little.
             scale = "spread"
         share = self.budget.share(attribute, test)
-        return Standard(self.options.limit, self.options.alpha, self.n_rows, share, scale)
+        return Tolerance(self.options.limit, self.options.alpha, self.n_rows, share, scale)
 
     def result(self) -> FairnessResult:
         """Every table, with its verdicts."""
@@ -110,10 +111,13 @@ class Assessment:
 
     def _of_attribute(self, table: AttributeTables, totals: Counts) -> dict[str, list[Any]]:
         groups, measured, alpha = table.groups, self.measured, self.options.alpha
-        standard_for, named = partial(self.standard, groups.name), self.references.get(groups.name)
-        comparisons = table.comparisons(standard_for, named)
+        tolerance_for, named = (
+            partial(self.tolerance, groups.name),
+            self.references.get(groups.name),
+        )
+        comparisons = table.comparisons(tolerance_for, named)
         # The widest pair need not involve a named reference.
-        pairs = [] if named is None else table.comparisons(standard_for, None)
+        pairs = [] if named is None else table.comparisons(tolerance_for, None)
         summaries = table.summaries(measured.criteria, alpha, measured.two_classes)
         summaries += measured.entropies(groups, totals)
         weight = totals.totals[1].sum(axis=(1, 2))
@@ -156,8 +160,8 @@ class Assessment:
             for row in parity.comparisons(
                 groups,
                 self.references.get(groups.name),
-                self.standard(groups.name, conditional.METRIC),
-                self.standard(groups.name, EACH_STRATUM),
+                self.tolerance(groups.name, conditional.METRIC),
+                self.tolerance(groups.name, EACH_STRATUM),
             )
         ]
 
@@ -168,6 +172,6 @@ class Assessment:
             row
             for groups in self.single
             for row in scores.at_equal_scores(groups, self.references.get(groups.name)).pooled(
-                self.standard(groups.name, EQUAL_SCORES)
+                self.tolerance(groups.name, EQUAL_SCORES)
             )
         ]

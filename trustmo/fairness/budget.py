@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from trustmo.core.groups import Groups
-from trustmo.results.metrics import METRICS
+from trustmo.measures.metrics import METRICS
 
 # Tests that are not of one metric.
 EACH_STRATUM, FLIPS, SUBGROUP = "each_stratum", "flips", "subgroup"

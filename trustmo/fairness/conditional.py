@@ -8,12 +8,12 @@ import numpy as np
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.groups import Groups
 from trustmo.core.strata import Strata
-from trustmo.fairness.counts import tally
+from trustmo.fairness.judging import Tolerance
 from trustmo.fairness.matching import Matching
-from trustmo.fairness.samples import Rates
-from trustmo.fairness.standard import Standard
 from trustmo.fairness.stratified import Stratified
-from trustmo.results.fairness import StratumDisparity
+from trustmo.results.groups import StratumDisparity
+from trustmo.stats.samples import Rates
+from trustmo.stats.tallies import tally
 
 METRIC = "conditional_selection_rate"
 
@@ -31,7 +31,7 @@ class ConditionalParity:
             self.unmatched |= np.isnan(values)
 
     def comparisons(
-        self, groups: Groups, reference: int | None, pooled: Standard, each: Standard
+        self, groups: Groups, reference: int | None, pooled: Tolerance, each: Tolerance
     ) -> Iterator[StratumDisparity]:
         """Over all strata, and then within each."""
         strata = self.strata

@@ -8,13 +8,13 @@ import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.labels import Label
-from trustmo.fairness.samples import Sample
-from trustmo.fairness.standard import Standard, judge
-from trustmo.results.fairness import Disparity
+from trustmo.fairness.judging import Tolerance, judge
+from trustmo.results.groups import Disparity
+from trustmo.stats.samples import Sample
 
 
 @dataclass(frozen=True)
-class Compared:
+class MetricByGroup:
     """One metric over one attribute's groups. `reasons` say why a group has no value.
 
     `repeats` is the number of classes or strata for which the same question is asked.
@@ -35,14 +35,16 @@ def family_size(n_others: int, picked: bool) -> int:
     return n_others * (n_others + 1) // 2 if picked else n_others
 
 
-def compare(subject: Compared, standard: Standard, named: int | None = None) -> list[Disparity]:
+def compare(
+    subject: MetricByGroup, tolerance: Tolerance, named: int | None = None
+) -> list[Disparity]:
     """One record for each group but the reference, which is `named` or the best treated."""
     defined = np.flatnonzero(~np.isnan(subject.sample.value))
     reference = named if named is not None or not len(defined) else _best(subject, defined)
     others = defined[defined != reference]
     found: dict[int, Disparity] = {}
     if reference is not None and reference in defined and len(others):
-        found = _against(subject, standard, others, reference, picked=named is None)
+        found = _against(subject, tolerance, others, reference, picked=named is None)
     return [
         found.get(group) or _undefined(subject, group, reference)
         for group in range(len(subject.groups))
@@ -50,18 +52,18 @@ def compare(subject: Compared, standard: Standard, named: int | None = None) -> 
     ]
 
 
-def _best(subject: Compared, among: Ints, values: Floats | None = None) -> int:
+def _best(subject: MetricByGroup, among: Ints, values: Floats | None = None) -> int:
     values = (subject.sample.value if values is None else values)[among]
     merit = np.round(values if subject.higher_is_better else -values, 12)
     return int(among[np.lexsort((-subject.sample.size[among], -merit))[0]])
 
 
 def _against(
-    subject: Compared, standard: Standard, others: Ints, reference: int, picked: bool
+    subject: MetricByGroup, tolerance: Tolerance, others: Ints, reference: int, picked: bool
 ) -> dict[int, Disparity]:
     sample = subject.sample
     family = subject.repeats * family_size(len(others), picked)
-    alpha = standard.alpha / family
+    alpha = tolerance.alpha / family
     groups, references = others, np.full(len(others), reference)
     if picked:
         # A tiny group can top the list by luck and hide a clear gap between large ones. So the
@@ -76,7 +78,7 @@ def _against(
 
     a, b = sample[groups], sample[references]
     found: dict[int, Disparity] = {}
-    for i, verdict in enumerate(judge(a, b, family, standard)):
+    for i, verdict in enumerate(judge(a, b, family, tolerance)):
         group = int(groups[i])
         if group in found and (found[group].status == "fail" or verdict["status"] != "fail"):
             continue
@@ -87,7 +89,7 @@ def _against(
     return found
 
 
-def _undefined(subject: Compared, group: int, reference: int | None) -> Disparity:
+def _undefined(subject: MetricByGroup, group: int, reference: int | None) -> Disparity:
     if np.isnan(subject.sample.value[group]):
         note = subject.reasons[group]
     elif reference is not None and reference != group:
@@ -97,7 +99,7 @@ def _undefined(subject: Compared, group: int, reference: int | None) -> Disparit
     return Disparity(**_identity(subject, group, reference), note=note)
 
 
-def _identity(subject: Compared, group: int, reference: int | None) -> dict[str, Any]:
+def _identity(subject: MetricByGroup, group: int, reference: int | None) -> dict[str, Any]:
     return {
         "attribute": subject.attribute,
         "metric": subject.metric,

@@ -9,9 +9,9 @@ from scipy import special
 
 from trustmo.core.arrays import Floats, divide
 from trustmo.fairness.counts import Cells
-from trustmo.fairness.samples import Rates
-from trustmo.results.criteria import ENTROPIES
-from trustmo.results.fairness import Summary
+from trustmo.measures.criteria import ENTROPIES
+from trustmo.results.groups import Summary
+from trustmo.stats.samples import Rates
 
 
 def entropies(attribute: str, cells: Cells, alpha: float) -> list[Summary]:

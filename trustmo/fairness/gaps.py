@@ -8,10 +8,10 @@ import numpy as np
 
 from trustmo.core.arrays import Floats, divide
 from trustmo.core.text import listing
-from trustmo.fairness.contrasts import Bounded, bounded, difference, ratio, total
-from trustmo.fairness.disparities import Compared
-from trustmo.fairness.samples import Sample
-from trustmo.results.fairness import Summary
+from trustmo.fairness.disparities import MetricByGroup
+from trustmo.results.groups import Summary
+from trustmo.stats.intervals import Intervals, difference, intervals_of, ratio, total
+from trustmo.stats.samples import Sample
 
 _BLOCK = 128
 _NO_RATIO = "no ratio: the values are all 0, or some are negative"
@@ -36,7 +36,7 @@ def pair_gaps(samples: Sequence[Sample], alpha: float) -> PairGaps:
     n_pairs = count * (count - 1) // 2
     if not n_pairs:
         return PairGaps(*np.full((4, 3), np.nan))
-    sums = total([bounded(sample[defined], alpha / n_pairs) for sample in samples])
+    sums = total([intervals_of(sample[defined], alpha / n_pairs) for sample in samples])
     found = np.array([[0.0] * 3, [0.0] * 3, [1.0] * 3, [0.0] * 3])
     for a, b in _pairs(sums):
         gap, (share, least, most) = difference(a, b), ratio(b, a)
@@ -52,7 +52,7 @@ def pair_gaps(samples: Sequence[Sample], alpha: float) -> PairGaps:
     return PairGaps(*found)
 
 
-def _pairs(groups: Bounded) -> Iterator[tuple[Bounded, Bounded]]:
+def _pairs(groups: Intervals) -> Iterator[tuple[Intervals, Intervals]]:
     """Every pair once, with the larger value first."""
     order = np.argsort(-groups.value)
     for start in range(0, len(order) - 1, _BLOCK):
@@ -62,7 +62,7 @@ def _pairs(groups: Bounded) -> Iterator[tuple[Bounded, Bounded]]:
         yield groups.mapped(itemgetter(first)), groups.mapped(itemgetter(second))
 
 
-def largest_gaps(name: str, subjects: Sequence[Compared], alpha: float) -> list[Summary]:
+def largest_gaps(name: str, subjects: Sequence[MetricByGroup], alpha: float) -> list[Summary]:
     """The largest difference and the lowest ratio, on whichever of the metrics is worst."""
     share = alpha / len(subjects) / subjects[0].repeats
     each = np.array([pair_gaps([subject.sample], share) for subject in subjects])
@@ -78,7 +78,9 @@ def largest_gaps(name: str, subjects: Sequence[Compared], alpha: float) -> list[
     ]
 
 
-def summary(metric: str, subjects: Sequence[Compared], ends: Floats, note: str = "") -> Summary:
+def summary(
+    metric: str, subjects: Sequence[MetricByGroup], ends: Floats, note: str = ""
+) -> Summary:
     """The record of a figure over the groups, with a note on those that it leaves out."""
     value, low, high = ends.tolist()
     left_out = "; ".join(dict.fromkeys(filter(None, map(_left_out, subjects))))
@@ -98,7 +100,7 @@ def summary(metric: str, subjects: Sequence[Compared], ends: Floats, note: str =
     )
 
 
-def _left_out(subject: Compared) -> str:
+def _left_out(subject: MetricByGroup) -> str:
     by_reason: dict[str, list[object]] = {}
     for group in np.flatnonzero(np.isnan(subject.sample.value)).tolist():
         by_reason.setdefault(subject.reasons[group], []).append(subject.groups[group])

@@ -9,9 +9,11 @@ import numpy as np
 from trustmo.core.arrays import Bools, Floats
 from trustmo.core.groups import Groups
 from trustmo.core.labels import Label
-from trustmo.results.criteria import metrics_behind
-from trustmo.results.fairness import Disparity, FairnessResult, Measure, Summary, ThresholdGap
-from trustmo.results.missing import NEGLIGIBLE, Lack, MissingData, MissingOutcomes, is_selective
+from trustmo.fairness.missingness import Lack, MissingData, is_selective
+from trustmo.measures.criteria import metrics_behind
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.groups import Disparity, Measure, Summary, ThresholdGap
+from trustmo.results.missing import NEGLIGIBLE, MissingOutcomes
 
 D = TypeVar("D", bound=Disparity)
 E = TypeVar("E", bound=Measure | Summary)
@@ -55,7 +57,7 @@ def allowing_for_missing(result: FairnessResult) -> FairnessResult:
     unknown = max(attribute.unknown_share for attribute in result.attributes)
     if not result.missing_outcomes and unknown <= result.max_missing:
         return result
-    data, most = result.missing_data(), result.max_missing
+    data, most = MissingData(result), result.max_missing
     update: dict[str, list[Any]] = {
         "comparisons": [_verdict(row, data, most) for row in result.comparisons],
         "stratified": [_verdict(row, data, most) for row in result.stratified],

@@ -9,8 +9,8 @@ from trustmo.core.groups import CROSS, Groups
 from trustmo.core.labels import plain_label
 from trustmo.core.unknowns import Unknowns
 from trustmo.core.validation import check_choice, check_fraction, check_number, unknown_name
+from trustmo.measures.metrics import Direction
 from trustmo.results.fairness import Correction
-from trustmo.results.metrics import Direction
 from trustmo.results.missing import MAX_MISSING
 
 

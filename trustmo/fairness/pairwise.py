@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from trustmo.fairness.disparities import Compared
+from trustmo.fairness.disparities import MetricByGroup
 from trustmo.fairness.gaps import PairGaps, pair_gaps, summary
-from trustmo.results.criteria import PAIRWISE
-from trustmo.results.fairness import Summary
+from trustmo.measures.criteria import PAIRWISE
+from trustmo.results.groups import Summary
 
 
-def pairwise_measures(subjects: Mapping[str, Compared], alpha: float) -> Iterator[Summary]:
+def pairwise_measures(subjects: Mapping[str, MetricByGroup], alpha: float) -> Iterator[Summary]:
     """Each rises with every pair's gap, so the pairs' simultaneous intervals bound it."""
 
     @cache

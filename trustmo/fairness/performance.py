@@ -6,15 +6,15 @@ import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.labels import Label
-from trustmo.fairness.contrasts import Bounded, bounded
 from trustmo.fairness.counts import Cells, Counts
 from trustmo.results.evidence import ClassRecall
+from trustmo.stats.intervals import Intervals, intervals_of
 
 
-def f1(cells: Cells, selective: Bools, alpha: float) -> tuple[Bounded, Ints]:
+def f1(cells: Cells, selective: Bools, alpha: float) -> tuple[Intervals, Ints]:
     """F1 is a rising function of a plain rate, TP / (TP + FP + FN), and so is its interval."""
     overlap = cells.rate(["tp"], ["tp", "fp", "fn"], selective)
-    return bounded(overlap, alpha).mapped(lambda end: 2 * end / (1 + end)), overlap.n
+    return intervals_of(overlap, alpha).mapped(lambda end: 2 * end / (1 + end)), overlap.n
 
 
 def class_recalls(
@@ -24,7 +24,7 @@ def class_recalls(
     for k, label in enumerate(labels if everyone.labelled.any() else ()):
         cells = everyone.cells(k, k)
         recall = cells.rate(["tp"], ["tp", "fn"], selective)
-        value, low, high = (end[0] for end in bounded(recall, alpha))
+        value, low, high = (end[0] for end in intervals_of(recall, alpha))
         share = cells.rate(["tp", "fn"], ["right", "wrong"]).value[0]
         note = "no rows of this class" if np.isnan(value) else ""
         found.append(
@@ -37,10 +37,12 @@ def class_recalls(
 
 def mean_recalls(
     classes: Sequence[Cells], selective: Bools, alpha: float
-) -> dict[str, tuple[Bounded, Ints]]:
+) -> dict[str, tuple[Intervals, Ints]]:
     """The arithmetic and geometric means of the recalls; undefined if a class has no rows."""
     recalls = [cells.rate(["tp"], ["tp", "fn"], selective) for cells in classes]
-    value, low, high = np.array([list(bounded(each, alpha)) for each in recalls]).swapaxes(0, 1)
+    value, low, high = np.array([list(intervals_of(each, alpha)) for each in recalls]).swapaxes(
+        0, 1
+    )
     n = np.sum([recall.n for recall in recalls], axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
         geometric = np.exp(list(_mean(np.log(value), np.log(low), np.log(high), selective)))
@@ -50,15 +52,15 @@ def mean_recalls(
     geometric[2, never_found] = np.exp(np.log(high).mean(axis=0))[never_found]
     return {
         "balanced_accuracy": (_mean(value, low, high, selective), n),
-        "g_mean": (Bounded(*geometric), n),
+        "g_mean": (Intervals(*geometric), n),
     }
 
 
-def _mean(value: Floats, low: Floats, high: Floats, selective: Bools) -> Bounded:
+def _mean(value: Floats, low: Floats, high: Floats, selective: Bools) -> Intervals:
     """Sampling errors add in quadrature, but the ranges that missing outcomes leave add in full."""
     mean = value.mean(axis=0)
     below, above = (np.linalg.norm(value - end, axis=0) / len(value) for end in (low, high))
-    return Bounded(
+    return Intervals(
         mean,
         np.where(selective, low.mean(axis=0), mean - below),
         np.where(selective, high.mean(axis=0), mean + above),

@@ -7,20 +7,20 @@ import numpy as np
 
 from trustmo.core.arrays import Floats, Ints, divide
 from trustmo.core.groups import Groups
-from trustmo.core.outcomes import Decisions
 from trustmo.fairness.amounts import above_median, quantiles
-from trustmo.fairness.auc import Ranking
-from trustmo.fairness.counts import share_of, tally
-from trustmo.fairness.disparities import Compared
+from trustmo.fairness.disparities import MetricByGroup
 from trustmo.fairness.gaps import largest_gaps
 from trustmo.fairness.matching import SET_SIZE
-from trustmo.fairness.means import Means
-from trustmo.fairness.samples import Rates
 from trustmo.fairness.series import Series
 from trustmo.fairness.stratified import Stratified
+from trustmo.measures.metrics import METRICS
+from trustmo.models.outcomes import Decisions
 from trustmo.results.evidence import CalibrationBin
-from trustmo.results.fairness import ThresholdGap
-from trustmo.results.metrics import METRICS
+from trustmo.results.groups import ThresholdGap
+from trustmo.stats.auc import Ranking
+from trustmo.stats.means import Means
+from trustmo.stats.samples import Rates
+from trustmo.stats.tallies import share_of, tally
 
 EQUAL_SCORES = "outcome_rate_at_equal_score"
 
@@ -120,9 +120,9 @@ class Scores:
         stepped = self._stepped(groups, self.steps)
         everyone = stepped.sum(axis=2)
 
-        def subject(metric: str, hits: Floats, total: Floats) -> Compared:
+        def subject(metric: str, hits: Floats, total: Floats) -> MetricByGroup:
             reasons = [METRICS[metric].lacking] * len(groups.labels)
-            return Compared(
+            return MetricByGroup(
                 groups.name, metric, None, groups.labels, Rates.of(hits, total), reasons, True
             )
 

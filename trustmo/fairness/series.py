@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from trustmo.core.arrays import Bools, Ints
 from trustmo.core.labels import Classes, Label
-from trustmo.fairness.contrasts import Bounded, bounded
 from trustmo.fairness.counts import Cells, Counts
+from trustmo.fairness.missingness import spans_decisions
 from trustmo.fairness.performance import f1, mean_recalls
-from trustmo.fairness.samples import Odds, Sample
-from trustmo.results.metrics import METRICS
-from trustmo.results.missing import spans_decisions
+from trustmo.measures.metrics import METRICS
+from trustmo.stats.intervals import Intervals, intervals_of
+from trustmo.stats.samples import Odds, Sample
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,16 @@ class Series:
 
     metric: str
     label: Label | None
-    estimates: Bounded
+    estimates: Intervals
     n: Ints
     lacking: str
     sample: Sample | None = None
 
     @classmethod
     def of(cls, metric: str, sample: Sample, alpha: float, label: Label | None = None) -> "Series":
-        return cls(metric, label, bounded(sample, alpha), sample.n, METRICS[metric].lacking, sample)
+        return cls(
+            metric, label, intervals_of(sample, alpha), sample.n, METRICS[metric].lacking, sample
+        )
 
 
 def counted_series(

@@ -5,19 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
 
 from trustmo.core.arrays import Floats, Ints, divide
 from trustmo.core.groups import Groups
-from trustmo.fairness.disparities import Compared, compare, family_size
-from trustmo.fairness.samples import Rates
-from trustmo.fairness.standard import Standard, judge
-from trustmo.results.fairness import StratumDisparity
+from trustmo.fairness.disparities import MetricByGroup, compare, family_size
+from trustmo.fairness.judging import Tolerance, judge
+from trustmo.results.groups import StratumDisparity
+from trustmo.stats.mantel_haenszel import cochran_mantel_haenszel, standardized_rate
+from trustmo.stats.samples import Rates
 
 # Where a larger share of either group has no match, the rest cannot speak for the group.
 _MOST_UNMATCHED = 0.2
-# From this skewness on, the normal curve is too thin in the tail that an adjusted test reads.
-_SKEWED = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Stratified:
     repeats: int = 1
 
     def within(
-        self, strata: Sequence[str], stratum_of_set: Ints, standard: Standard
+        self, strata: Sequence[str], stratum_of_set: Ints, tolerance: Tolerance
     ) -> Iterator[StratumDisparity]:
         """Gaps that point opposite ways cancel in the pooled figure, and show here."""
         shared = np.flatnonzero((self.rows > 0).sum(axis=0) > 1).tolist()
@@ -49,28 +47,28 @@ class Stratified:
                 repeats=len(shared),
             )
             one_set = own.rates.value.shape[1] == 1
-            for row in own._plain(standard) if one_set else own.pooled(standard):
+            for row in own._plain(tolerance) if one_set else own.pooled(tolerance):
                 if not np.isnan(row.value):
                     yield row.model_copy(update={"stratum": strata[k]})
 
-    def pooled(self, standard: Standard) -> list[StratumDisparity]:
+    def pooled(self, tolerance: Tolerance) -> list[StratumDisparity]:
         """Each group against the named reference, or else the best treated.
 
         A small group can come top by luck, so the one most surely well treated is tried too.
         """
         reference, surest = self._best() if self.named is None else (self.named, self.named)
-        found = self._against(reference, standard)
+        found = self._against(reference, tolerance)
         if surest != reference:
-            for group, row in self._against(surest, standard).items():
+            for group, row in self._against(surest, tolerance).items():
                 worse = (row.difference < 0) == self.higher_is_better
                 hidden = group in found and found[group].status != "fail"
                 if hidden and worse and row.status == "fail":
                     found[group] = row
         return list(found.values())
 
-    def _plain(self, standard: Standard) -> list[StratumDisparity]:
+    def _plain(self, tolerance: Tolerance) -> list[StratumDisparity]:
         labels = self.groups.labels
-        subject = Compared(
+        subject = MetricByGroup(
             self.groups.name,
             self.metric,
             None,
@@ -80,19 +78,19 @@ class Stratified:
             self.higher_is_better,
             self.repeats,
         )
-        return [StratumDisparity(**dict(row)) for row in compare(subject, standard, self.named)]
+        return [StratumDisparity(**dict(row)) for row in compare(subject, tolerance, self.named)]
 
-    def _against(self, reference: int, standard: Standard) -> dict[int, StratumDisparity]:
+    def _against(self, reference: int, tolerance: Tolerance) -> dict[int, StratumDisparity]:
         value, size = np.nan_to_num(self.rates.value), np.nan_to_num(self.rates.size)
         others = np.delete(np.arange(len(value)), reference)
         met = others[(size[others] * size[reference]).any(axis=1)]
         p, n, q, m = value[met], size[met], value[[reference]], size[[reference]]
         weight = np.nan_to_num(divide(n * m, n + m))
-        a, b = _standardised(p, n, weight), _standardised(q, m, weight)
+        a, b = standardized_rate(p, n, weight), standardized_rate(q, m, weight)
         # Two groups that never meet the reference can still have been picked from.
         rivals = max(int(size.any(axis=1).sum()) - 1, 1)
         family = self.repeats * family_size(rivals, self.named is None)
-        verdicts = judge(a, b, family, standard, _cochran_mantel_haenszel(p, n, q, m))
+        verdicts = judge(a, b, family, tolerance, cochran_mantel_haenszel(p, n, q, m))
         found = {
             group: verdict
             | {"value": own, "reference_value": other}
@@ -137,28 +135,3 @@ class Stratified:
             return int(np.lexsort((-rows, -merit))[0])
 
         return first(size @ common), first(np.sqrt(rows))
-
-
-def _cochran_mantel_haenszel(p: Floats, n: Floats, q: Floats, m: Floats) -> tuple[Floats, Floats]:
-    """P-values and Z statistics, from each group's rates and sizes and the reference's."""
-    rows = n + m
-    weight, common = (np.nan_to_num(divide(top, rows)) for top in (n * m, p * n + q * m))
-    variance = weight * common * (1 - common) * divide(rows, np.maximum(rows - 1, 1e-9))
-    excess, spread = (weight * (p - q)).sum(axis=1), np.sqrt(variance.sum(axis=1))
-    corrected = np.nan_to_num(divide(np.maximum(np.abs(excess) - 0.5, 0), spread))
-    tail = special.ndtr(-corrected)
-    # The hypergeometric third cumulant. A small group with a rare outcome has a long tail.
-    third = variance * (1 - 2 * common) * (m - n) / np.maximum(rows - 2, 1)
-    skew = np.nan_to_num(divide(third.sum(axis=1), spread**3)) * np.sign(excess)
-    if (skewed := skew > _SKEWED).any():
-        longer = stats.pearson3.sf(corrected[skewed], skew[skewed])
-        tail[skewed] = np.maximum(tail[skewed], longer)
-    return np.minimum(2 * tail, 1), np.where(spread > 0, divide(excess, spread), 0)
-
-
-def _standardised(value: Floats, size: Floats, weight: Floats) -> Rates:
-    """A group's rate under the sets' shared weights, at Kish's size, which errs on the wide side."""
-    total = weight.sum(axis=1)
-    effective = total**2 / np.nan_to_num(divide(weight**2, size)).sum(axis=1)
-    rate = np.clip((weight * value).sum(axis=1) / total, 0, 1)
-    return Rates(rate, effective, effective.astype(np.int64))

@@ -10,14 +10,14 @@ import numpy as np
 from trustmo.core.arrays import Ints
 from trustmo.core.groups import Groups
 from trustmo.fairness.counts import Cells
-from trustmo.fairness.disparities import Compared, compare
+from trustmo.fairness.disparities import MetricByGroup, compare
 from trustmo.fairness.gaps import largest_gaps
+from trustmo.fairness.judging import Tolerance
 from trustmo.fairness.pairwise import pairwise_measures
 from trustmo.fairness.series import Series
-from trustmo.fairness.standard import Standard
-from trustmo.results.criteria import ENTROPIES, Criterion, metrics_behind
-from trustmo.results.fairness import Disparity, GroupCount, GroupMeasure, Measure, Summary
-from trustmo.results.metrics import METRICS, Preference
+from trustmo.measures.criteria import ENTROPIES, Criterion, metrics_behind
+from trustmo.measures.metrics import METRICS, Preference
+from trustmo.results.groups import Disparity, GroupCount, GroupMeasure, Measure, Summary
 
 _UNKNOWN_NOTE = "group not recorded; kept out of the comparisons"
 _CELLS = {
@@ -58,13 +58,13 @@ class AttributeTables:
         return [s.metric for s in self._tested if (~np.isnan(s.sample.value)).sum() > 1]
 
     def comparisons(
-        self, standard_for: Callable[[str], Standard], reference: int | None
+        self, tolerance_for: Callable[[str], Tolerance], reference: int | None
     ) -> list[Disparity]:
         """Those of base rates are among them, though they get no verdict in the result."""
         return [
             row
             for subject in self._tested
-            for row in compare(subject, standard_for(subject.metric), reference)
+            for row in compare(subject, tolerance_for(subject.metric), reference)
         ]
 
     def summaries(
@@ -84,13 +84,13 @@ class AttributeTables:
         return found
 
     @property
-    def _tested(self) -> list[Compared]:
+    def _tested(self) -> list[MetricByGroup]:
         return [s for s in self._subjects if METRICS[s.metric].better or s.metric == "base_rate"]
 
     @cached_property
-    def _subjects(self) -> list[Compared]:
+    def _subjects(self) -> list[MetricByGroup]:
         return [
-            Compared(
+            MetricByGroup(
                 self.groups.name,
                 series.metric,
                 series.label,

@@ -5,18 +5,19 @@ from typing import Any
 from trustmo.core.arrays import Bools, Ints
 from trustmo.core.errors import InputError, parameter
 from trustmo.core.groups import Groups
-from trustmo.core.outcomes import Amounts, Decisions
 from trustmo.fairness.amounts import amount_series, better_than_median
-from trustmo.fairness.counts import Cells, Counts, tally
+from trustmo.fairness.counts import Cells, Counts
 from trustmo.fairness.entropy import entropies
 from trustmo.fairness.missing import selective_groups
 from trustmo.fairness.options import FairnessOptions
 from trustmo.fairness.performance import class_recalls
 from trustmo.fairness.scores import Scores
 from trustmo.fairness.series import Series, counted_series
-from trustmo.results.criteria import FOR_AMOUNTS, FOR_CLASSES, Criterion
-from trustmo.results.fairness import Summary
-from trustmo.results.metrics import Preference
+from trustmo.measures.criteria import FOR_AMOUNTS, FOR_CLASSES, Criterion
+from trustmo.measures.metrics import Preference
+from trustmo.models.outcomes import Amounts, Decisions
+from trustmo.results.groups import Summary
+from trustmo.stats.tallies import tally
 
 
 class Classification:

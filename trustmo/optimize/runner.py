@@ -15,10 +15,10 @@ from pymoo.core.problem import Problem
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import seeded_global_state, stream
-from trustmo.core.work import Workers
 from trustmo.optimize.algorithms.registry import ALGORITHMS, checked_algorithm
 from trustmo.optimize.indicators import hypervolume
 from trustmo.optimize.selection import diverse_subset
+from trustmo.parallel.workers import Workers
 
 
 @dataclass(frozen=True)

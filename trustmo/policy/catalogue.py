@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from trustmo.results.criteria import ENTROPIES, FOR_AMOUNTS, FOR_CLASSES, PAIRWISE
-from trustmo.results.methods import QUALITIES
-from trustmo.results.metrics import METRICS
+from trustmo.measures.criteria import ENTROPIES, FOR_AMOUNTS, FOR_CLASSES, PAIRWISE
+from trustmo.measures.metrics import METRICS
+from trustmo.measures.qualities import QUALITIES
 
 Kind = Literal["measure", "summary", "comparison", "similarity", "explanation"]
 STRATIFIED = ("conditional_selection_rate", "outcome_rate_at_equal_score")

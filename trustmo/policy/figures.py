@@ -10,16 +10,17 @@ from trustmo.core.groups import CROSS
 from trustmo.core.labels import Label
 from trustmo.core.spellings import canonical
 from trustmo.core.text import folded, number, quoted
+from trustmo.explain.methods import method_title
+from trustmo.fairness.missingness import Lack, MissingData
+from trustmo.measures.criteria import ENTROPIES, metrics_behind
+from trustmo.measures.metrics import METRICS, SCALES
 from trustmo.policy.catalogue import CATALOGUE, Entry
 from trustmo.policy.gaps import gap_size, references_turned, worded
 from trustmo.policy.rules import Rule
 from trustmo.results.audit import AuditRecord
-from trustmo.results.criteria import ENTROPIES, metrics_behind
 from trustmo.results.explanations import ExplanationResult
-from trustmo.results.fairness import Disparity, FairnessResult, Summary
-from trustmo.results.methods import method_title
-from trustmo.results.metrics import METRICS, SCALES
-from trustmo.results.missing import Lack
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.groups import Disparity, Summary
 from trustmo.results.policy import Ground
 from trustmo.results.record import Estimate, subject_of
 
@@ -90,7 +91,7 @@ def _chosen(rule: Rule, rows: Iterable[Any]) -> list[Any]:
 def _measures(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
     rows = fairness.overall_measures if rule.attribute is None else fairness.group_measures
     unknown = {(count.attribute, count.group) for count in fairness.group_counts if count.unknown}
-    data = fairness.missing_data()
+    data = MissingData(fairness)
     for row in _chosen(rule, (row for row in rows if row.metric == rule.metric)):
         attribute, group = getattr(row, "attribute", None), getattr(row, "group", None)
         if rule.group is not None or (attribute, group) not in unknown:
@@ -111,13 +112,13 @@ def _similarities(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterato
         if row.group is None:
             yield Figure(subject_of(row), row)
         else:
-            lack = fairness.missing_data().behind([], row.attribute)
+            lack = MissingData(fairness).behind([], row.attribute)
             yield Figure(subject_of(row), row, lack=lack, of_a_group=True)
 
 
 def _summaries(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
     named = {attribute.name for attribute in fairness.attributes if attribute.reference_named}
-    data, alpha = fairness.missing_data(), 1 - fairness.confidence
+    data, alpha = MissingData(fairness), 1 - fairness.confidence
     gaps, undefined = defaultdict(list), _undefined_for_some_group(fairness)
     for gap in fairness.comparisons:
         gaps[gap.attribute, gap.metric, gap.label].append(gap)
@@ -166,7 +167,7 @@ def _comparisons(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator
     }
     if rule.group is not None and rule.side == "adverse":
         rows += references_turned(rows)
-    data, preference = fairness.missing_data(), fairness.preference
+    data, preference = MissingData(fairness), fairness.preference
     for row in _chosen(rule, rows):
         higher_is_better = preference.higher_is_better(row.metric, row.label)
         towards = higher_is_better if rule.side == "adverse" else None

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from trustmo.core.text import number
+from trustmo.measures.metrics import METRICS
 from trustmo.policy.catalogue import Entry
-from trustmo.results.fairness import Disparity
-from trustmo.results.metrics import METRICS
+from trustmo.results.groups import Disparity
 from trustmo.results.record import Estimate, subject_of
 
 

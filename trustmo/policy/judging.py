@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass, replace
 
 from trustmo.core.text import p_value
+from trustmo.measures.metrics import METRICS
 from trustmo.policy.figures import Figure, Missing, figures
 from trustmo.policy.precision import chance_of_excess
 from trustmo.policy.rules import Policy, Rule
 from trustmo.results.audit import AuditRecord
 from trustmo.results.evidence import Status
-from trustmo.results.metrics import METRICS
 from trustmo.results.policy import Ground, PolicyRecord, RuleCheck
 from trustmo.results.record import Estimate
 

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from trustmo.fairness.samples import Rates
-from trustmo.fairness.standard import holm
+from trustmo.fairness.missingness import MissingData
+from trustmo.measures.metrics import METRICS
 from trustmo.policy.precision import critical_z, effective_rows
 from trustmo.results.changes import Shift
-from trustmo.results.fairness import FairnessResult, Measure
-from trustmo.results.metrics import METRICS
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.groups import Measure
+from trustmo.stats.corrections import holm
+from trustmo.stats.samples import Rates
 
 # The other measures are these turned round or combined, and testing them too would cost power.
 _TESTED = (
@@ -97,7 +99,7 @@ def _figures(fairness: FairnessResult, sizes: Mapping[tuple[str, Any], int]) -> 
 
 
 def _biased(fairness: FairnessResult, keys: Iterable[Key]) -> set[Key]:
-    data = fairness.missing_data()
+    data = MissingData(fairness)
     return {
         (metric, attribute, group, label)
         for metric, attribute, group, label in keys

@@ -7,12 +7,12 @@ from typing import Any
 
 from trustmo.core import text
 from trustmo.core.labels import Label
-from trustmo.plotting.scores import score_text
+from trustmo.explain.methods import method_title
+from trustmo.measures.metrics import METRICS
 from trustmo.report import limits
 from trustmo.results.alternatives import measure_title
 from trustmo.results.fairness import FairnessResult
-from trustmo.results.methods import method_title
-from trustmo.results.metrics import METRICS
+from trustmo.sections.explanations.plots.scores import score_text
 
 
 def short(label: object) -> str:

@@ -14,30 +14,33 @@ from matplotlib.figure import Figure
 
 from trustmo.core.errors import InputError
 from trustmo.core.text import escape_controls
-from trustmo.plotting import curves, front
-from trustmo.plotting.alternatives import alternatives_chart
-from trustmo.plotting.attributions import attribution_chart
+from trustmo.explain.methods import METHODS
+from trustmo.measures.criteria import ENTROPIES, PAIRWISE
+from trustmo.measures.metrics import METRICS, SCALES, spread_limit
+from trustmo.measures.qualities import OBJECTIVES, QUALITIES
 from trustmo.plotting.fonts import add_fallback_fonts
-from trustmo.plotting.groups import group_chart
-from trustmo.plotting.scores import score_chart
 from trustmo.plotting.svg import inline_svg
 from trustmo.policy.formats import worst_first
-from trustmo.report import evidence, limits, nyc
-from trustmo.report.breakdowns import measured, sections
-from trustmo.report.choosing import against, faithfulness_by_group
-from trustmo.report.example import lined_up, shown_front
+from trustmo.report import limits
 from trustmo.report.filters import FILTERS
-from trustmo.report.look import TEXTS, Look
+from trustmo.report.options import TEXTS, ReportOptions
 from trustmo.results.audit import AuditRecord
 from trustmo.results.changes import ChangesRecord
-from trustmo.results.criteria import ENTROPIES, PAIRWISE
-from trustmo.results.methods import METHODS, OBJECTIVES, QUALITIES
-from trustmo.results.metrics import METRICS, SCALES, spread_limit
+from trustmo.sections.alternatives.plots import alternatives_chart
+from trustmo.sections.explanations.choosing import against, faithfulness_by_group
+from trustmo.sections.explanations.example import lined_up, shown_front
+from trustmo.sections.explanations.plots import front
+from trustmo.sections.explanations.plots.attributions import attribution_chart
+from trustmo.sections.explanations.plots.scores import score_chart
+from trustmo.sections.fairness import evidence, nyc
+from trustmo.sections.fairness.breakdowns import measured, sections
+from trustmo.sections.fairness.plots import curves
+from trustmo.sections.fairness.plots.groups import group_chart
 
 _CHAPTER = re.compile(r'<\w+ id="([\w-]+)" (?:class="chapter">\s*<h2>([^<]*)|data-title="([^"]*))')
 
 
-def render(record: AuditRecord, look: Look) -> str:
+def render(record: AuditRecord, look: ReportOptions) -> str:
     """The same record always gives the same page."""
     numbers = count(1)
 
@@ -58,7 +61,7 @@ def charts(record: AuditRecord) -> dict[str, Figure]:
         found[f"{name} ({len(found) + 1})" if name in found else name] = figure
         return ""
 
-    _filled(record, Look(), keep)
+    _filled(record, ReportOptions(), keep)
     add_fallback_fonts(found.values())
     return found
 
@@ -72,7 +75,7 @@ def _plain(text: str) -> str:
     return unescape(str(text)) if isinstance(text, Markup) else text
 
 
-def _filled(record: AuditRecord, look: Look, chart: Callable[..., str]) -> str:
+def _filled(record: AuditRecord, look: ReportOptions, chart: Callable[..., str]) -> str:
     parts = dict(record) | {
         "about": record.provenance,
         "text": look.text,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from trustmo.results.criteria import FOR_CLASSES, PAIRWISE
+from trustmo.measures.criteria import FOR_CLASSES, PAIRWISE
 from trustmo.results.record import Estimate, Number, Record, as_frame
 
 # One value for each of a result's `measures`.

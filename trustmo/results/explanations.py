@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import defined_mean
+from trustmo.measures.qualities import OBJECTIVES, QUALITIES
 from trustmo.results.choosing import Agreement, Cost, GroupScore, PairedTest, Recommendation
-from trustmo.results.methods import OBJECTIVES, QUALITIES
 from trustmo.results.record import NAN, Estimate, Number, Record, as_frame
 
 # Faithfulness, sensitivity and complexity.

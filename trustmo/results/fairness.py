@@ -1,147 +1,40 @@
 """The fairness part of an audit."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from trustmo.core.labels import Label
-from trustmo.results.criteria import FOR_AMOUNTS, FOR_CLASSES, FOR_INDIVIDUALS, Criterion
+from trustmo.measures.criteria import FOR_AMOUNTS, FOR_CLASSES, FOR_INDIVIDUALS, Criterion
+from trustmo.measures.metrics import METRICS, Direction, Preference
 from trustmo.results.evidence import (
     CalibrationBin,
     Check,
     ClassRecall,
     ColumnRole,
     Similarity,
-    Status,
     Subgroup,
 )
+from trustmo.results.groups import (
+    Attribute,
+    Disparity,
+    GroupCount,
+    GroupMeasure,
+    Measure,
+    StratumDisparity,
+    Summary,
+    ThresholdGap,
+)
 from trustmo.results.impact import Impact, impacts
-from trustmo.results.metrics import METRICS, Direction, Preference
-from trustmo.results.missing import MAX_MISSING, NEGLIGIBLE, Cause, MissingData, MissingOutcomes
-from trustmo.results.record import NAN, Estimate, Number, Record, as_frame
+from trustmo.results.missing import MAX_MISSING, NEGLIGIBLE, MissingOutcomes
+from trustmo.results.record import Estimate, Record, as_frame
 from trustmo.results.verdicts import Verdict, verdicts
 
 Correction = Literal["audit", "attribute"]
 
 _ESTIMATE = list(Estimate.model_fields)
-
-
-class Measure(Estimate):
-    """A metric's value. `n` counts the rows behind it, which for a rate is its denominator.
-
-    `label` names the class that it refers to, where there are more than two.
-    """
-
-    metric: str
-    label: Label | None = None
-    n: int = 0
-
-
-class GroupMeasure(Measure):
-    attribute: str
-    group: Label
-
-
-class Summary(Estimate):
-    """One figure for all the groups of an attribute.
-
-    `p_value` is the smallest adjusted p of any pair of groups on the rates behind it.
-    """
-
-    attribute: str
-    metric: str
-    label: Label | None = None
-    p_value: Number = NAN
-
-
-class Disparity(Record):
-    """A group against its reference: group minus reference, and group over reference.
-
-    `p_value` is adjusted as the audit's `correction` says; `p_unadjusted` and `z` are those of this
-    pair alone. Accuracy and AUC are judged on `judged_ratio`, and amounts also on
-    `standardized_difference`. `cause` says which missing data stands in the way of a verdict.
-    `n` and `reference_n` count the rows behind the two values.
-    """
-
-    attribute: str
-    group: Label
-    reference: Label | None
-    metric: str
-    label: Label | None = None
-    value: Number = NAN
-    reference_value: Number = NAN
-    difference: Number = NAN
-    difference_low: Number = NAN
-    difference_high: Number = NAN
-    ratio: Number = NAN
-    ratio_low: Number = NAN
-    ratio_high: Number = NAN
-    p_value: Number = NAN
-    status: Status = "undefined"
-    rows_needed: Number = NAN
-    note: str = ""
-    p_unadjusted: Number = NAN
-    z: Number = NAN
-    judged_ratio: Number = NAN
-    judged_ratio_low: Number = NAN
-    judged_ratio_high: Number = NAN
-    standardized_difference: Number = NAN
-    cause: Cause | None = None
-    n: int | None = None
-    reference_n: int | None = None
-
-    @property
-    def judged(self) -> Estimate:
-        """The ratio that is held to the limit."""
-        if math.isnan(self.judged_ratio):
-            return Estimate(value=self.ratio, low=self.ratio_low, high=self.ratio_high)
-        return Estimate(
-            value=self.judged_ratio, low=self.judged_ratio_low, high=self.judged_ratio_high
-        )
-
-
-class StratumDisparity(Disparity):
-    """A comparison among people who are alike. With no `stratum`, it is pooled over all.
-
-    It is `unmatched` where many of either group have no one alike in the other.
-    """
-
-    stratum: str | None = None
-    unmatched: bool = False
-
-
-class ThresholdGap(Summary):
-    """A gap at another threshold, at which `selection_rate` of all rows would be selected."""
-
-    threshold: Number
-    selection_rate: Number
-
-
-class GroupCount(Record):
-    """A group's rows and, where there is a positive class, its unweighted confusion matrix."""
-
-    attribute: str
-    group: Label
-    n: int
-    unknown: bool = False
-    true_positives: int | None = None
-    false_positives: int | None = None
-    false_negatives: int | None = None
-    true_negatives: int | None = None
-
-
-class Attribute(Record):
-    """`unknown_spellings` counts the rows under each value that was read as "not known"."""
-
-    name: str
-    parts: tuple[str, ...]
-    reference_named: bool = False
-    note: str = ""
-    unknown_share: float = 0.0
-    unknown_spellings: dict[str, int] = Field(default_factory=dict)
 
 
 class FairnessResult(Record):
@@ -212,20 +105,23 @@ class FairnessResult(Record):
         everyone = [row for row in self.missing_outcomes if row.attribute is None]
         return any(row.selective and row.share() > NEGLIGIBLE for row in everyone)
 
-    def missing_data(self) -> MissingData:
-        """What each figure had to do without."""
-        return MissingData(
-            {attribute.name: attribute.unknown_share for attribute in self.attributes},
-            self.missing_outcomes,
-            [attribute.name for attribute in self.attributes if len(attribute.parts) == 1],
-            self.classes,
-            self.pos_label,
-        )
-
     def verdicts(self) -> list[Verdict]:
         """The worst verdict of any group, for each attribute and criterion."""
         rows = [*self.comparisons, *self.stratified]
         return verdicts(self.attributes, self.criteria, rows, self.checks, self.n_labelled > 0)
+
+    def impacts(self, omit_small: bool = False) -> list[Impact]:
+        """The rows of `impact_ratios`. With `omit_small`, groups under 2% get no ratio."""
+        unknown = {(count.attribute, count.group) for count in self.group_counts if count.unknown}
+        rates = [
+            row
+            for row in self.group_measures
+            if row.metric in ("selection_rate", "scoring_rate")
+            and (row.attribute, row.group) not in unknown
+            # The highest rate of a class that people do not want is no standard.
+            and (self.favorable_label is None or row.label in (None, self.favorable_label))
+        ]
+        return list(impacts(rates, self.n_rows, omit_small))
 
     @property
     def by_group(self) -> pd.DataFrame:
@@ -258,7 +154,7 @@ class FairnessResult(Record):
     @property
     def impact_ratios(self) -> pd.DataFrame:
         """Each group's selection or scoring rate over the highest, with no test or verdict."""
-        return self._frame(impacts(self), list(Impact.model_fields))
+        return self._frame(self.impacts(), list(Impact.model_fields))
 
     @property
     def definitions(self) -> pd.DataFrame:

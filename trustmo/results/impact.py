@@ -2,14 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
 
 from trustmo.core.labels import Label
+from trustmo.results.groups import GroupMeasure
 from trustmo.results.record import NAN, Number, Record
-
-if TYPE_CHECKING:
-    from trustmo.results.fairness import FairnessResult, GroupMeasure
 
 SMALL_SHARE = 0.02
 
@@ -27,22 +24,15 @@ class Impact(Record):
     small: bool
 
 
-def impacts(fairness: "FairnessResult", omit_small: bool = False) -> Iterator[Impact]:
-    unknown = {(count.attribute, count.group) for count in fairness.group_counts if count.unknown}
+def impacts(rates: Iterable[GroupMeasure], n_rows: int, omit_small: bool) -> Iterator[Impact]:
     tables = defaultdict(list)
-    for row in fairness.group_measures:
-        if (
-            row.metric in ("selection_rate", "scoring_rate")
-            and (row.attribute, row.group) not in unknown
-            # The highest rate of a class that people do not want is no standard.
-            and (fairness.favorable_label is None or row.label in (None, fairness.favorable_label))
-        ):
-            tables[row.attribute, row.metric, row.label].append(row)
+    for row in rates:
+        tables[row.attribute, row.metric, row.label].append(row)
     for rows in tables.values():
-        yield from _table(rows, SMALL_SHARE * fairness.n_rows, omit_small)
+        yield from _table(rows, SMALL_SHARE * n_rows, omit_small)
 
 
-def _table(rows: Sequence["GroupMeasure"], fewest: float, omit_small: bool) -> Iterator[Impact]:
+def _table(rows: Sequence[GroupMeasure], fewest: float, omit_small: bool) -> Iterator[Impact]:
     counted = [row.defined and not (omit_small and row.n < fewest) for row in rows]
     highest = max(
         (row.value for row, used in zip(rows, counted, strict=True) if used), default=math.nan

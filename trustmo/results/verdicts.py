@@ -4,14 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from trustmo.results.criteria import CAUSAL, PROBABILITIES, SIMILARITY, Criterion
+from trustmo.measures.criteria import CAUSAL, PROBABILITIES, SIMILARITY, Criterion
+from trustmo.measures.metrics import METRICS
 from trustmo.results.evidence import Check
-from trustmo.results.metrics import METRICS
-
-if TYPE_CHECKING:
-    from trustmo.results.fairness import Attribute, Disparity
+from trustmo.results.groups import Attribute, Disparity
 
 NOT_RUN = "not run"
 
@@ -32,11 +29,11 @@ class Verdict:
     criterion: Criterion
     status: str
     note: str = ""
-    worst: "Disparity | None" = None
+    worst: Disparity | None = None
     others: int = 0
 
 
-def rank(comparison: "Disparity") -> tuple[int, float]:
+def rank(comparison: Disparity) -> tuple[int, float]:
     """Sorts worst first: by status, then by how far the ratio surely is from 1."""
     judged = comparison.judged
     ratio, low, high = judged.value, judged.low, judged.high
@@ -47,9 +44,9 @@ def rank(comparison: "Disparity") -> tuple[int, float]:
 
 
 def verdicts(
-    attributes: Sequence["Attribute"],
+    attributes: Sequence[Attribute],
     criteria: Sequence[Criterion],
-    comparisons: Sequence["Disparity"],
+    comparisons: Sequence[Disparity],
     checks: Sequence[Check],
     labelled: bool,
 ) -> list[Verdict]:
@@ -79,7 +76,7 @@ def verdicts(
     return found
 
 
-def _needs(attribute: "Attribute", criterion: Criterion) -> str:
+def _needs(attribute: Attribute, criterion: Criterion) -> str:
     singly = not criterion.metrics or criterion.name in ("conditional_parity", "calibration")
     if singly and len(attribute.parts) > 1:
         return "run for single attributes only"

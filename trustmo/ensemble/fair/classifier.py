@@ -13,11 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
-from trustmo.core.feeding import table_for
 from trustmo.core.rows import is_frame
 from trustmo.core.seeds import stream
 from trustmo.core.validation import check_choice, check_count, check_fraction, check_positive
-from trustmo.core.work import Workers
 from trustmo.ensemble.base import TableClassifier, rows_of, two_columns
 from trustmo.ensemble.breeding import GaussianMutation, WeightCrossover, bred_search, budget_of
 from trustmo.ensemble.encoding import Encoder
@@ -32,8 +30,10 @@ from trustmo.ensemble.fair.scoring import Scorer, fitted_caller, unseen_logits
 from trustmo.ensemble.networks import Networks
 from trustmo.ensemble.splitting import dealt, typicality
 from trustmo.ensemble.strategies import STRATEGIES
+from trustmo.models.feeding import table_for
 from trustmo.optimize.algorithms.registry import checked_algorithm
 from trustmo.optimize.runner import Budget, evolve
+from trustmo.parallel.workers import Workers
 
 # Rows go in turn to training (0), survival (1) and selection (2). A correction is quick to
 # learn, so there more rows go to selection, on whose precision a limit depends.

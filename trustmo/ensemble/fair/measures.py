@@ -9,8 +9,8 @@ import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, defined_mean, divide
 from trustmo.ensemble.fair.panel import Panel
-from trustmo.results.criteria import FOR_CLASSES, PAIRWISE, PairwiseMeasure
-from trustmo.results.metrics import METRICS
+from trustmo.measures.criteria import FOR_CLASSES, PAIRWISE, PairwiseMeasure
+from trustmo.measures.metrics import METRICS
 
 # The rates whose largest gap each criterion asks to be small, as in an audit's summary.
 LARGEST_GAPS = {

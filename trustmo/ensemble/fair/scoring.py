@@ -12,17 +12,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import get_tags
 
-from trustmo.core.adapters.xgboost_model import margin_function
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError, ModelError, described
-from trustmo.core.feeding import caller_for
-from trustmo.core.inputs import fitted_names, fitted_width, match_columns
-from trustmo.core.model import Caller
 from trustmo.core.seeds import child_seed
 from trustmo.core.text import quoted
-from trustmo.core.work import Workers
 from trustmo.ensemble.base import seeded_clone
 from trustmo.ensemble.encoding import Encoder
+from trustmo.models.adapters.xgboost_model import margin_function
+from trustmo.models.feeding import caller_for
+from trustmo.models.inputs import fitted_names, fitted_width, match_columns
+from trustmo.models.model import Caller
+from trustmo.parallel.workers import Workers
 
 _NAMED = (
     "\nColumns that sensitive_features names are not passed to it. To keep one, give its values."

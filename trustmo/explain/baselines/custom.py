@@ -12,8 +12,8 @@ from trustmo.core.labels import Label
 from trustmo.core.rows import is_frame
 from trustmo.core.seeds import seeded_global_state
 from trustmo.core.text import quoted
+from trustmo.explain.context import ExplanationContext
 from trustmo.explain.quality import unit
-from trustmo.explain.setting import Setting
 
 _SAMPLE_ROWS = 10
 # By how much, in mean cosine, one class must fit better than each row's own, and than nothing.
@@ -26,9 +26,11 @@ class CustomExplainer:
     `fixed_class` is the class that the function explains whichever is asked for, if it has one.
     """
 
-    def __init__(self, name: str, function: Callable[..., Any], setting: Setting) -> None:
+    def __init__(
+        self, name: str, function: Callable[..., Any], context: ExplanationContext
+    ) -> None:
         self.name, self.function = name, function
-        self.model, self.background = setting.model, setting.background
+        self.model, self.background = context.model, context.background
         self.fixed_class: int | None = None
 
     def __call__(self, rows: pd.DataFrame, target: int, seed: int) -> Floats:
@@ -47,20 +49,20 @@ class CustomExplainer:
     def fixed_label(self) -> Label | None:
         return None if self.fixed_class is None else (self.model.classes or ())[self.fixed_class]
 
-    def try_out(self, setting: Setting) -> None:
+    def try_out(self, context: ExplanationContext) -> None:
         """Raise its errors early, and find `fixed_class` where the user named no target."""
-        target = int(setting.targets(setting.classes)[0])
-        _, follows_target = self._run(setting.data.head(2), target, setting.seed)
-        if not follows_target and setting.target is None and setting.model.classes is not None:
-            self.fixed_class = self._best_fitting_class(setting)
+        target = int(context.targets(context.classes)[0])
+        _, follows_target = self._run(context.data.head(2), target, context.seed)
+        if not follows_target and context.target is None and context.model.classes is not None:
+            self.fixed_class = self._best_fitting_class(context)
 
-    def _best_fitting_class(self, setting: Setting) -> int | None:
+    def _best_fitting_class(self, context: ExplanationContext) -> int | None:
         """Sets its attributions beside each class's least-squares ones, on rows of every class."""
-        sample = setting.across_classes()[:_SAMPLE_ROWS]
-        rows, predicted = setting.data.iloc[sample], setting.classes[sample]
-        n_classes = len(setting.model.classes or ())
-        values, _ = self._run(rows, int(predicted[0]), setting.seed)
-        fitted = setting.least_squares(
+        sample = context.across_classes()[:_SAMPLE_ROWS]
+        rows, predicted = context.data.iloc[sample], context.classes[sample]
+        n_classes = len(context.model.classes or ())
+        values, _ = self._run(rows, int(predicted[0]), context.seed)
+        fitted = context.least_squares(
             rows.iloc[np.repeat(np.arange(len(rows)), n_classes)],
             np.tile(np.arange(n_classes), len(rows)),
         ).reshape(len(rows), n_classes, -1)

@@ -4,19 +4,20 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
-from trustmo.core.coding import Codebook, Memory
+from trustmo.core.codebook import Codebook
 from trustmo.core.seeds import preserved_global_state, seeded_global_state
-from trustmo.explain.setting import Setting
+from trustmo.explain.context import ExplanationContext
+from trustmo.models.cache import PredictionCache
 
 
 class KernelShap:
-    def __init__(self, setting: Setting) -> None:
-        self.model, self.background = setting.model, setting.background
+    def __init__(self, context: ExplanationContext) -> None:
+        self.model, self.background = context.model, context.background
 
     def __call__(self, rows: pd.DataFrame, target: int, seed: int) -> Floats:
         # Codes, because shap takes only numbers, and treats values that are merely close as equal.
         book, (background, codes) = Codebook.of(self.background, rows)
-        outputs = Memory(book, self.model)
+        outputs = PredictionCache(book, self.model)
         # In one call, or shap would make one for each row.
         outputs(np.vstack([background, codes]))
         with preserved_global_state():

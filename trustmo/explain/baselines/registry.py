@@ -17,9 +17,9 @@ from trustmo.core.validation import unknown_name
 from trustmo.explain.baselines.custom import CustomExplainer
 from trustmo.explain.baselines.kernel_shap import KernelShap
 from trustmo.explain.baselines.tabular_lime import TabularLime
+from trustmo.explain.context import ExplanationContext
 from trustmo.explain.gradients import Gradients, NotApplicable, differentiate
-from trustmo.explain.setting import Setting
-from trustmo.results.methods import METHODS
+from trustmo.explain.methods import METHODS
 
 # From rows, the explained column of the model's outputs and a seed, to rows × features.
 Explain = Callable[[pd.DataFrame, int, int], Floats]
@@ -74,9 +74,11 @@ def requested(explainers: Any) -> dict[str, Callable[..., Any] | None] | None:
     return chosen
 
 
-def line_up(chosen: Mapping[str, Callable[..., Any] | None] | None, setting: Setting) -> Lineup:
+def line_up(
+    chosen: Mapping[str, Callable[..., Any] | None] | None, context: ExplanationContext
+) -> Lineup:
     wanted = dict.fromkeys(METHODS) if chosen is None else {**chosen, "random": None}
-    makers: dict[str, Callable[[Setting], Explain]] = {
+    makers: dict[str, Callable[[ExplanationContext], Explain]] = {
         "shap": KernelShap,
         "lime": TabularLime,
         "random": lambda _: _noise,
@@ -85,16 +87,16 @@ def line_up(chosen: Mapping[str, Callable[..., Any] | None] | None, setting: Set
     inapplicable = {}
     if by_gradient := [name for name in wanted if name in _GRADIENT_METHODS]:
         try:
-            gradients = differentiate(setting.model, setting.data)
+            gradients = differentiate(context.model, context.data)
             for name in by_gradient:
-                baselines[name] = partial(_by_gradient, name, gradients, setting.background)
+                baselines[name] = partial(_by_gradient, name, gradients, context.background)
         except NotApplicable as reason:
             inapplicable = dict.fromkeys(by_gradient, str(reason))
     for name, function in wanted.items():
         if function is not None:
-            baselines[name] = CustomExplainer(name, function, setting)
+            baselines[name] = CustomExplainer(name, function, context)
         elif name in makers:
-            baselines[name] = makers[name](setting)
+            baselines[name] = makers[name](context)
     # A method that was asked for keeps its row in the scores, to say why it has none.
     names = tuple(name for name in wanted if chosen is not None or name not in inapplicable)
     return Lineup(

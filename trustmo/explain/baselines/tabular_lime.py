@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.coding import Codebook, Memory, as_quantities
+from trustmo.core.codebook import Codebook, as_quantities
 from trustmo.core.seeds import seeded_global_state, stream
-from trustmo.explain.setting import Setting
+from trustmo.explain.context import ExplanationContext
+from trustmo.models.cache import PredictionCache
 
 
 class TabularLime:
@@ -17,12 +18,12 @@ class TabularLime:
     Samples come from the background and the row: with the whole data, LIME scores far worse.
     """
 
-    def __init__(self, setting: Setting) -> None:
-        self.model, self.background = setting.model, setting.background
+    def __init__(self, context: ExplanationContext) -> None:
+        self.model, self.background = context.model, context.background
 
     def __call__(self, rows: pd.DataFrame, target: int, seed: int) -> Floats:
         book, (background, own) = Codebook.of(self.background, rows)
-        outputs = Memory(book, self.model)
+        outputs = PredictionCache(book, self.model)
         amounts = [as_quantities(levels) for levels in book.levels]
         return np.array(
             [
@@ -32,7 +33,12 @@ class TabularLime:
         )
 
     def _explain(
-        self, outputs: Memory, amounts: list[Floats | None], pool: Ints, target: int, seed: int
+        self,
+        outputs: PredictionCache,
+        amounts: list[Floats | None],
+        pool: Ints,
+        target: int,
+        seed: int,
     ) -> Floats:
         """The first row of `pool` is the one to explain."""
         n_features = pool.shape[1]

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trustmo.core.adapters import TorchModel
 from trustmo.core.arrays import Floats
-from trustmo.core.model import OutputKind
 from trustmo.explain.gradients.errors import NotApplicable
 from trustmo.explain.gradients.heads import Affine
 from trustmo.explain.gradients.links import Link, module_links
+from trustmo.models.adapters import TorchModel
+from trustmo.models.model import OutputKind
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trustmo.core.adapters import TorchModel
-from trustmo.core.adapters.scikit_learn import flatten
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
-from trustmo.core.model import Model
 from trustmo.explain.gradients.autograd import possible_modules
 from trustmo.explain.gradients.columns import Columns
 from trustmo.explain.gradients.encoding import Encoder
@@ -20,6 +17,9 @@ from trustmo.explain.gradients.folding import as_affine
 from trustmo.explain.gradients.heads import Affine, Head
 from trustmo.explain.gradients.methods import Gradients
 from trustmo.explain.gradients.ownership import Entangled, probe_owners, survey
+from trustmo.models.adapters import TorchModel
+from trustmo.models.adapters.scikit_learn import flatten
+from trustmo.models.model import Model
 
 _CHECK_ROWS = 500
 

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from trustmo.core.arrays import Floats
-from trustmo.core.model import Caller
 from trustmo.explain.gradients.errors import NotApplicable
+from trustmo.models.model import Caller
 
 _BATCH_CELLS = 500_000
 

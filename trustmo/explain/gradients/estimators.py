@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from trustmo.core.adapters import BoosterAdapter
-from trustmo.core.adapters.xgboost_model import XgboostBooster
-from trustmo.core.model import OutputKind
 from trustmo.explain.gradients.encoding import dense
 from trustmo.explain.gradients.errors import NotApplicable
 from trustmo.explain.gradients.heads import ACTIVATIONS, Affine, Network
 from trustmo.explain.gradients.links import possible_links
+from trustmo.models.adapters import BoosterAdapter
+from trustmo.models.adapters.xgboost_model import XgboostBooster
+from trustmo.models.model import OutputKind
 
 _TREE_PACKAGES = {"catboost", "lightgbm", "xgboost"}
 _SUPPORTED = "gradients need a linear model, a scikit-learn network or a PyTorch module"

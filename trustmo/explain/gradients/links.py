@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, log_expit, softmax
 
 from trustmo.core.arrays import Floats
-from trustmo.core.model import OutputKind
+from trustmo.models.model import OutputKind
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints, defined_mean
 from trustmo.core.errors import InputError
-from trustmo.core.work import Workers
 from trustmo.explain.cases import HELD_OUT, SEARCHED, Cases
 from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.quality import MINIMISED, Probes
+from trustmo.measures.qualities import OBJECTIVES
 from trustmo.optimize.runner import Budget, Search, evolve
-from trustmo.results.methods import OBJECTIVES
+from trustmo.parallel.workers import Workers
 
 _NUMBERS_AT_ONCE = 200_000
 

@@ -16,23 +16,24 @@ from trustmo.core.hashing import data_hash
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.text import quoted
 from trustmo.core.validation import check_choice, check_jobs, check_seconds
-from trustmo.core.work import Workers, one_thread, workers
-from trustmo.core.wrapping import Task, table_for, wrap_model
 from trustmo.explain.attributions import Attributions
 from trustmo.explain.cases import Cases
+from trustmo.explain.context import ExplanationContext
 from trustmo.explain.least_squares import in_output_units
+from trustmo.explain.methods import ENCODINGS
 from trustmo.explain.mofae import front as fronts
 from trustmo.explain.mofae.engine import Engine
 from trustmo.explain.mofae.fingerprints import fingerprints, same_model
 from trustmo.explain.mofae.recipes import shaped
 from trustmo.explain.mofae.saved import RecipeBook, recipes_of
 from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes, search_row
-from trustmo.explain.setting import Setting
 from trustmo.io.atomic import FilePath, write_text
 from trustmo.io.documents import read_json
+from trustmo.measures.qualities import OBJECTIVES
+from trustmo.models.wrapping import Task, table_for, wrap_model
 from trustmo.optimize.algorithms.registry import checked_algorithm
 from trustmo.optimize.front import Choice
-from trustmo.results.methods import ENCODINGS, OBJECTIVES
+from trustmo.parallel.workers import Workers, one_thread, workers
 
 _ROWS_A_STEP = 100
 _ANOTHER_MODEL = (
@@ -114,7 +115,7 @@ class MOFAE:
         with preserved_global_state():
             wrapped = wrap_model(model, X_train, task=task)
             table = table_for(model, X_train, "X_train")
-            self._setting = Setting.of(
+            self._setting = ExplanationContext.of(
                 wrapped, table, background, target, resolve_seed(random_state)
             )
         self._engine = Engine(wrapped.columns, _checked_objectives(objectives), algorithm, encoding)
@@ -129,10 +130,10 @@ class MOFAE:
             return self._front(rows, pool)
 
     def _front(self, row: pd.DataFrame, pool: Workers) -> fronts.AttributionFront:
-        setting = self._setting
-        case = Cases.of(setting, row)
+        context = self._setting
+        case = Cases.of(context, row)
         found = search_row(
-            self._engine, case, case.least_squares(setting), setting.seed, workers=pool
+            self._engine, case, case.least_squares(context), context.seed, workers=pool
         )
         kept = fronts.unbeaten(found.solutions)
         objectives = fronts.objective_table(found.solutions.held_out[kept], self._engine.names)
@@ -140,7 +141,7 @@ class MOFAE:
             pd.DataFrame(found.attributions[kept], objectives.index, row.columns),
             objectives,
             found.solutions.hypervolumes,
-            setting.describe(int(case.targets[0])),
+            context.describe(int(case.targets[0])),
             fronts.why_undefined(objectives),
         )
 
@@ -149,19 +150,19 @@ class MOFAE:
 
         That is the simplest recipe that keeps 99% of the best faithfulness.
         """
-        setting = self._setting
-        rows = setting.sample(setting.data if X is None else setting.rows(X), FIT_ROWS)
+        context = self._setting
+        rows = context.sample(context.data if X is None else context.rows(X), FIT_ROWS)
         with preserved_global_state(), self._workers() as pool:
-            search = search_recipes(self._engine, setting, rows, pool)
-            prints = fingerprints(setting)
-        classes = setting.model.classes
+            search = search_recipes(self._engine, context, rows, pool)
+            prints = fingerprints(context)
+        classes = context.model.classes
         self._book = RecipeBook(
-            features=tuple(map(str, setting.model.columns)),
+            features=tuple(map(str, context.model.columns)),
             classes=classes,
-            target=None if classes is None or setting.target is None else classes[setting.target],
-            seed=setting.seed,
-            n_background=len(setting.background),
-            background_hash=data_hash([setting.background]),
+            target=None if classes is None or context.target is None else classes[context.target],
+            seed=context.seed,
+            n_background=len(context.background),
+            background_hash=data_hash([context.background]),
             objectives=tuple(self._engine.names),
             recipes=tuple(recipes_of(search)),
             selected=search.default,
@@ -195,15 +196,15 @@ class MOFAE:
     def explain(self, X: Any) -> Attributions:
         """Apply the recipe to each row. A row's result does not depend on the other rows."""
         book = self._fitted()
-        setting, model = self._setting, self._setting.model
-        rows = setting.rows(X)
+        context, model = self._setting, self._setting.model
+        rows = context.rows(X)
         with preserved_global_state(), self._workers() as pool:
-            outputs, base = model.outputs(rows), model.outputs(setting.background).mean(axis=0)
-            targets = setting.targets(model.decisions(rows, outputs))
+            outputs, base = model.outputs(rows), model.outputs(context.background).mean(axis=0)
+            targets = context.targets(model.decisions(rows, outputs))
             # For shap's plots, which need one class for all rows.
-            common = setting.targets(np.full(len(rows), outputs.shape[1] - 1))
+            common = context.targets(np.full(len(rows), outputs.shape[1] - 1))
             parts = [slice(i, i + _ROWS_A_STEP) for i in range(0, len(rows), _ROWS_A_STEP)]
-            apply = partial(_applied, setting.without_data(), book.recipes[book.selected].genes)
+            apply = partial(_applied, context.without_data(), book.recipes[book.selected].genes)
             steps = [partial(apply, rows.iloc[p], targets[p], common[p]) for p in parts]
             own, for_common = np.concatenate(pool.run("Explaining", steps), axis=1)
 
@@ -251,18 +252,18 @@ class MOFAE:
             n_jobs=n_jobs,
             progress=progress,
         )
-        setting = loaded._setting
-        if (features := tuple(map(str, setting.model.columns))) != book.features:
+        context = loaded._setting
+        if (features := tuple(map(str, context.model.columns))) != book.features:
             raise InputError(
                 f"The recipes are for the columns {quoted(book.features, 30)}, in that order, "
                 f"but the model takes {quoted(features, 30)}."
             )
-        if setting.model.classes != book.classes:
+        if context.model.classes != book.classes:
             raise InputError(
                 f"The recipes are for a model of the classes {quoted(book.classes or ['none'])}, "
-                f"but this one has {quoted(setting.model.classes or ['none'])}."
+                f"but this one has {quoted(context.model.classes or ['none'])}."
             )
-        used = data_hash([setting.background])
+        used = data_hash([context.background])
         if background is None and used != book.background_hash:
             raise InputError(
                 "X_train does not give the background that the recipes were fitted with, so the "
@@ -270,11 +271,11 @@ class MOFAE:
             )
         if book.fingerprints:
             with preserved_global_state():
-                same = same_model(book.fingerprints, fingerprints(setting))
+                same = same_model(book.fingerprints, fingerprints(context))
             if not same:
                 warnings.warn(_UNCHECKED if same is None else _ANOTHER_MODEL, stacklevel=2)
         loaded._book = book.model_copy(
-            update={"version": 2, "background_hash": used, "n_background": len(setting.background)}
+            update={"version": 2, "background_hash": used, "n_background": len(context.background)}
         )
         return loaded
 
@@ -289,18 +290,18 @@ class MOFAE:
 
 
 def _applied(
-    setting: Setting, genes: Floats, rows: pd.DataFrame, targets: Ints, others: Ints
+    context: ExplanationContext, genes: Floats, rows: pd.DataFrame, targets: Ints, others: Ints
 ) -> Floats:
     """The attributions for both sets of classes, as `[set, row, feature]`."""
     differ = targets != others
-    if len(setting.model.classes or ()) > 2 and differ.any():
+    if len(context.model.classes or ()) > 2 and differ.any():
         # A row's two copies lie side by side, so the model is asked once for both.
         twice = rows.iloc[np.repeat(np.arange(len(rows)), 2)]
-        both = setting.least_squares(twice, np.column_stack([targets, others]).ravel())
+        both = context.least_squares(twice, np.column_stack([targets, others]).ravel())
         fitted = np.array([both[0::2], both[1::2]])
     else:
         # What speaks for one of two classes speaks against the other.
-        own = setting.least_squares(rows, targets)
+        own = context.least_squares(rows, targets)
         fitted = np.array([own, np.where(differ[:, None], -own, own)])
     return np.array([in_output_units(shaped(part, genes), part) for part in fitted])
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from trustmo.core.hashing import data_hash
-from trustmo.explain.setting import Setting
+from trustmo.explain.context import ExplanationContext
 
 Fingerprint = tuple[float, ...]
 
@@ -14,15 +14,15 @@ _ROWS, _WAVES = 200, 4
 _TOLERANCE = 1e-5
 
 
-def fingerprints(setting: Setting) -> dict[str, Fingerprint]:
+def fingerprints(context: ExplanationContext) -> dict[str, Fingerprint]:
     """The outputs on the background and on some of the data, under the hash of those rows.
 
     Outputs, since a model's own bytes change with pickling and a function has none. They are
     kept as their size and a few weighted means, so that the file holds nobody's score.
     """
     found = {}
-    for rows in (setting.background, setting.sample(setting.data, _ROWS)):
-        outputs = setting.model.outputs(rows).ravel()
+    for rows in (context.background, context.sample(context.data, _ROWS)):
+        outputs = context.model.outputs(rows).ravel()
         weights = np.cos(np.outer(np.arange(_WAVES), np.arange(len(outputs))))
         means = weights @ outputs / len(outputs)
         found[data_hash([rows])] = (float(np.abs(outputs).mean()), *means.tolist())

@@ -9,7 +9,7 @@ from pydantic import Field, FiniteFloat, model_validator
 from trustmo.core.arrays import Floats
 from trustmo.core.labels import Label
 from trustmo.explain.mofae.searches import RecipeSearch
-from trustmo.results.methods import OBJECTIVES
+from trustmo.measures.qualities import OBJECTIVES
 from trustmo.results.record import Number, Record
 
 

@@ -9,16 +9,16 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats
 from trustmo.core.seeds import child_seed
-from trustmo.core.work import Workers, one_thread
 from trustmo.explain.cases import Cases
+from trustmo.explain.context import ExplanationContext
 from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.mofae.engine import Engine, Solutions
 from trustmo.explain.mofae.gains import Gains
 from trustmo.explain.mofae.recipes import Recipes, default_recipe
 from trustmo.explain.mofae.vectors import Vectors
-from trustmo.explain.setting import Setting
 from trustmo.optimize.runner import Budget
 from trustmo.optimize.selection import diverse_subset
+from trustmo.parallel.workers import Workers, one_thread
 
 FIT_ROWS = 100
 
@@ -63,20 +63,20 @@ class RecipeSearch:
 
 
 def search_recipes(
-    engine: Engine, setting: Setting, rows: pd.DataFrame, workers: Workers
+    engine: Engine, context: ExplanationContext, rows: pd.DataFrame, workers: Workers
 ) -> RecipeSearch:
     """Under a time limit, the recipes are evolved on as many rows as there is time to probe."""
-    batches = workers.batches(len(rows), _ROWS_A_STEP, setting.seed)
-    steps = [partial(_tabulated, setting, rows.iloc[batch]) for batch in batches]
+    batches = workers.batches(len(rows), _ROWS_A_STEP, context.seed)
+    steps = [partial(_tabulated, context, rows.iloc[batch]) for batch in batches]
     probed = workers.run("Probing rows for MOFAE's recipe", steps, optional=True)
     cases, fitted = zip(*probed, strict=True)
     with one_thread():
-        return _evolved(engine, Cases.joined(cases), np.vstack(fitted), setting.seed, workers)
+        return _evolved(engine, Cases.joined(cases), np.vstack(fitted), context.seed, workers)
 
 
-def _tabulated(setting: Setting, rows: pd.DataFrame) -> tuple[Cases, Floats]:
-    cases = Cases.of(setting, rows)
-    return cases, cases.least_squares(setting)
+def _tabulated(context: ExplanationContext, rows: pd.DataFrame) -> tuple[Cases, Floats]:
+    cases = Cases.of(context, rows)
+    return cases, cases.least_squares(context)
 
 
 def _evolved(

@@ -8,9 +8,9 @@ import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
-from trustmo.core.model import Model
 from trustmo.core.seeds import stream
-from trustmo.explain.setting import Setting
+from trustmo.explain.context import ExplanationContext
+from trustmo.models.model import Model
 
 Reference = Literal["all", "near_cutoff"]
 # "Just above the cut-off" is the lowest tenth of the approved rows, and at least this many.
@@ -68,20 +68,22 @@ def reference_rows(scores: Floats, approved: Bools, reference: Reference) -> Int
     return passing[scores[passing] <= scores[passing[count - 1]]]
 
 
-def backgrounds(setting: Setting, pool: Ints, size: int, reruns: int) -> list[Setting]:
+def backgrounds(
+    context: ExplanationContext, pool: Ints, size: int, reruns: int
+) -> list[ExplanationContext]:
     """One row from each equal slice of the scores, which varies less than a plain sample.
 
     Where the pool is too small to give other samples, reruns resample it with replacement.
     """
     samples = []
     for run in range(1 + reruns):
-        rng = stream(setting.seed, "reference sample", run)
+        rng = stream(context.seed, "reference sample", run)
         if run and len(pool) < 2 * size:
             chosen = rng.choice(pool, min(size, len(pool)))
         else:
             edges = np.linspace(0, len(pool), min(size, len(pool)) + 1).round().astype(int)
             chosen = pool[rng.integers(edges[:-1], edges[1:])]
-        samples.append(replace(setting.without_data(), background=setting.data.iloc[chosen]))
+        samples.append(replace(context.without_data(), background=context.data.iloc[chosen]))
     return samples
 
 

@@ -10,11 +10,11 @@ import pandas as pd
 from trustmo.core.arrays import Floats, divide
 from trustmo.core.errors import InputError, LimitError, parameter
 from trustmo.core.validation import check_choice, check_count
-from trustmo.core.work import Workers
+from trustmo.explain.context import MAX_BACKGROUND, ExplanationContext
 from trustmo.explain.reasons import effects as adverse
 from trustmo.explain.reasons.codes import ReasonCodes
 from trustmo.explain.reasons.wording import typical_values
-from trustmo.explain.setting import MAX_BACKGROUND, Setting
+from trustmo.parallel.workers import Workers
 
 MAX_RERUNS = 100
 _ROWS_A_STEP = 25
@@ -40,29 +40,29 @@ class ReasonOptions:
 
 
 def find_reasons(
-    setting: Setting, rows: pd.DataFrame, options: ReasonOptions, workers: Workers
+    context: ExplanationContext, rows: pd.DataFrame, options: ReasonOptions, workers: Workers
 ) -> ReasonCodes:
-    """`setting.target` is the favourable class. A time limit leaves a random sample of the rows."""
-    model, favorable = setting.model, setting.target
+    """`context.target` is the favourable class. A time limit leaves a random sample of the rows."""
+    model, favorable = context.model, context.target
     if favorable is None:
         raise InputError(f"Name the outcome that people want with {parameter('favorable_label')}.")
-    outputs, own = model.outputs(setting.data), model.outputs(rows)
+    outputs, own = model.outputs(context.data), model.outputs(rows)
     declined = model.decisions(rows, own) != favorable
     if model.kind == "decision" and options.reference == "near_cutoff":
         raise InputError("The model returns only labels, so it has no cut-off to be just above.")
     scaled, units = adverse.on_additive_scale(model, outputs)
-    scores = scaled.outputs(setting.data) if isinstance(scaled, adverse.Margins) else outputs
+    scores = scaled.outputs(context.data) if isinstance(scaled, adverse.Margins) else outputs
     pool = adverse.reference_rows(
-        scores[:, favorable], setting.classes == favorable, options.reference
+        scores[:, favorable], context.classes == favorable, options.reference
     )
     samples = adverse.backgrounds(
-        replace(setting, model=scaled), pool, options.background, options.stability_runs
+        replace(context, model=scaled), pool, options.background, options.stability_runs
     )
     people = rows[declined]
-    batches = workers.batches(len(people), _ROWS_A_STEP, setting.seed)
+    batches = workers.batches(len(people), _ROWS_A_STEP, context.seed)
     steps = [partial(_effects, samples, people.iloc[batch], favorable) for batch in batches]
     found = workers.run("Finding reasons", steps, optional=True)
-    nobody = np.empty((len(samples), 0, setting.n_features))
+    nobody = np.empty((len(samples), 0, context.n_features))
     effects = np.concatenate([nobody, *found], axis=1)
     people = people.iloc[[row for batch in batches[: len(found)] for row in batch]]
     ranks = adverse.adverse_ranks(effects, options.max_reasons)
@@ -75,11 +75,11 @@ def find_reasons(
         people,
         ranks[0],
         divide((ranks[1:] > 0).sum(axis=0), options.stability_runs),
-        typical_values(setting.data.iloc[pool]),
+        typical_values(context.data.iloc[pool]),
         reading=reading.strip(),
     )
 
 
-def _effects(samples: Sequence[Setting], rows: pd.DataFrame, target: int) -> Floats:
+def _effects(samples: Sequence[ExplanationContext], rows: pd.DataFrame, target: int) -> Floats:
     # The plain least-squares attribution: a recipe's gains could drop a principal reason.
     return np.array([sample.least_squares(rows, np.full(len(rows), target)) for sample in samples])

@@ -6,15 +6,15 @@ import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.groups import Groups
-from trustmo.core.model import Model
 from trustmo.core.seeds import stream
 from trustmo.core.text import listing, percent
-from trustmo.fairness.counts import share_of
 from trustmo.fairness.features.people import People
 from trustmo.fairness.features.similarity import similarities
-from trustmo.fairness.means import Means
-from trustmo.fairness.standard import Standard
+from trustmo.fairness.judging import Tolerance
+from trustmo.models.model import Model
 from trustmo.results.evidence import Check, Similarity, Status
+from trustmo.stats.means import Means
+from trustmo.stats.tallies import share_of
 
 _MOST_CELLS, _FEWEST_ROWS, _MOST_ROWS = 5_000_000, 500, 20_000
 # A random model is asked this often to see which way each row moves, and as often to measure it.
@@ -22,7 +22,7 @@ _REPEATS = 5
 
 
 def flips(
-    people: People, model: Model, groups: Groups, standard: Standard
+    people: People, model: Model, groups: Groups, tolerance: Tolerance
 ) -> tuple[list[Similarity], list[Check]]:
     """Gives each row every other group's value of the attribute, and counts changed decisions."""
     columns = people.standing_for[groups.name]
@@ -45,9 +45,9 @@ def flips(
     trial = _Trial(people, model, groups, present, min(affordable, len(people)))
     flipped = trial.repeatable_flips()
     if flipped is None:
-        rates, status, note = _beyond_noise(trial, standard)
+        rates, status, note = _beyond_noise(trial, tolerance)
     else:
-        rates, status, note = _counted(trial, flipped, standard.alpha)
+        rates, status, note = _counted(trial, flipped, tolerance.alpha)
     return rates, [aware, check("no_flips", status, note)]
 
 
@@ -112,7 +112,7 @@ def _counted(trial: _Trial, flipped: Bools, alpha: float) -> tuple[list[Similari
     return rates, "fail" if flipped.any() else "pass", note
 
 
-def _beyond_noise(trial: _Trial, standard: Standard) -> tuple[list[Similarity], Status, str]:
+def _beyond_noise(trial: _Trial, tolerance: Tolerance) -> tuple[list[Similarity], Status, str]:
     """The flip rate of a random model is at least the shift in its chances, and at most the share
     of its decisions that differ. So it can fail, but it cannot be shown to be 0.
     """
@@ -129,7 +129,7 @@ def _beyond_noise(trial: _Trial, standard: Standard) -> tuple[list[Similarity], 
     def rates(codes: Ints, of: Groups | None) -> list[Similarity]:
         slots = of.slots if of else 1
         # Two one-sided tests for each group, of which the better counts.
-        alpha = standard.alpha * standard.share / (len(of.labels) if of else 1)
+        alpha = tolerance.alpha * tolerance.share / (len(of.labels) if of else 1)
         shifts = [Means.of(values, codes, slots, weight) for values in candidates]
         low = np.maximum(np.max([each.interval(alpha)[0] for each in shifts], axis=0), 0)
         value = np.maximum(np.max([each.value for each in shifts], axis=0), 0)
@@ -144,7 +144,7 @@ def _beyond_noise(trial: _Trial, standard: Standard) -> tuple[list[Similarity], 
                     "random": True,
                 }
             )
-            for i, row in enumerate(similarities("flip_rate", most, of, standard.alpha))
+            for i, row in enumerate(similarities("flip_rate", most, of, tolerance.alpha))
         ]
 
     (overall,) = rates(np.zeros(count, dtype=int), None)

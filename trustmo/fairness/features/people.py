@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.coding import Codebook, as_quantities, holds_containers
+from trustmo.core.codebook import Codebook, as_quantities, holds_containers
 from trustmo.core.errors import LimitError
 from trustmo.core.groups import Groups
 from trustmo.core.hashing import row_hashes
-from trustmo.core.outcomes import Amounts, Outcomes
 from trustmo.core.seeds import stream
 from trustmo.fairness.amounts import quantiles
+from trustmo.models.outcomes import Amounts, Outcomes
 
 MAX_FEATURES = 2_000
 

@@ -5,12 +5,12 @@ import numpy as np
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.groups import Groups
 from trustmo.core.labels import Label
-from trustmo.fairness.auc import auc_of_ties
-from trustmo.fairness.contrasts import bounded
-from trustmo.fairness.counts import tally
 from trustmo.fairness.features.people import People
-from trustmo.fairness.samples import Rates
 from trustmo.results.record import Estimate
+from trustmo.stats.auc import auc_of_ties
+from trustmo.stats.intervals import intervals_of
+from trustmo.stats.samples import Rates
+from trustmo.stats.tallies import tally
 
 _MOST_LEVELS = 2_000
 _MOST_BINS = 50
@@ -42,7 +42,7 @@ def proxy_strength(
     # Judged by the interval's low end, since a small group is fitted perfectly by any column.
     merit = [_auc(totals, group, 0).interval(1e-6)[0][0] for group in largest]
     group = int(largest[np.argmax(np.round(np.nan_to_num(merit), 9))])
-    value, low, high = (end[0] for end in bounded(_auc(totals, group, 1), alpha))
+    value, low, high = (end[0] for end in intervals_of(_auc(totals, group, 1), alpha))
     if np.isnan(value):
         return Estimate(note="too few rows in other groups"), None
     return Estimate(value=value, low=low, high=high), groups.labels[group]

@@ -7,7 +7,6 @@ import numpy as np
 
 from trustmo.core.arrays import divide
 from trustmo.core.groups import Groups
-from trustmo.core.model import Model
 from trustmo.fairness.budget import FLIPS, SUBGROUP
 from trustmo.fairness.features.flips import flips
 from trustmo.fairness.features.people import People
@@ -15,7 +14,8 @@ from trustmo.fairness.features.proxies import binned, proxy_strength
 from trustmo.fairness.features.shares import column_use, gap_shares
 from trustmo.fairness.features.similarity import consistency
 from trustmo.fairness.features.subgroups import worst_subgroup
-from trustmo.fairness.standard import Standard
+from trustmo.fairness.judging import Tolerance
+from trustmo.models.model import Model
 from trustmo.results.evidence import Check, ColumnRole, Subgroup
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.record import Estimate
@@ -34,14 +34,14 @@ def with_features(
     result: FairnessResult,
     people: People,
     model: Model | None,
-    standard_for: Callable[[str, str], Standard],
+    tolerance_for: Callable[[str, str], Tolerance],
 ) -> FairnessResult:
     alpha = 1 - result.confidence
     roles = list(_roles(result, people, model, alpha))
     similarities, checks = list(consistency(people, alpha)), []
     if model is not None:
         for groups in people.attributes:
-            rates, verdicts = flips(people, model, groups, standard_for(groups.name, FLIPS))
+            rates, verdicts = flips(people, model, groups, tolerance_for(groups.name, FLIPS))
             similarities += rates
             checks += [_in_view_of(roles, check) for check in verdicts]
     return result.model_copy(
@@ -50,7 +50,7 @@ def with_features(
             "checks": (*result.checks, *checks),
             "column_roles": tuple(roles),
             "worst_subgroup": _subgroup(
-                result, people, standard_for(people.attributes[0].name, SUBGROUP)
+                result, people, tolerance_for(people.attributes[0].name, SUBGROUP)
             ),
         }
     )
@@ -127,11 +127,11 @@ def _widest_pair(result: FairnessResult, groups: Groups) -> tuple[int, int] | No
     return groups.labels.index(worst.group), groups.labels.index(worst.reference)
 
 
-def _subgroup(result: FairnessResult, people: People, standard: Standard) -> Subgroup | None:
+def _subgroup(result: FairnessResult, people: People, tolerance: Tolerance) -> Subgroup | None:
     if result.n_labelled:
         metric = "error_rate" if result.classes else "mean_absolute_error"
-        return worst_subgroup(people, people.errors, metric, standard)
+        return worst_subgroup(people, people.errors, metric, tolerance)
     if result.favorable_label is None:
         return None
     refused = people.decision != _target(result)
-    return worst_subgroup(people, refused.astype(float), "selection_rate", standard)
+    return worst_subgroup(people, refused.astype(float), "selection_rate", tolerance)

@@ -5,9 +5,9 @@ from scipy import special
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.groups import Groups
-from trustmo.core.model import Model
 from trustmo.core.seeds import stream
 from trustmo.fairness.features.people import People
+from trustmo.models.model import Model
 
 _MOST_ROWS, _FEWEST_ROWS = 4_000, 100
 _MOST_CELLS = 20_000_000

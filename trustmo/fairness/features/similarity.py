@@ -6,11 +6,11 @@ import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.groups import Groups
-from trustmo.fairness.contrasts import bounded
 from trustmo.fairness.features.people import People
-from trustmo.fairness.means import Means
-from trustmo.fairness.samples import Sample
 from trustmo.results.evidence import Similarity
+from trustmo.stats.intervals import intervals_of
+from trustmo.stats.means import Means
+from trustmo.stats.samples import Sample
 
 NEIGHBOURS = 5
 
@@ -67,7 +67,7 @@ def _neighbours(people: People, columns: list[int], pool: int, count: int) -> In
 def similarities(
     metric: str, sample: Sample, groups: Groups | None, alpha: float
 ) -> list[Similarity]:
-    value, low, high = bounded(sample, alpha)
+    value, low, high = intervals_of(sample, alpha)
     return [
         Similarity(
             metric=metric,

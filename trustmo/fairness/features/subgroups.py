@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats, Ints, divide
-from trustmo.fairness.contrasts import bounded
-from trustmo.fairness.counts import share_of
 from trustmo.fairness.features.people import People
-from trustmo.fairness.means import Means
-from trustmo.fairness.samples import Sample
-from trustmo.fairness.standard import Standard, judge
+from trustmo.fairness.judging import Tolerance, judge
 from trustmo.results.evidence import Subgroup
 from trustmo.results.record import Estimate
+from trustmo.stats.intervals import intervals_of
+from trustmo.stats.means import Means
+from trustmo.stats.samples import Sample
+from trustmo.stats.tallies import share_of
 
 FEWEST_ROWS = 30
 
@@ -34,7 +34,7 @@ class _Column:
 
 
 def worst_subgroup(
-    people: People, harm: Floats, metric: str, standard: Standard
+    people: People, harm: Floats, metric: str, tolerance: Tolerance
 ) -> Subgroup | None:
     """`harm` is each row's error, or 1 where it was refused; NaN leaves a row out."""
     usable = np.flatnonzero(~np.isnan(harm))
@@ -57,10 +57,10 @@ def worst_subgroup(
 
     sample = measured(confirm)
     rest, own = sample[:1], sample[1:]
-    (verdict,) = judge(own, rest, 1, standard)
+    (verdict,) = judge(own, rest, 1, tolerance)
     outside, within = (
         Estimate(value=v, low=low, high=high)
-        for v, low, high in zip(*bounded(sample, standard.alpha), strict=True)
+        for v, low, high in zip(*intervals_of(sample, tolerance.alpha), strict=True)
     )
     worse = (verdict["difference"] > 0) != (metric == "selection_rate")
     return Subgroup(

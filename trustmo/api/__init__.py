@@ -1,1 +1,0 @@
-"""The functions and objects that users call."""

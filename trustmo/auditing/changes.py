@@ -1,0 +1,112 @@
+"""Compares two audits."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from trustmo.auditing.differences import compare_records
+from trustmo.auditing.result import Reportable
+from trustmo.auditing.saving import load_record
+from trustmo.core.errors import InputTypeError
+from trustmo.core.seeds import preserved_global_state
+from trustmo.core.text import amount, counted, printable
+from trustmo.core.validation import check_fraction
+from trustmo.io.atomic import FilePath, written
+from trustmo.results.audit import AuditRecord
+from trustmo.results.changes import ChangesRecord, Swap
+from trustmo.results.record import as_frame
+
+_PRINTED = 12
+
+
+class AuditChanges:
+    """The result of `compare_audits`."""
+
+    def __init__(self, record: ChangesRecord) -> None:
+        self.record = record
+
+    @property
+    def changed(self) -> bool:
+        """Whether any figure moved by more than noise."""
+        return bool(self.record.beyond_noise)
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """Each figure in both audits. `status` is "changed", "within noise" or "not tested"."""
+        columns = ["metric", "attribute", "group", "label", "before", "after", "difference"]
+        return as_frame(self.record.shifts, [*columns, "p_value", "status", "note"])
+
+    @property
+    def context(self) -> pd.DataFrame:
+        """The hashes, settings and versions that differ."""
+        return as_frame(self.record.context, list(Swap.model_fields))
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """The verdicts that differ. Near a limit, noise alone can flip one."""
+        return as_frame(self.record.verdicts, list(Swap.model_fields))
+
+    def to_html(self, path: FilePath | None = None) -> str | Path:
+        """Write the page and return its path; with no path, return it as text."""
+        with preserved_global_state():
+            from trustmo.report.html import render_changes
+
+            return written(render_changes(self.record), path)
+
+    def __repr__(self) -> str:
+        moved, lines = self.record.beyond_noise, []
+        tested = counted(
+            sum(shift.status != "not tested" for shift in self.record.shifts), "figure"
+        )
+        lines.append(
+            f"Changed beyond noise: {len(moved)} of {tested}"
+            if moved
+            else f"No change beyond noise in {tested}"
+        )
+        lines[0] += f". {self.record.caveat}".rstrip()
+        lines += _first(
+            [f"{s.metric}, {s.subject}: {amount(s.before)} to {amount(s.after)}" for s in moved]
+        )
+        for title, swaps in (
+            ("Verdicts", self.record.verdicts),
+            ("Also different", self.record.context),
+        ):
+            lines += [title] * bool(swaps) + _first(
+                [f"{s.name}: {s.before} to {s.after}" for s in swaps]
+            )
+        return "\n".join(map(printable, lines))
+
+
+def _first(lines: list[str]) -> list[str]:
+    rest = [f"… and {len(lines) - _PRINTED:,} more"] * (len(lines) > _PRINTED)
+    return [f"  {line}" for line in (*lines[:_PRINTED], *rest)]
+
+
+def compare_audits(before: Any, after: Any, *, confidence: float = 0.95) -> AuditChanges:
+    """What changed between two audits, or two saved files, and what of it is beyond noise.
+
+    If nothing has changed, the chance that any figure is called changed is at most
+    1 − `confidence`. The tests take the rows to be independent samples; where both audits are
+    of the same rows, they miss small changes.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> groups = ["a", "b"] * 200
+    >>> before = tm.audit_predictions(None, [1, 1, 0, 0] * 100, sensitive_features=groups)
+    >>> after = tm.audit_predictions(None, [1, 0, 0, 0] * 100, sensitive_features=groups)
+    >>> tm.compare_audits(before, after).changed, tm.compare_audits(before, before).changed
+    (True, False)
+    """
+    level = check_fraction("confidence", confidence)
+    return AuditChanges(compare_records(_record(before), _record(after), level))
+
+
+def _record(given: Any) -> AuditRecord:
+    if isinstance(given, Reportable):
+        return given.record
+    if isinstance(given, str | os.PathLike):
+        return load_record(given)
+    raise InputTypeError(f"Expected an audit or the path of a saved one, but got {given!r:.60}.")

@@ -1,0 +1,132 @@
+"""Compares explanation methods, with no fairness audit."""
+
+from typing import Any
+
+from trustmo.auditing.provenance import provenance
+from trustmo.auditing.result import ExplainerComparison
+from trustmo.auditing.runner import out_of_time
+from trustmo.core.errors import InputError
+from trustmo.core.groups import build_groups
+from trustmo.core.rows import Rows
+from trustmo.core.seeds import preserved_global_state, resolve_seed
+from trustmo.models.wrapping import Task, table_for, wrap_model
+from trustmo.parallel.workers import workers
+from trustmo.results.audit import AuditRecord
+from trustmo.results.findings import worst_first
+from trustmo.sections.explanations.comparison.plan import ComparisonOptions, Plan
+from trustmo.sections.explanations.run import audit_explanations
+from trustmo.sections.fairness.findings.data import model_reading
+
+
+def compare_explainers(
+    model: Any,
+    X: Any,
+    *,
+    explainers: Any = None,
+    sensitive_features: Any = None,
+    n_rows: int = 20,
+    background: Any = 10,
+    target: Any = None,
+    task: Task | None = None,
+    algorithm: Any = "nsga3",
+    encoding: str = "recipe",
+    diversity_rows: int = 5,
+    diversity_runs: int = 5,
+    include_row_values: bool = False,
+    title: str = "Explainer comparison",
+    data_note: str = "",
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    time_limit: float | None = None,
+) -> ExplainerComparison:
+    """Score explanation methods on one model, by one protocol, on held-out probes.
+
+    Parameters
+    ----------
+    model : estimator or callable
+    X : DataFrame or array
+        Real rows. The explained rows, their neighbours and the background come from here.
+    explainers : list, optional
+        Of "mofae", "shap", "lime", "gradient", "gradient_x_input", "integrated_gradients" and
+        "smoothgrad"; by default, all that apply. "random" is always added. Your own is a function,
+        or ``{name: function}``, called as ``function(predict, rows, background)``. It returns one
+        value for each row and feature; ``predict`` gives the explained output for a DataFrame.
+        It may instead return a value for each class too, or explain one class for every row.
+    sensitive_features : optional
+        As in `audit`. Scores are then also given for each group; raise `n_rows` to suit.
+    n_rows : int
+        How many rows to explain, drawn across the predicted classes.
+    background : int, DataFrame or array
+        The rows whose values stand in for removed features, or how many to draw.
+    target : label, optional
+        The class whose output is explained. By default, each row's predicted class.
+    task : {"classification", "regression"}, optional
+        For a function that returns one number a row, where that could mean either.
+    algorithm, encoding
+        As in `MOFAE`.
+    diversity_rows, diversity_runs : int
+        The rows, and the size of each method's set, in the diversity table. 0 rows skips it.
+    include_row_values : bool
+        Keep the example row's own values in the result and the report.
+    title, data_note, random_state, n_jobs, progress, time_limit
+        As in `audit`.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X, _ = tm.datasets.load_iris(return_X_y=True)
+    >>> model = LinearRegression().fit(X, X @ [1, -2, 3, 0])
+    >>> def contributions(predict, rows, background):
+    ...     return (rows - background.mean()) * model.coef_
+    >>> comparison = tm.compare_explainers(model, X, explainers=[contributions], n_rows=5)
+    >>> round(float(comparison.scores.loc["contributions", "faithfulness"]), 6)
+    1.0
+    """
+    options = ComparisonOptions(
+        explainers,
+        n_rows,
+        background,
+        target,
+        diversity_rows,
+        diversity_runs,
+        include_row_values,
+        algorithm,
+        encoding,
+        timed=True,
+    )
+    if not options.wanted:
+        raise InputError("explainers is empty: name at least one, or leave it out for all.")
+    seed = resolve_seed(random_state)
+    with preserved_global_state(), workers(n_jobs, progress, time_limit) as pool:
+        wrapped, table = wrap_model(model, X, task=task), table_for(model, X)
+        attributes = []
+        if sensitive_features is not None:
+            columns = Rows.of_table(X, table).columns(sensitive_features, "sensitive_features")
+            attributes = build_groups(columns, {}, intersections=False)
+        inputs = table[list(wrapped.columns)]
+        facts = provenance(
+            title,
+            data_note,
+            [inputs],
+            lambda: [wrapped.outputs(inputs)],
+            len(table),
+            options.settings,
+            wrapped,
+            seed,
+        )
+        plan = Plan.of(options, wrapped, table, seed)
+        if plan.errors and not plan.lineup.rivals and not plan.with_mofae:
+            raise InputError(next(iter(plan.errors.values())))
+        result, findings = audit_explanations(plan, attributes, pool)
+        if pool.cut_short:
+            findings.append(out_of_time("comparison may have been cut short"))
+    return ExplainerComparison(
+        AuditRecord(
+            provenance=facts,
+            findings=worst_first([*findings, *model_reading(wrapped.note)]),
+            fairness=None,
+            explanations=result,
+        )
+    )

@@ -1,0 +1,82 @@
+"""Reason codes for declined people."""
+
+from typing import Any, Literal
+
+from trustmo.core.errors import InputError
+from trustmo.core.labels import Classes
+from trustmo.core.seeds import preserved_global_state, resolve_seed
+from trustmo.explain.context import ExplanationContext
+from trustmo.explain.reasons.codes import ReasonCodes
+from trustmo.explain.reasons.run import ReasonOptions, find_reasons
+from trustmo.explain.reasons.wording import Wording, checked_wording
+from trustmo.models.wrapping import table_for, wrap_model
+from trustmo.parallel.workers import workers
+
+
+def reason_codes(
+    model: Any,
+    X: Any,
+    X_train: Any,
+    *,
+    favorable_label: Any = None,
+    pos_label: Any = None,
+    threshold: float | None = None,
+    reference: Literal["all", "near_cutoff"] = "all",
+    max_reasons: int = 4,
+    wording: Wording | None = None,
+    background: int = 100,
+    stability_runs: int = 4,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> ReasonCodes:
+    """The columns that hold each declined person furthest below a reference group.
+
+    Parameters
+    ----------
+    model : estimator or callable
+    X : DataFrame or array
+        The people. Those who get the favourable outcome are counted, and have no reasons.
+    X_train : DataFrame or array
+        Applicants, from whom the reference group is taken.
+    favorable_label, pos_label, threshold
+        As in `audit`.
+    reference : {"all", "near_cutoff"}
+        All applicants, or the lowest-scoring tenth of those who are approved.
+    max_reasons : int
+    wording : dict, optional
+        For each column, a text, which may hold ``{value}`` or ``{value:,.0f}``, or a function
+        of the value.
+    background : int
+        How many rows of the reference group stand for it.
+    stability_runs : int
+        How many other such samples each reason is checked under. 0 skips that.
+    random_state, n_jobs, progress
+        As in `audit`.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, _ = tm.datasets.load_german(return_X_y=True)
+    >>> def points(rows):
+    ...     return 700 - 3 * rows["duration_months"] + rows["age"]
+    >>> codes = tm.reason_codes(points, X.head(2), X, threshold=650)
+    >>> print(*codes.table["reason"], sep="; ")  # doctest: +NORMALIZE_WHITESPACE
+    Duration months (48) is above the average of all applicants;
+    Age (22) is below the average of all applicants
+    """
+    options = ReasonOptions(reference, max_reasons, background, stability_runs)
+    with preserved_global_state(), workers(n_jobs, progress) as pool:
+        labels = {"pos_label": pos_label, "favorable_label": favorable_label}
+        wrapped = wrap_model(model, X_train, threshold=threshold, **labels)
+        if wrapped.classes is None:
+            raise InputError(
+                "The model returns amounts. Pass threshold, from which a person is approved, "
+                "or favorable_label if they are probabilities."
+            )
+        words = checked_wording(wording, list(wrapped.columns))
+        favorable = Classes.resolve(wrapped.classes, **labels).favorable
+        target = None if favorable is None else wrapped.classes[favorable]
+        table = table_for(model, X_train, "X_train")
+        context = ExplanationContext.of(wrapped, table, 1, target, resolve_seed(random_state))
+        return find_reasons(context, context.rows(X), options, pool).reworded(words)

@@ -1,0 +1,230 @@
+"""The object that an audit returns."""
+
+import html
+import os
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from trustmo.auditing.saving import load_record, save_record
+from trustmo.auditing.tables import tables_of
+from trustmo.auditing.verdict import PolicyResult
+from trustmo.core.errors import InputTypeError
+from trustmo.core.seeds import preserved_global_state
+from trustmo.core.text import counted, escape_controls, printable
+from trustmo.io.atomic import FilePath, check_writable, write_bytes, written, written_together
+from trustmo.io.pdf import printed
+from trustmo.io.spreadsheet import write_csv
+from trustmo.policy.judging import judge
+from trustmo.policy.rules import Policy
+from trustmo.report.options import ReportOptions, checked_text
+from trustmo.results.alternatives import AlternativesResult
+from trustmo.results.audit import AuditRecord, Provenance
+from trustmo.results.choosing import Recommendation
+from trustmo.results.explanations import ExplanationResult
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.findings import Finding
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FINDINGS_PRINTED = 8
+
+
+class Reportable:
+    """Shows a record as text, in a notebook and as a file."""
+
+    def __init__(self, record: AuditRecord) -> None:
+        self.record = record
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What was found, in plain words, worst first."""
+        return self.record.findings
+
+    @property
+    def provenance(self) -> Provenance:
+        """What was audited: the data's hash, the seed and the versions."""
+        return self.record.provenance
+
+    def to_html(
+        self,
+        path: FilePath | None = None,
+        *,
+        template: FilePath = "full",
+        text: Mapping[str, str] | None = None,
+        logo: FilePath | None = None,
+    ) -> str | Path:
+        """Write the report and return its path; with no path, return the page as text.
+
+        Parameters
+        ----------
+        template : str or path
+            "full", "eu-ai-act", "nyc-ll144", "fair-lending", "model-card", or a Jinja2 file.
+        text : dict, optional
+            Your own words, under keys such as "purpose", "owner", "limits" and "sign_off".
+        logo : path, optional
+        """
+        return written(self._page(ReportOptions.of(template, text, logo)), path)
+
+    def to_pdf(
+        self,
+        path: FilePath,
+        *,
+        template: FilePath = "full",
+        text: Mapping[str, str] | None = None,
+        logo: FilePath | None = None,
+    ) -> Path:
+        """The same with every table unfolded, printed by an installed Chromium or Chrome."""
+        check_writable(path)
+        page = self._page(ReportOptions.of(template, text, logo))
+        return write_bytes(path, printed(page.replace("<details>", "<details open>")))
+
+    def figures(self) -> dict[str, "Figure"]:
+        """Every chart of the full report, as a matplotlib Figure."""
+        with preserved_global_state():
+            from trustmo.report.html import charts
+
+            return charts(self.record)
+
+    def tables(self, *, text: Mapping[str, str] | None = None) -> dict[str, pd.DataFrame]:
+        """Every table that has rows, by name.
+
+        Pass the `text` of the report: with "omit_small_categories" in it, the impact ratios leave
+        out the same categories as the page does.
+        """
+        return tables_of(self.record, "omit_small_categories" in checked_text(text, any_key=True))
+
+    def to_csv(self, folder: FilePath, *, text: Mapping[str, str] | None = None) -> list[Path]:
+        """Write each of `tables` into a folder. No cell runs as a formula in a spreadsheet."""
+        tables = self.tables(text=text)
+        with written_together():
+            return [write_csv(tables[name], Path(folder, f"{name}.csv")) for name in tables]
+
+    def check(self, policy: Policy | FilePath) -> PolicyResult:
+        """Judge the audit against a policy, or the path of one."""
+        if not isinstance(policy, Policy | str | os.PathLike):
+            raise InputTypeError(f"policy must be a Policy or a path, but got {policy!r:.60}.")
+        rules = policy if isinstance(policy, Policy) else Policy.from_toml(policy)
+        return PolicyResult(judge(rules, self.record))
+
+    def with_policy(self, policy: Policy | FilePath) -> Self:
+        """A copy whose reports and saved file hold the policy's verdict."""
+        return type(self)(self.record.model_copy(update={"policy": self.check(policy).record}))
+
+    def save(self, path: FilePath) -> Path:
+        """Write the result as JSON, which `load_audit` reads. It needs no model."""
+        return save_record(self.record, path)
+
+    def _page(self, look: ReportOptions) -> str:
+        with preserved_global_state():
+            from trustmo.report.html import render
+
+            return render(self.record, look)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's styles and the notebook's apart.
+        return (
+            f'<iframe sandbox srcdoc="{html.escape(self._page(ReportOptions()))}" title="Audit report" '
+            'style="width:100%;height:720px;border:1px solid #ddd"></iframe>'
+        )
+
+    def __repr__(self) -> str:
+        facts = self.provenance
+        subject = facts.model or "stored predictions"
+        lines = [printable(f"{facts.title}: {subject}, {counted(facts.n_rows, 'row')}"), ""]
+        for finding in self.findings[:_FINDINGS_PRINTED]:
+            lead = f"  {finding.severity:<8} "
+            lines.append(
+                textwrap.fill(
+                    printable(finding.title), 100, initial_indent=lead, subsequent_indent=" " * 11
+                )
+            )
+        if (more := len(self.findings) - _FINDINGS_PRINTED) > 0:
+            lines.append(f"  … and {counted(more, 'more finding')}, in the report and in .findings")
+        if explanations := self.record.explanations:
+            columns = ["faithfulness", "sensitivity", "complexity", "effective_features"]
+            table = explanations.scores[columns].rename_axis(None).rename(index=printable)
+            lines += ["", textwrap.indent(table.to_string(float_format="{:.3f}".format), "  ")]
+            words = str(explanations.recommendation)
+            lines += ["", textwrap.indent(textwrap.fill(words, 98), "  ")]
+        return escape_controls("\n".join(lines))
+
+
+class Audit(Reportable):
+    """The result of `audit` or `audit_predictions`. It holds no model and none of the rows."""
+
+    @property
+    def fairness(self) -> FairnessResult:
+        """Group rates and the gaps between them: `.by_group`, `.disparities` and `.summary`."""
+        assert self.record.fairness is not None
+        return self.record.fairness
+
+    @property
+    def explanations(self) -> ExplanationResult | None:
+        """`.scores`, `.dominance` and `.diversity`, or None where no explainer was run."""
+        return self.record.explanations
+
+    @property
+    def alternatives(self) -> AlternativesResult | None:
+        """`.best`, `.changes`, `.points` and `.conflicts`, or None where no search was run."""
+        return self.record.alternatives
+
+
+class ExplainerComparison(Reportable):
+    """The result of `compare_explainers`."""
+
+    @property
+    def explanations(self) -> ExplanationResult:
+        """Every table, as in an audit."""
+        assert self.record.explanations is not None
+        return self.record.explanations
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each method's mean scores over the rows, then their 95% intervals."""
+        return self.explanations.scores
+
+    @property
+    def dominance(self) -> pd.DataFrame:
+        """How often MOFAE's solutions dominate each baseline, or are dominated by it."""
+        return self.explanations.dominance
+
+    @property
+    def diversity(self) -> pd.DataFrame:
+        """Maximum spread (`ms`) and pure diversity (`pd`) of each method."""
+        return self.explanations.diversity
+
+    @property
+    def paired_tests(self) -> pd.DataFrame:
+        """Each pair of methods on the same rows: `first` minus `second`, with Holm's p-value."""
+        return self.explanations.paired_tests
+
+    @property
+    def cost(self) -> pd.DataFrame:
+        """Rows passed to the model, and seconds, to explain one row."""
+        return self.explanations.cost
+
+    @property
+    def agreement(self) -> pd.DataFrame:
+        """How alike each pair of methods' attributions are."""
+        return self.explanations.agreement
+
+    @property
+    def by_group(self) -> pd.DataFrame:
+        """Each method's scores for each sensitive group."""
+        return self.explanations.by_group
+
+    @property
+    def recommendation(self) -> Recommendation:
+        """Which method to trust for this model, and why."""
+        return self.explanations.recommendation
+
+
+def load_audit(path: FilePath) -> Any:
+    """Read what `save` wrote: an `Audit`, or an `ExplainerComparison` if it has no fairness part."""
+    record = load_record(path)
+    return ExplainerComparison(record) if record.fairness is None else Audit(record)

@@ -1,0 +1,145 @@
+"""What every explanation method is given alike: the model, its output, data and background."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.codebook import Codebook
+from trustmo.core.errors import InputError, LimitError
+from trustmo.core.labels import find_label
+from trustmo.core.rows import is_frame
+from trustmo.core.seeds import stream
+from trustmo.core.text import quoted
+from trustmo.core.validation import check_count
+from trustmo.explain.least_squares import LeastSquares
+from trustmo.explain.masker import Masker
+from trustmo.models.feeding import table_for
+from trustmo.models.model import Model
+
+MAX_FEATURES = 500
+MAX_BACKGROUND = 1_000
+_MOST_DATA_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class ExplanationContext:
+    """`data` is a sample of the user's table, and `positions` say where its rows came from.
+
+    A `target` of None explains each row's predicted class.
+    """
+
+    model: Model
+    columns: pd.Index
+    data: pd.DataFrame
+    positions: Ints
+    classes: Ints
+    background: pd.DataFrame
+    target: int | None
+    seed: int
+
+    @classmethod
+    def of(
+        cls, model: Model, table: pd.DataFrame, background: Any, target: Any, seed: int
+    ) -> "ExplanationContext":
+        if len(model.columns) > MAX_FEATURES:
+            raise LimitError(
+                f"The model takes {len(model.columns):,} features, and explanations are limited "
+                f"to {MAX_FEATURES}. An audit can skip them with explainers=[]."
+            )
+        if target is not None and model.classes is None:
+            raise InputError(f"target={target!r} names a class, but the model predicts amounts.")
+        index = None if target is None else find_label(target, model.classes or (), "target")
+        positions = _sample(len(table), _MOST_DATA_ROWS, stream(seed, "data"))
+        data = table.iloc[positions][list(model.columns)]
+        if isinstance(background, Integral):
+            count = check_count("background", background)
+            donors = data.iloc[_sample(len(data), count, stream(seed, "background"))]
+        else:
+            donors = _conformed(model, background, "background", table.columns, data)
+        if len(donors) > MAX_BACKGROUND:
+            raise LimitError(
+                f"background has {len(donors):,} rows, and the limit is {MAX_BACKGROUND:,}. "
+                "Pass a sample, or the number of rows to draw."
+            )
+        return cls(
+            model, table.columns, data, positions, model.decisions(data), donors, index, seed
+        )
+
+    @property
+    def n_features(self) -> int:
+        return len(self.model.columns)
+
+    def rows(self, given: Any, name: str = "X") -> pd.DataFrame:
+        """The user's rows with the model's columns, in the data's types."""
+        return _conformed(self.model, given, name, self.columns, self.data)
+
+    def targets(self, classes: Ints) -> Ints:
+        return classes if self.target is None else np.full(len(classes), self.target)
+
+    def masker(self, rows: pd.DataFrame, targets: Ints | int) -> Masker:
+        return Masker(self.model, self.background, rows, targets)
+
+    def least_squares(self, rows: pd.DataFrame, targets: Ints) -> Floats:
+        plan = LeastSquares.plan(self.n_features, len(self.background), self.seed)
+        return plan(self.masker(rows, targets))
+
+    def sample(self, rows: pd.DataFrame, most: int) -> pd.DataFrame:
+        return rows.iloc[_sample(len(rows), most, stream(self.seed, "sample"))]
+
+    def without_data(self) -> "ExplanationContext":
+        """Small enough to send to another process with every step."""
+        first = slice(1)
+        return replace(
+            self,
+            data=self.data.iloc[first].copy(),
+            positions=self.positions[first],
+            classes=self.classes[first],
+        )
+
+    def describe(self, target: int | None) -> str:
+        """The explained output in words."""
+        if self.model.classes is None:
+            return "the predicted value"
+        label = "the predicted class" if target is None else f"“{self.model.classes[target]}”"
+        lead = "whether the model gives" if self.model.kind == "decision" else ""
+        return f"{lead or f'the {self.model.kind} of'} {label}"
+
+    def across_classes(self) -> Ints:
+        """The data's positions in a random order that takes the predicted classes in turn."""
+        order = stream(self.seed, "explained rows").permutation(len(self.data))
+        turn = pd.Series(order).groupby(self.classes[order]).cumcount().to_numpy()
+        return order[np.argsort(turn, kind="stable")]
+
+
+def _sample(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
+    return np.arange(n_rows) if n_rows <= most else np.sort(rng.choice(n_rows, most, replace=False))
+
+
+def _conformed(
+    model: Model, given: Any, name: str, columns: pd.Index, data: pd.DataFrame
+) -> pd.DataFrame:
+    if isinstance(given, dict):
+        given = pd.Series(given, dtype=object)
+    if isinstance(given, pd.Series):
+        given = given.to_frame().T.infer_objects()
+    elif not is_frame(given) and np.ndim(given) == 1:
+        given = given[None] if isinstance(given, np.ndarray) else [given]
+    table = table_for(model.source, given, name)
+    if not is_frame(given):
+        names = columns if table.shape[1] == len(columns) else data.columns
+        if table.shape[1] != len(names):
+            raise InputError(
+                f"{name} has {table.shape[1]} columns, but the model takes {len(names)}."
+            )
+        table = table.set_axis(names, axis=1)
+    if missing := [column for column in data.columns if column not in table.columns]:
+        raise InputError(f"{name} lacks the columns {quoted(missing)}, which the model needs.")
+    table = table[list(data.columns)]
+    if table.dtypes.equals(data.dtypes):
+        return table
+    book, (_, codes) = Codebook.of(data.head(1), table)
+    return book.decode(codes).set_axis(table.index)

@@ -1,0 +1,44 @@
+"""Removes features from rows by giving them a background row's values."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.codebook import Codebook
+from trustmo.models.model import Model
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+class Masker:
+    """`targets` holds, for each row, the column of the model's outputs that is explained."""
+
+    def __init__(
+        self, model: Model, background: pd.DataFrame, rows: pd.DataFrame, targets: ArrayLike
+    ) -> None:
+        self.model = model
+        self.book, (self.background, self.rows) = Codebook.of(background, rows)
+        self.targets: Ints = np.broadcast_to(np.asarray(targets, dtype=np.intp), len(rows))
+        self.outputs = self.book.outputs(model, self.rows)[np.arange(len(rows)), self.targets]
+
+    def drops(self, masks: Bools, row: ArrayLike, donor: ArrayLike, mask: ArrayLike) -> Floats:
+        """The fall in a row's output when one background row supplies the masked features.
+
+        The three arrays of positions are broadcast together.
+        """
+        positions = np.broadcast_arrays(row, donor, mask)
+        found = np.empty(positions[0].size)
+        step = max(1, _CELLS_AT_ONCE // masks.shape[1])
+        for start in range(0, len(found), step):
+            rows, donors, chosen = (part.flat[start : start + step] for part in positions)
+            mixed = np.where(masks[chosen], self.background[donors], self.rows[rows])
+            outputs = self.book.outputs(self.model, mixed)[np.arange(len(rows)), self.targets[rows]]
+            found[start : start + step] = self.outputs[rows] - outputs
+        return found.reshape(positions[0].shape)
+
+    def mean_drops(self, masks: Bools, rows: ArrayLike | None = None) -> Floats:
+        """The drop for each row and mask, averaged over the background."""
+        row = np.arange(len(self.rows)) if rows is None else np.asarray(rows)
+        donor, mask = np.arange(len(self.background)), np.arange(len(masks))
+        return self.drops(masks, row[:, None, None], donor[:, None], mask).mean(axis=1)

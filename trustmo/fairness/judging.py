@@ -1,0 +1,137 @@
+"""The verdict on pairs of groups: beyond the limit and not by chance, within it, or neither."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from trustmo.core.arrays import Bools, Floats
+from trustmo.measures.metrics import Scale, spread_limit
+from trustmo.results.evidence import Status
+from trustmo.stats.corrections import holm
+from trustmo.stats.intervals import Intervals, difference, intervals_of, ratio
+from trustmo.stats.means import Means
+from trustmo.stats.samples import Sample
+
+# A ratio of exactly the limit is within it, whatever rounding did to it.
+_ROUNDING = 1e-12
+_GROWTH = 1.15 ** np.arange(1, 67)[:, None]
+_NO_RATIO = {
+    "errors": "no ratio: neither group has an error",
+    "excess": "no ratio: neither is above 0.5",
+}
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """What a family of gaps is held to.
+
+    `share` is the family's part of the error rate `alpha`. It makes a failure harder and leaves a
+    pass alone, since a criterion passes only if all its gaps do. `n_rows` is the audit's size.
+    """
+
+    limit: float
+    alpha: float
+    n_rows: int
+    share: float = 1.0
+    scale: Scale = "ratio"
+
+
+@dataclass(frozen=True)
+class _Contrast:
+    """Two samples compared. `judged` is the ratio on the tolerance's scale."""
+
+    difference: Intervals
+    ratio: Intervals
+    judged: Intervals
+    standardized: Intervals | None
+
+    @classmethod
+    def of(cls, a: Sample, b: Sample, alpha: float, scale: Scale) -> "_Contrast":
+        pair = intervals_of(a, alpha), intervals_of(b, alpha)
+        gaps = difference(*pair)
+        judged = ratios = ratio(*pair)
+        standardized = None
+        if scale == "errors":
+            judged = ratio(*(side.mapped(lambda end: 1 - end, falling=True) for side in pair))
+        elif scale == "excess":
+            judged = ratio(*(side.mapped(lambda end: np.maximum(end - 0.5, 0)) for side in pair))
+        elif scale == "spread" and isinstance(a, Means) and isinstance(b, Means):
+            spread = a.pooled_spread(b)
+            standardized = gaps.mapped(lambda end: end / spread)
+        return cls(gaps, ratios, judged, standardized)
+
+    @property
+    def defined(self) -> Bools:
+        return ~np.isnan((self.standardized or self.judged).value)
+
+    def beyond(self, limit: float) -> Bools:
+        """Whatever the unknown outcomes may be."""
+        found = (self.judged.most < limit - _ROUNDING) | (self.judged.least > 1 / limit + _ROUNDING)
+        if self.standardized:
+            return found | (np.abs(self.standardized.value) > spread_limit(limit))
+        return found
+
+    def within(self, limit: float) -> Bools:
+        found = (self.judged.low >= limit) & (self.judged.high <= 1 / limit)
+        if self.standardized:
+            reach = np.maximum(-self.standardized.low, self.standardized.high)
+            return (found | np.isnan(self.judged.value)) & (reach <= spread_limit(limit))
+        return found
+
+
+def judge(
+    a: Sample,
+    b: Sample,
+    family: int,
+    tolerance: Tolerance,
+    test: tuple[Floats, Floats] | None = None,
+) -> Iterator[dict[str, Any]]:
+    """The figures and the verdict for each pair, as fields of a `Disparity`.
+
+    `test` holds p-values and Z statistics to use in place of the samples' own.
+    """
+    alpha, scale = tolerance.alpha / family, tolerance.scale
+    contrast = _Contrast.of(a, b, alpha, scale)
+    p_values, z = test or (a.p_value(b), a.z(b))
+    adjusted = np.minimum(holm(p_values, family) / tolerance.share, 1)
+    fails = contrast.beyond(tolerance.limit) & (adjusted < tolerance.alpha)
+    passes, defined = contrast.within(tolerance.limit), contrast.defined
+    needed = _rows_needed(a, b, tolerance, alpha, ~fails & ~passes & defined)
+    columns = _ends("difference", contrast.difference) | _ends("ratio", contrast.ratio)
+    columns |= {"p_value": adjusted, "p_unadjusted": p_values, "z": z, "rows_needed": needed}
+    if scale in _NO_RATIO:
+        columns |= _ends("judged_ratio", contrast.judged)
+    if contrast.standardized:
+        columns["standardized_difference"] = contrast.standardized.value
+    for i, values in enumerate(np.column_stack(list(columns.values())).tolist()):
+        status: Status = "fail" if fails[i] else "pass" if passes[i] else "inconclusive"
+        note = ""
+        if not defined[i]:
+            zeros = a.value[i] == b.value[i] == 0
+            plain = "no ratio: both values are 0" if zeros else "no ratio: below 0"
+            status, note = "undefined", _NO_RATIO.get(scale, plain)
+        elif status == "inconclusive" and np.isnan(needed[i]):
+            note = "so near the limit that no practical number of rows would settle it"
+        yield dict(zip(columns, values, strict=True), status=status, note=note)
+
+
+def _rows_needed(a: Sample, b: Sample, tolerance: Tolerance, alpha: float, open_: Bools) -> Floats:
+    """The audit size at which these same values would pass or fail, to two digits."""
+    needed = np.full(len(open_), np.nan)
+    if open_.any():
+        a, b = a[open_].grown(_GROWTH), b[open_].grown(_GROWTH)
+        contrast = _Contrast.of(a, b, alpha, tolerance.scale)
+        significant = a.p_value(b, exact=False) < alpha * tolerance.share
+        settled = contrast.within(tolerance.limit) | (
+            contrast.beyond(tolerance.limit) & significant
+        )
+        rows = tolerance.n_rows * _GROWTH[settled.argmax(axis=0), 0]
+        step = np.maximum(10 ** (np.floor(np.log10(rows)) - 1), 1)
+        needed[open_] = np.where(settled.any(axis=0), np.ceil(rows / step) * step, np.nan)
+    return needed
+
+
+def _ends(name: str, estimates: Intervals) -> dict[str, Floats]:
+    return {name: estimates.value, f"{name}_low": estimates.low, f"{name}_high": estimates.high}

@@ -1,0 +1,1 @@
+"""What is measured, defined once for audits, ensembles and policies."""

@@ -1,0 +1,1 @@
+"""One interface for every library's models, and what they predict."""

@@ -1,0 +1,121 @@
+"""What happened and what was predicted for each row, checked and coded."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.errors import InputError, parameter
+from trustmo.core.labels import MAX_CLASSES, Classes, Coded
+from trustmo.core.rows import as_numbers
+from trustmo.core.text import quoted
+from trustmo.models.model import Model
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Positions in `classes.labels`. A true class of -1 is not known.
+
+    `score` rises with the positive class; `probabilities` says whether it is that class's chance.
+    Where each entry stands for many rows, `merged` holds their count, weights and squared weights.
+    """
+
+    classes: Classes
+    true: Ints
+    predicted: Ints
+    score: Floats | None = None
+    weight: Floats | None = None
+    note: str = ""
+    probabilities: bool = False
+    merged: Floats | None = None
+
+    @property
+    def tallied(self) -> Floats | None:
+        return self.weight if self.merged is None else self.merged
+
+    @property
+    def known(self) -> Bools:
+        return self.true >= 0
+
+    @property
+    def errors(self) -> Floats:
+        """1 for each wrong prediction, and NaN where the outcome is not known."""
+        return np.where(self.known, self.true != self.predicted, np.nan)
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """A regression's outcomes and predictions. An outcome that is not known is NaN."""
+
+    true: Floats
+    predicted: Floats
+    weight: Floats | None = None
+    note: str = ""
+
+    @classmethod
+    def of(cls, y: pd.Series | None, predicted: Floats, name: str) -> "Amounts":
+        unknown = np.full(len(predicted), np.nan)
+        return cls(unknown if y is None else as_numbers(y, name, allow_missing=True), predicted)
+
+    @property
+    def known(self) -> Bools:
+        return ~np.isnan(self.true)
+
+    @property
+    def errors(self) -> Floats:
+        return np.abs(self.predicted - self.true)
+
+
+Outcomes = Decisions | Amounts
+
+
+def weighted(outcomes: Outcomes, column: pd.Series | None) -> Outcomes:
+    if column is None:
+        return outcomes
+    weight = as_numbers(column, parameter("sample_weight"))
+    if weight.min() < 0 or weight.max() == 0:
+        raise InputError(
+            f"{parameter('sample_weight')} must not be negative, or zero in every row."
+        )
+    # Scaled by a power of two, which is exact, so that squares neither overflow nor vanish.
+    return replace(outcomes, weight=np.ldexp(weight, -np.frexp(weight.max())[1]))
+
+
+def model_outcomes(
+    model: Model, table: pd.DataFrame, y: pd.Series | None, pos_label: Any, favorable_label: Any
+) -> Outcomes:
+    if model.classes is None:
+        refuse_labels_for_amounts(pos_label, favorable_label)
+        return replace(Amounts.of(y, model.outputs(table)[:, 0], "y"), note=model.note)
+    true = coded_truth(y, len(table), "y")
+    if strays := [label for label in true.values if label not in model.classes]:
+        raise InputError(
+            f"y holds {quoted(strays)}, but the model's classes are {quoted(model.classes)}."
+        )
+    classes = Classes.resolve(model.classes, pos_label, favorable_label)
+    outputs = model.outputs(table)
+    scored = model.kind != "decision" and classes.positive is not None
+    return Decisions(
+        classes,
+        true.recoded(classes.labels),
+        model.decisions(table, outputs),
+        outputs[:, classes.positive].copy() if scored else None,
+        note=model.note,
+        probabilities=model.kind == "probability",
+    )
+
+
+def refuse_labels_for_amounts(pos_label: Any, favorable_label: Any) -> None:
+    if pos_label is not None or favorable_label is not None:
+        raise InputError(
+            f"Amounts have no classes: leave out {parameter('favorable_label')} and "
+            f"{parameter('pos_label')}."
+        )
+
+
+def coded_truth(y: pd.Series | None, n_rows: int, name: str) -> Coded:
+    if y is None:
+        return Coded(np.full(n_rows, -1, dtype=np.int8), [])
+    return Coded.of(y, name, MAX_CLASSES).without_blanks()

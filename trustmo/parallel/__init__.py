@@ -1,0 +1,1 @@
+"""Runs independent steps in processes or on a cluster."""

@@ -1,0 +1,127 @@
+"""The rows of the fairness tables: groups, their measures and their disparities."""
+
+import math
+
+from pydantic import Field
+
+from trustmo.core.labels import Label
+from trustmo.results.evidence import (
+    Status,
+)
+from trustmo.results.missing import Cause
+from trustmo.results.record import NAN, Estimate, Number, Record
+
+
+class Measure(Estimate):
+    """A metric's value. `n` counts the rows behind it, which for a rate is its denominator.
+
+    `label` names the class that it refers to, where there are more than two.
+    """
+
+    metric: str
+    label: Label | None = None
+    n: int = 0
+
+
+class GroupMeasure(Measure):
+    attribute: str
+    group: Label
+
+
+class Summary(Estimate):
+    """One figure for all the groups of an attribute.
+
+    `p_value` is the smallest adjusted p of any pair of groups on the rates behind it.
+    """
+
+    attribute: str
+    metric: str
+    label: Label | None = None
+    p_value: Number = NAN
+
+
+class Disparity(Record):
+    """A group against its reference: group minus reference, and group over reference.
+
+    `p_value` is adjusted as the audit's `correction` says; `p_unadjusted` and `z` are those of this
+    pair alone. Accuracy and AUC are judged on `judged_ratio`, and amounts also on
+    `standardized_difference`. `cause` says which missing data stands in the way of a verdict.
+    `n` and `reference_n` count the rows behind the two values.
+    """
+
+    attribute: str
+    group: Label
+    reference: Label | None
+    metric: str
+    label: Label | None = None
+    value: Number = NAN
+    reference_value: Number = NAN
+    difference: Number = NAN
+    difference_low: Number = NAN
+    difference_high: Number = NAN
+    ratio: Number = NAN
+    ratio_low: Number = NAN
+    ratio_high: Number = NAN
+    p_value: Number = NAN
+    status: Status = "undefined"
+    rows_needed: Number = NAN
+    note: str = ""
+    p_unadjusted: Number = NAN
+    z: Number = NAN
+    judged_ratio: Number = NAN
+    judged_ratio_low: Number = NAN
+    judged_ratio_high: Number = NAN
+    standardized_difference: Number = NAN
+    cause: Cause | None = None
+    n: int | None = None
+    reference_n: int | None = None
+
+    @property
+    def judged(self) -> Estimate:
+        """The ratio that is held to the limit."""
+        if math.isnan(self.judged_ratio):
+            return Estimate(value=self.ratio, low=self.ratio_low, high=self.ratio_high)
+        return Estimate(
+            value=self.judged_ratio, low=self.judged_ratio_low, high=self.judged_ratio_high
+        )
+
+
+class StratumDisparity(Disparity):
+    """A comparison among people who are alike. With no `stratum`, it is pooled over all.
+
+    It is `unmatched` where many of either group have no one alike in the other.
+    """
+
+    stratum: str | None = None
+    unmatched: bool = False
+
+
+class ThresholdGap(Summary):
+    """A gap at another threshold, at which `selection_rate` of all rows would be selected."""
+
+    threshold: Number
+    selection_rate: Number
+
+
+class GroupCount(Record):
+    """A group's rows and, where there is a positive class, its unweighted confusion matrix."""
+
+    attribute: str
+    group: Label
+    n: int
+    unknown: bool = False
+    true_positives: int | None = None
+    false_positives: int | None = None
+    false_negatives: int | None = None
+    true_negatives: int | None = None
+
+
+class Attribute(Record):
+    """`unknown_spellings` counts the rows under each value that was read as "not known"."""
+
+    name: str
+    parts: tuple[str, ...]
+    reference_named: bool = False
+    note: str = ""
+    unknown_share: float = 0.0
+    unknown_spellings: dict[str, int] = Field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Which explanation method can be trusted for the model."""

@@ -1,0 +1,112 @@
+"""Each method's mean scores over the rows, with intervals."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import stats
+
+from trustmo.core.arrays import Floats
+from trustmo.core.seeds import stream
+from trustmo.explain.baselines.custom import CustomExplainer
+from trustmo.explain.cases import Cases
+from trustmo.explain.quality import deletion
+from trustmo.measures.qualities import OBJECTIVES, QUALITIES
+from trustmo.results.explanations import MethodScore
+from trustmo.results.record import Estimate
+from trustmo.sections.explanations.comparison.plan import Plan
+from trustmo.sections.explanations.comparison.trial import Trial
+
+CONFIDENCE = 0.95
+
+Ranges = dict[str, tuple[float, float]]
+_RANGES: Ranges = {
+    "faithfulness": (-1, 1),
+    "sensitivity": (0, np.inf),
+    "complexity": (0, np.inf),
+    "effective_features": (1, np.inf),
+}
+
+
+def method_scores(
+    plan: Plan, cases: Cases, trials: Sequence[Trial], errors: Mapping[str, str]
+) -> tuple[MethodScore, ...]:
+    context = plan.context
+    masker = context.masker(cases.own_rows, cases.targets)
+    tie_order = stream(context.seed, "deletion ties").random(context.n_features)
+    widest = 1 if context.model.kind in ("probability", "decision") else np.inf
+    ranges = _RANGES | {
+        "complexity": (0, np.log(context.n_features)),
+        "effective_features": (1, context.n_features),
+        "deletion": (-widest, widest),
+    }
+    scores = []
+    for method in plan.lineup.names:
+        failures = [trial.failures[method] for trial in trials if method in trial.failures]
+        if method in errors:
+            scores.append(_unscored(method, "failed: see the findings", len(trials)))
+            continue
+        if reason := plan.lineup.inapplicable.get(method) or next(iter(failures), ""):
+            scores.append(_unscored(method, f"not applicable: {reason}", len(trials)))
+            continue
+        attributions = np.array([trial.attributions[method] for trial in trials])
+        points = np.array([trial.points[method] for trial in trials])
+        by_row = dict(zip(OBJECTIVES, points.T, strict=True))
+        by_row["effective_features"] = np.exp(by_row["complexity"])
+        by_row["deletion"] = deletion(masker, attributions, tie_order)
+        silent = np.isnan(by_row["complexity"])
+        means = {name: _mean(name, values, silent, ranges) for name, values in by_row.items()}
+        faithfulness = means["faithfulness"]
+        scores.append(
+            MethodScore(
+                method=method,
+                means=means,
+                by_row={name: tuple(values.tolist()) for name, values in by_row.items()},
+                note=_reading(plan, method) if faithfulness.defined else faithfulness.note,
+            )
+        )
+    return tuple(scores)
+
+
+def _reading(plan: Plan, method: str) -> str:
+    explain = plan.lineup.baselines.get(method)
+    if isinstance(explain, CustomExplainer) and explain.fixed_class is not None:
+        return f"read as explaining “{explain.fixed_label}” for every row"
+    return ""
+
+
+def _unscored(method: str, note: str, n_rows: int) -> MethodScore:
+    return MethodScore(
+        method=method,
+        means=dict.fromkeys(QUALITIES, Estimate(note=note)),
+        by_row=dict.fromkeys(QUALITIES, (np.nan,) * n_rows),
+        note=note,
+    )
+
+
+def _mean(quality: str, values: Floats, silent: np.ndarray, ranges: Ranges) -> Estimate:
+    undefined = np.isnan(values)
+    note = ""
+    if undefined.any():
+        other = "no neighbours" if quality == "sensitivity" else "the model is flat"
+        causes = {"the attribution is all 0": undefined & silent, other: undefined & ~silent}
+        reasons = "; ".join(reason for reason, rows in causes.items() if rows.any())
+        note = f"undefined on {undefined.sum()} of {len(values)} rows: {reasons}"
+    if undefined.all():
+        return Estimate(note=note)
+    return bounded_mean(quality, values, note, ranges)
+
+
+def bounded_mean(
+    quality: str, values: Floats, note: str = "", ranges: Ranges = _RANGES
+) -> Estimate:
+    value, low, high = np.clip(mean_interval(values), *ranges.get(quality, (-np.inf, np.inf)))
+    return Estimate(value=value, low=low, high=high, note=note)
+
+
+def mean_interval(values: Floats) -> tuple[float, float, float]:
+    """The mean of the values that are defined, and Student's interval for it."""
+    known = values[~np.isnan(values)]
+    if len(known) < 2:
+        return (float(known[0]) if len(known) else np.nan), np.nan, np.nan
+    half = stats.t.ppf((1 + CONFIDENCE) / 2, len(known) - 1) * known.std(ddof=1) / len(known) ** 0.5
+    return float(known.mean()), float(known.mean() - half), float(known.mean() + half)

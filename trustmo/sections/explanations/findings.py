@@ -1,0 +1,73 @@
+"""Words how well the model can be explained."""
+
+from collections.abc import Iterator
+
+from trustmo.core.text import listing, number
+from trustmo.explain.methods import method_title
+from trustmo.measures.qualities import FAITHFUL
+from trustmo.results.explanations import ExplanationResult, MethodScore
+from trustmo.results.findings import Finding
+
+_GROUP_GAP = 0.1
+
+
+def explanation_findings(result: ExplanationResult) -> Iterator[Finding]:
+    for method, error in result.errors.items():
+        yield Finding(
+            code="explanations.failed",
+            severity="warning",
+            title=f"The explainer {method_title(method)} failed",
+            detail=error,
+        )
+    real = [score for score in result.method_scores if score.method != "random"]
+    scored = sorted((s for s in real if s.means["faithfulness"].defined), key=_faith, reverse=True)
+    if not scored:
+        notes = dict.fromkeys(score.note for score in real)
+        yield Finding(
+            code="explanations.undefined",
+            severity="warning",
+            title="No explanation could be scored",
+            detail=f"Faithfulness is {listing(notes)}." if real else "Only noise was run.",
+        )
+        return
+    good = [score for score in scored if _faith(score) >= FAITHFUL]
+    if weak := scored[len(good) :]:
+        names = listing(method_title(score.method) for score in weak)
+        yield Finding(
+            code="explanations.unfaithful",
+            severity="warning",
+            title=f"Explanations from {names} track this model poorly",
+            detail=f"Faithfulness is 1 at best and about 0 for noise: {_figures(weak)}. Their "
+            "attributions say little about what happens when features are removed.",
+        )
+    if good:
+        yield Finding(
+            code="explanations.faithful",
+            severity="clear",
+            title="The model's decisions can be explained faithfully",
+            detail=f"Faithfulness is 1 at best: {_figures(good)}. {result.recommendation.title}.",
+        )
+    yield from _worse_for_groups(result)
+
+
+def _worse_for_groups(result: ExplanationResult) -> Iterator[Finding]:
+    for score in result.group_scores:
+        worse = score.difference <= -_GROUP_GAP and score.p_value < 0.05
+        if worse and score.quality == "faithfulness":
+            yield Finding(
+                code="explanations.group_gap",
+                severity="warning",
+                title=f"{method_title(score.method)} explains the group “{score.group}” less well",
+                detail=f"Faithfulness is {number(score.value.value)} on its {score.n} explained "
+                f"rows, against {number(score.value.value - score.difference)} on the others.",
+                attribute=score.attribute,
+                size=-score.difference,
+            )
+
+
+def _faith(score: MethodScore) -> float:
+    return score.means["faithfulness"].value
+
+
+def _figures(scores: list[MethodScore]) -> str:
+    return listing(f"{method_title(score.method)} {number(_faith(score))}" for score in scores)

@@ -1,0 +1,45 @@
+"""One quality measure across explanation methods."""
+
+import math
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from trustmo.core.text import amount, number
+from trustmo.explain.methods import method_title
+from trustmo.measures.qualities import QUALITIES
+from trustmo.plotting.intervals import Row, interval_chart
+from trustmo.plotting.style import ACCENT, INK, MUTED, styled
+from trustmo.results.explanations import MethodScore
+
+_DIGITS = {"faithfulness": 3, "sensitivity": 3, "complexity": 2, "effective_features": 1}
+
+
+def score_text(value: float, quality: str) -> str:
+    """Deletion is in the output's units, so it has no fixed number of decimals."""
+    if quality in _DIGITS:
+        return number(value, _DIGITS[quality])
+    return amount(value)
+
+
+@styled()
+def score_chart(scores: Sequence[MethodScore], quality: str) -> Figure:
+    """Best first."""
+    sign = -1 if QUALITIES[quality].higher_is_better else 1
+
+    def rank(score: MethodScore) -> float:
+        mean = score.means[quality]
+        return sign * mean.value if mean.defined else math.inf
+
+    rows = [
+        Row(
+            method_title(score.method),
+            score.means[quality],
+            score_text(score.means[quality].value, quality),
+            colour={"mofae": ACCENT, "random": MUTED}.get(score.method, INK),
+            marker="D" if score.method == "mofae" else "o",
+            hollow=score.method == "random",
+        )
+        for score in sorted(scores, key=rank)
+    ]
+    return interval_chart(rows)[0]

@@ -1,0 +1,68 @@
+"""Picks what the page shows of the checks beyond group rates."""
+
+import math
+from collections import Counter
+from typing import Any
+
+from trustmo.report import limits
+from trustmo.results.evidence import CalibrationBin, ColumnRole
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.groups import Disparity, Measure, StratumDisparity
+from trustmo.results.verdicts import Verdict, rank
+
+
+def by_attribute(fairness: FairnessResult) -> dict[str, list[Verdict]]:
+    found: dict[str, list[Verdict]] = {attribute.name: [] for attribute in fairness.attributes}
+    for verdict in fairness.verdicts():
+        found[verdict.attribute].append(verdict)
+    return found
+
+
+def single(fairness: FairnessResult) -> list[str]:
+    return [attribute.name for attribute in fairness.attributes if len(attribute.parts) == 1]
+
+
+def alike(fairness: FairnessResult, metric: str, pooled: bool) -> list[StratumDisparity]:
+    """Worst first."""
+    rows = [r for r in fairness.stratified if r.metric == metric and (r.stratum is None) == pooled]
+    return sorted(rows, key=rank)
+
+
+def calibration(fairness: FairnessResult, attribute: str) -> list[CalibrationBin]:
+    """The bins of the largest groups."""
+    bins = [row for row in fairness.calibration_bins if row.attribute == attribute]
+    sizes: Counter[object] = Counter()
+    for row in bins:
+        sizes[row.group] += row.n
+    largest = dict(sizes.most_common(limits.CURVES))
+    return [row for row in bins if row.group in largest]
+
+
+def roles(fairness: FairnessResult, attribute: str) -> list[ColumnRole]:
+    """By their part in the gap or, with no model, by how well they predict the attribute."""
+
+    def size(role: ColumnRole) -> tuple[float, ...]:
+        return tuple(
+            0 if math.isnan(x) else -abs(x) for x in (role.contribution.value, role.proxy.value)
+        )
+
+    return sorted((role for role in fairness.column_roles if role.attribute == attribute), key=size)
+
+
+def worst_comparisons(fairness: FairnessResult, metric: str) -> list[Disparity]:
+    """Of the favourable class, where there are many and it is known."""
+    wanted = fairness.favorable_label
+    rows = [row for row in fairness.comparisons if row.metric == metric]
+    return sorted((row for row in rows if wanted is None or row.label in (None, wanted)), key=rank)
+
+
+def card_rows(
+    fairness: FairnessResult, metrics: list[str]
+) -> dict[tuple[Any, ...], dict[str, Measure]]:
+    """The measures of all rows, then of each attribute, group and class."""
+    rows: dict[tuple[Any, ...], dict[str, Measure]] = {}
+    for row in (*fairness.overall_measures, *fairness.group_measures):
+        if row.metric in metrics:
+            key = getattr(row, "attribute", None), getattr(row, "group", None), row.label
+            rows.setdefault(key, {})[row.metric] = row
+    return rows

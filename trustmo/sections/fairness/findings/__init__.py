@@ -1,0 +1,1 @@
+"""The fairness result in plain words."""

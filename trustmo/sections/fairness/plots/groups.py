@@ -1,0 +1,83 @@
+"""One rate across the groups of an attribute."""
+
+import math
+from collections.abc import Sequence
+from statistics import median
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from trustmo.core.labels import Label
+from trustmo.core.text import amount, percent
+from trustmo.measures.metrics import METRICS, spread_limit
+from trustmo.plotting.intervals import Row, interval_chart
+from trustmo.plotting.style import BAND, FAINT, INK, MUTED, styled
+from trustmo.results.groups import Disparity, GroupMeasure
+
+# Words, colour, marker, and whether it is hollow.
+_LOOKS = {
+    "fail": ("Fail", "#b3261e", "s", False),
+    "inconclusive": ("Inconclusive", "#8a5a00", "o", True),
+    "pass": ("Pass", "#17695c", "o", False),
+    "undefined": ("No verdict", MUTED, "o", True),
+    "reference": ("Reference", INK, "D", False),
+    "apart": ("Not compared", MUTED, "o", True),
+}
+
+
+@styled()
+def group_chart(
+    measures: Sequence[GroupMeasure],
+    comparisons: Sequence[Disparity],
+    reference: Label | None,
+    limit: float,
+) -> Figure:
+    """A band marks the rates within `limit` of the reference's. † marks another reference."""
+    compared = {comparison.group: comparison for comparison in comparisons}
+    rows = [_row(measure, compared.get(measure.group), reference) for measure in measures]
+    centre = next((m.value for m in measures if m.group == reference and m.defined), None)
+    is_share = METRICS[measures[0].metric].is_share
+    band = [] if centre is None else _band(centre, comparisons, limit)
+    figure, axes = interval_chart(rows, band)
+    if is_share:
+        step = axes.get_xticks()[1]
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=_decimals(step)))
+    if centre is not None:
+        ys = [i for i, row in enumerate(rows) if row.estimate.defined]
+        axes.hlines(ys, band[0], band[1], color=BAND, linewidth=11, zorder=0)
+        tops, bottoms = [y - 0.16 for y in ys], [y + 0.16 for y in ys]
+        axes.vlines([centre] * len(ys), tops, bottoms, color=FAINT, linewidth=1, zorder=1)
+    return figure
+
+
+def _band(centre: float, comparisons: Sequence[Disparity], limit: float) -> list[float]:
+    """The values that are within the limit, on the scale that the verdicts were reached on."""
+    low, high = sorted((centre * limit, centre / limit))
+    for row in comparisons:
+        if not math.isnan(row.judged_ratio):
+            origin = 1 if METRICS[row.metric].scale == "errors" else 0.5
+            low, high = sorted(origin + (centre - origin) * each for each in (limit, 1 / limit))
+            return [max(low, 0), min(high, 1)]
+    spreads = [
+        row.difference / row.standardized_difference
+        for row in comparisons
+        if abs(row.standardized_difference) > 0
+    ]
+    if spreads:
+        reach = spread_limit(limit) * median(spreads)
+        return [max(low, centre - reach), min(high, centre + reach)]
+    is_share = bool(comparisons) and METRICS[comparisons[0].metric].is_share
+    return [low, min(high, 1) if is_share else high]
+
+
+def _row(measure: GroupMeasure, comparison: Disparity | None, reference: Label | None) -> Row:
+    role = "reference" if measure.group == reference else "apart"
+    tag, colour, marker, hollow = _LOOKS[comparison.status if comparison else role]
+    if comparison and comparison.status != "undefined" and comparison.reference != reference:
+        tag += " †"
+    shown = percent if METRICS[measure.metric].is_share else amount
+    return Row(str(measure.group), measure, shown(measure.value), tag, colour, marker, hollow)
+
+
+def _decimals(step: float) -> int:
+    return len(f"{step * 100:.8f}".rstrip("0").partition(".")[2])

@@ -1,0 +1,1 @@
+"""The reasons for which the model declines people."""
