@@ -19,7 +19,8 @@ from trustmo.results.audit import AuditRecord
 from trustmo.results.fairness import Correction
 from trustmo.results.findings import worst_first
 from trustmo.sections.alternatives.run import planned_search
-from trustmo.sections.explanations.comparison.plan import ComparisonOptions, Plan
+from trustmo.sections.explanations.comparison.plan import Plan
+from trustmo.sections.explanations.options import ExplanationOptions
 from trustmo.sections.explanations.run import audit_explanations
 from trustmo.sections.fairness.run import FairnessPlan
 from trustmo.sections.reasons.run import planned_reasons
@@ -160,7 +161,7 @@ def audit(
         max_missing,
         better,
     )
-    comparing = ComparisonOptions(
+    comparing = ExplanationOptions(
         explainers,
         n_rows,
         background,

@@ -13,7 +13,8 @@ from trustmo.models.wrapping import Task, table_for, wrap_model
 from trustmo.parallel.workers import workers
 from trustmo.results.audit import AuditRecord
 from trustmo.results.findings import worst_first
-from trustmo.sections.explanations.comparison.plan import ComparisonOptions, Plan
+from trustmo.sections.explanations.comparison.plan import Plan
+from trustmo.sections.explanations.options import ExplanationOptions
 from trustmo.sections.explanations.run import audit_explanations
 from trustmo.sections.fairness.findings.data import model_reading
 
@@ -84,7 +85,7 @@ def compare_explainers(
     >>> round(float(comparison.scores.loc["contributions", "faithfulness"]), 6)
     1.0
     """
-    options = ComparisonOptions(
+    options = ExplanationOptions(
         explainers,
         n_rows,
         background,
