@@ -1,8 +1,11 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import trustmo as tm
+from trustmo.core.errors import InputError
+from trustmo.core.rows import as_table
 
 TRUE, PREDICTED = [1, 1, 0, 0, 1, 1, 0, 0], [1, 1, 1, 0, 1, 0, 0, 0]
 GROUPS = list("aaaabbbb")
@@ -116,3 +119,11 @@ def test_a_gap_in_either_part_makes_the_intersection_unknown():
 def test_an_identifier_is_refused(ids):
     with pytest.raises(tm.LimitError, match="identifier"):
         sizes(ids)
+
+
+@pytest.mark.parametrize("make", [pa.table, pa.record_batch])
+def test_other_libraries_tables_keep_their_names_and_types(make):
+    columns = {"age": [30, 41], "job": ["a", "b"]}
+    pd.testing.assert_frame_equal(as_table(make(columns)), pd.DataFrame(columns))
+    with pytest.raises(InputError, match="more than one column"):
+        as_table(make([pa.array([1]), pa.array([2])], names=["age", "age"]))

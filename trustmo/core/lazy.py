@@ -1,23 +1,19 @@
-"""Lets a package name things whose modules load only on first use."""
+"""`lazy_loader`, without the warning filters that some dependencies add when they are imported."""
 
-import sys
 import warnings
-from collections.abc import Callable, Mapping
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable
+
+import lazy_loader
 
 
-def lazy_names(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """The package's `__getattr__`. A name that is its own home is a subpackage."""
+def attach_stub(
+    package: str, file: str
+) -> tuple[Callable[[str], object], Callable[[], list[str]], list[str]]:
+    """A package's `__getattr__`, `__dir__` and `__all__`, for the names in its `__init__.pyi`."""
+    load, list_names, names = lazy_loader.attach_stub(package, file)
 
-    def load(name: str) -> Any:
-        if name not in homes:
-            raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        # Several dependencies add warning filters when they are first imported.
+    def load_quietly(name: str) -> object:
         with warnings.catch_warnings():
-            module = import_module(f"{package}.{homes[name]}")
-        found = module if homes[name] == name else getattr(module, name)
-        setattr(sys.modules[package], name, found)
-        return found
+            return load(name)
 
-    return load
+    return load_quietly, list_names, names

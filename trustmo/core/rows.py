@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -18,10 +19,18 @@ MAX_SPARSE_CELLS = 250_000_000
 
 
 def is_frame(data: object) -> bool:
-    """True for a pandas DataFrame, and for other libraries' tables that can become one."""
-    return hasattr(data, "columns") and (
-        isinstance(data, pd.DataFrame) or hasattr(data, "to_pandas")
-    )
+    """True for a table with named columns, from pandas, Polars, Arrow or the like."""
+    arrow_table = hasattr(data, "columns") and hasattr(data, "__arrow_c_stream__")
+    return isinstance(data, pd.DataFrame) or arrow_table or nw.dependencies.is_into_dataframe(data)
+
+
+def _as_pandas(frame: Any, name: str) -> pd.DataFrame:
+    try:
+        if nw.dependencies.is_into_dataframe(frame):
+            return nw.from_native(frame, eager_only=True).to_pandas()
+        return nw.from_arrow(frame, backend="pyarrow").to_pandas()
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"{name} has more than one column of the same name. {error}") from error
 
 
 def dense(matrix: Any, name: str, absent: float = 0) -> np.ndarray:
@@ -45,7 +54,7 @@ def as_table(data: Any, name: str = "X") -> pd.DataFrame:
     if sparse.issparse(data):
         data = dense(data, name)
     if is_frame(data):
-        table = data if isinstance(data, pd.DataFrame) else data.to_pandas()
+        table = data if isinstance(data, pd.DataFrame) else _as_pandas(data, name)
     else:
         array = data if isinstance(data, np.ndarray) else np.asarray(data, dtype=object)
         if array.ndim != 2 and array.size:

@@ -1,0 +1,9 @@
+from .combining import combine as combine
+from .disagreement import diversity as diversity
+from .effort import effort_scores as effort_scores
+from .fair.classifier import FairEnsembleClassifier as FairEnsembleClassifier
+from .negative_correlation import NegativeCorrelationClassifier as NegativeCorrelationClassifier
+from .negative_correlation import NegativeCorrelationRegressor as NegativeCorrelationRegressor
+from .pareto import ParetoEnsembleClassifier as ParetoEnsembleClassifier
+from .pareto import ParetoEnsembleRegressor as ParetoEnsembleRegressor
+from .two_stage import TwoStageEnsembleClassifier as TwoStageEnsembleClassifier

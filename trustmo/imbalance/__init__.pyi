@@ -1,0 +1,7 @@
+from .adaboost_nc import AdaBoostNCClassifier as AdaBoostNCClassifier
+from .dynamic_sampling import DySClassifier as DySClassifier
+from .genetic_programming import GeneticProgrammingClassifier as GeneticProgrammingClassifier
+from .genetic_sampling import GeneticSamplingClassifier as GeneticSamplingClassifier
+from .streams.bagging import OnlineBaggingClassifier as OnlineBaggingClassifier
+from .streams.detector import ImbalanceDetector as ImbalanceDetector
+from .streams.detector import prequential_scores as prequential_scores

@@ -1,0 +1,16 @@
+from .algorithms.ibea import IBEA as IBEA
+from .algorithms.moead_du import MOEADDU as MOEADDU
+from .algorithms.spmode import SpMODE as SpMODE
+from .algorithms.sra import SRA as SRA
+from .algorithms.theta_dea import ThetaDEA as ThetaDEA
+from .algorithms.two_arch import TwoArch as TwoArch
+from .algorithms.two_arch2 import TwoArch2 as TwoArch2
+from .front import ParetoFront as ParetoFront
+from .indicators import hypervolume as hypervolume
+from .indicators import maximum_spread as maximum_spread
+from .indicators import pure_diversity as pure_diversity
+from .preferences import physical_programming as physical_programming
+from .reduction import essential_objectives as essential_objectives
+from .reduction import ncie_matrix as ncie_matrix
+from .selection import diverse_subset as diverse_subset
+from .selection import knee_points as knee_points
