@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.models.cache import PredictionCache
-from trustmo.models.model import Model
 
 
 @dataclass(frozen=True)
@@ -37,10 +35,6 @@ class Codebook:
             for j, level in enumerate(self.levels)
         }
         return pd.DataFrame(columns, copy=False).set_axis(self.columns, axis=1)
-
-    def outputs(self, model: Model, codes: Ints) -> Floats:
-        """The model's outputs. Mixed rows often repeat, and each is predicted once."""
-        return PredictionCache(self, model)(codes)
 
 
 def plain_numbers(column: pd.Series) -> pd.Series:

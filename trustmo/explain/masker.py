@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.codebook import Codebook
+from trustmo.models.cache import coded_outputs
 from trustmo.models.model import Model
 
 _CELLS_AT_ONCE = 2_000_000
@@ -20,7 +21,9 @@ class Masker:
         self.model = model
         self.book, (self.background, self.rows) = Codebook.of(background, rows)
         self.targets: Ints = np.broadcast_to(np.asarray(targets, dtype=np.intp), len(rows))
-        self.outputs = self.book.outputs(model, self.rows)[np.arange(len(rows)), self.targets]
+        self.outputs = coded_outputs(self.book, model, self.rows)[
+            np.arange(len(rows)), self.targets
+        ]
 
     def drops(self, masks: Bools, row: ArrayLike, donor: ArrayLike, mask: ArrayLike) -> Floats:
         """The fall in a row's output when one background row supplies the masked features.
@@ -33,7 +36,9 @@ class Masker:
         for start in range(0, len(found), step):
             rows, donors, chosen = (part.flat[start : start + step] for part in positions)
             mixed = np.where(masks[chosen], self.background[donors], self.rows[rows])
-            outputs = self.book.outputs(self.model, mixed)[np.arange(len(rows)), self.targets[rows]]
+            outputs = coded_outputs(self.book, self.model, mixed)[
+                np.arange(len(rows)), self.targets[rows]
+            ]
             found[start : start + step] = self.outputs[rows] - outputs
         return found.reshape(positions[0].shape)
 

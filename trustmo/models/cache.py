@@ -7,6 +7,9 @@ from trustmo.core.arrays import Floats, Ints
 from trustmo.core.codebook import Codebook
 from trustmo.models.model import Model
 
+# Enough for one row's SHAP or LIME samples many times over, in a few megabytes.
+_MOST_CACHED = 100_000
+
 
 class PredictionCache:
     """A model's outputs for coded rows. Rows that it has lately been given are not predicted again."""
@@ -16,10 +19,8 @@ class PredictionCache:
         self.multipliers = np.random.default_rng(0).integers(
             2**64, size=len(book.levels), dtype=np.uint64
         )
-        self.keys, self.outputs = (
-            pd.Index([], dtype=np.uint64),
-            np.empty((0, len(model.classes) if model.classes else 1)),
-        )
+        self.keys = pd.Index([], dtype=np.uint64)
+        self.outputs = np.empty((0, len(model.classes) if model.classes else 1))
 
     def __call__(self, codes: Ints) -> Floats:
         position, distinct = pd.factorize(codes.astype(np.uint64) @ self.multipliers)
@@ -29,18 +30,16 @@ class PredictionCache:
             example[position] = np.arange(len(codes))
             found[new] = len(self.keys) + np.arange(new.sum())
             fresh = self.model.outputs(self.book.decode(codes[example[new]]))
-            self.keys, self.outputs = (
-                self.keys.append(pd.Index(distinct[new])),
-                np.vstack([self.outputs, fresh]),
-            )
+            self.keys = self.keys.append(pd.Index(distinct[new]))
+            self.outputs = np.vstack([self.outputs, fresh])
         result = self.outputs[found[position]]
-        if len(self.keys) > _REMEMBERED:
+        if len(self.keys) > _MOST_CACHED:
             # The first rows, which are the background, are asked for again and again.
-            self.keys, self.outputs = (
-                self.keys[: _REMEMBERED // 2],
-                self.outputs[: _REMEMBERED // 2],
-            )
+            kept = slice(_MOST_CACHED // 2)
+            self.keys, self.outputs = self.keys[kept], self.outputs[kept]
         return result
 
 
-_REMEMBERED = 100_000
+def coded_outputs(book: Codebook, model: Model, codes: Ints) -> Floats:
+    """The model's outputs for coded rows. Mixed rows often repeat, and each is predicted once."""
+    return PredictionCache(book, model)(codes)

@@ -7,6 +7,7 @@ from trustmo.core.arrays import Floats, Ints
 from trustmo.core.groups import Groups
 from trustmo.core.seeds import stream
 from trustmo.fairness.features.people import People
+from trustmo.models.cache import coded_outputs
 from trustmo.models.model import Model
 
 _MOST_ROWS, _FEWEST_ROWS = 4_000, 100
@@ -17,13 +18,15 @@ _CELLS_AT_ONCE = 2_000_000
 def column_use(people: People, model: Model, target: int | None) -> Floats:
     """The mean change in the score when a column takes another row's value."""
     codes, weight = people.codes[: _affordable(people)], people.weight[: _affordable(people)]
-    before, found = people.book.outputs(model, codes), []
+    before, found = coded_outputs(people.book, model, codes), []
     n_columns = codes.shape[1]
     step = max(1, _CELLS_AT_ONCE // codes.size)
     for start in range(0, n_columns, step):
         swapped = np.eye(min(step, n_columns - start), n_columns, start, dtype=bool)[:, None]
         mixed = np.where(swapped, np.roll(codes, 1, axis=0), codes).reshape(-1, n_columns)
-        change = np.abs(people.book.outputs(model, mixed).reshape(-1, *before.shape) - before)
+        change = np.abs(
+            coded_outputs(people.book, model, mixed).reshape(-1, *before.shape) - before
+        )
         moved = change.max(axis=-1) if target is None else change[..., target]
         found.append(np.average(moved, axis=1, weights=weight))
     return _without_rounding(np.concatenate(found), np.abs(before).max())
@@ -49,7 +52,7 @@ def gap_shares(
         turn = rng.random(steps[part].shape).argsort(axis=1)
         changed = turn[:, None] < np.arange(n_columns + 1)[:, None]
         mixed = np.where(changed, people.codes[own[part], None], people.codes[other[part], None])
-        path = people.book.outputs(model, mixed.reshape(-1, n_columns))[:, target].reshape(
+        path = coded_outputs(people.book, model, mixed.reshape(-1, n_columns))[:, target].reshape(
             len(turn), -1
         )
         steps[part] = _without_rounding(
