@@ -13,8 +13,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
 import trustmo as tm
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.objectives import Objectives
-from trustmo.ensemble.fair.panel import Panel
 from trustmo.measures.criteria import PAIRWISE
 from trustmo.optimize import hypervolume
 
@@ -113,7 +113,7 @@ def predictions(X, y, groups, seed):
                 np.asarray(oxon.predict(DataDict(np.zeros(len(test)), test, unseen.to_numpy())))
             )
         found[f"OxonFair ({title})"] = new
-    return found, Panel.of(y[test.index].to_numpy() == 1, {"group": unseen}, False)
+    return found, GroupedRows.of(y[test.index].to_numpy() == 1, {"group": unseen}, False)
 
 
 def fronts(folder):
@@ -125,13 +125,13 @@ def fronts(folder):
     objectives, rows = Objectives.of(["error", "demographic_parity", *unseen]), []
     for name in TASKS:
         for seed in range(SPLITS if (data := load(name, folder)) else 0):
-            found, panel = predictions(*prepared(name, *data), seed)
-            base = objectives.table(np.array(found.pop("plain"), dtype=float), panel)
+            found, grouped = predictions(*prepared(name, *data), seed)
+            base = objectives.table(np.array(found.pop("plain"), dtype=float), grouped)
             corner = 1.1 * np.array(
-                [min(panel.truth.mean(), 1 - panel.truth.mean()), base.iloc[0, 1]]
+                [min(grouped.truth.mean(), 1 - grouped.truth.mean()), base.iloc[0, 1]]
             )
             for method, decisions in found.items():
-                table = objectives.table(np.array(decisions, dtype=float), panel)
+                table = objectives.table(np.array(decisions, dtype=float), grouped)
                 volume = hypervolume(pd.concat([base, table]).iloc[:, :2], corner) / corner.prod()
                 improved = (table.loc[1, unseen] < base.loc[0, unseen]).sum()
                 rows.append(
@@ -155,11 +155,13 @@ def transfer(folder):
                 objectives=["cross_entropy", *trained], generations=20, random_state=seed
             )
             model.fit(train, y_train, groups[train.index])
-            chances = [
+            probabilities = [
                 model.select(by).predict_proba(test)[:, 1] for by in ("cross_entropy", "best")
             ]
-            panel = Panel.of(y_test.to_numpy() == 1, {"group": groups[test.index]}, False)
-            table = Objectives.of(["error", *trained, *unseen]).table(np.array(chances), panel)
+            grouped = GroupedRows.of(y_test.to_numpy() == 1, {"group": groups[test.index]}, False)
+            table = Objectives.of(["error", *trained, *unseen]).table(
+                np.array(probabilities), grouped
+            )
             change = table.iloc[1] - table.iloc[0]
             counts = {"trained": (change[trained] < 0).sum(), "unseen": (change[unseen] < 0).sum()}
             rows.append(

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import trustmo as tm
-from trustmo.ensemble.fair.panel import Panel
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.sections.alternatives.paired import Paired
 
 SMALL = {"population_size": 12, "generations": 1, "objectives": ["demographic_parity"]}
@@ -107,7 +107,7 @@ def test_the_paired_interval_matches_the_closed_form_for_an_error_rate():
     truth, before = rng.random((2, 5000)) < 0.5
     after = before ^ (rng.random(5000) < 0.1)
     change = (
-        Paired.of(Panel.without_groups(truth), before, after, rng)
+        Paired.of(GroupedRows.without_groups(truth), before, after, rng)
         .change("error", None, False, 0.05)
         .change
     )

@@ -14,7 +14,7 @@ import trustmo as tm
 from trustmo import ensemble
 from trustmo.ensemble.combining import COMBINERS, Combiner, rank_weights
 from trustmo.ensemble.disagreement import diversity_of, failure_credit
-from trustmo.ensemble.negative_correlation import ncl_slope
+from trustmo.ensemble.negative_correlation import ncl_gradient
 
 WRONG = np.array([[c == "0" for c in row] for row in ("111100", "110110", "101111")])
 X, Y = tm.datasets.load_wine(return_X_y=True)
@@ -22,8 +22,8 @@ X, Y = tm.datasets.load_wine(return_X_y=True)
 
 def test_the_ncl_gradient():
     outputs = np.array([0.2, 0.6, 1])
-    assert ncl_slope(outputs, 1, 0.5) == pytest.approx([-0.6, -0.4, -0.2])
-    assert ncl_slope(outputs, 1, 1) == pytest.approx([-0.4] * 3)
+    assert ncl_gradient(outputs, 1, 0.5) == pytest.approx([-0.6, -0.4, -0.2])
+    assert ncl_gradient(outputs, 1, 1) == pytest.approx([-0.4] * 3)
 
 
 def test_a_stronger_penalty_spreads_the_members():

@@ -19,11 +19,11 @@ import trustmo as tm
 from trustmo.ensemble import TwoStageEnsembleClassifier
 from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.fair import measures
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.objectives import Objectives
-from trustmo.ensemble.fair.panel import Panel
-from trustmo.ensemble.fair.plain import loss_slope
+from trustmo.ensemble.fair.plain import loss_gradient
 from trustmo.ensemble.networks import Networks
-from trustmo.ensemble.splitting import dealt
+from trustmo.ensemble.splitting import stratified_split
 from trustmo.measures.criteria import PAIRWISE
 
 QUICK = {"population_size": 8, "generations": 2, "hidden_units": 6}
@@ -62,7 +62,7 @@ def panel_of(tables):
     """From each group's TP, FN, FP and TN."""
     cell = np.concatenate([np.repeat(range(4), counts) for counts in tables])
     groups = pd.Series(np.repeat(range(len(tables)), [sum(counts) for counts in tables]))
-    return Panel.of(cell < 2, {"g": groups}, True), (cell % 2 == 0)[None] * 1.0
+    return GroupedRows.of(cell < 2, {"g": groups}, True), (cell % 2 == 0)[None] * 1.0
 
 
 @pytest.mark.parametrize(
@@ -81,8 +81,8 @@ def panel_of(tables):
     ],
 )
 def test_the_measures_match_the_worked_values(count, sixteen, entropies):
-    panel, chances = panel_of([(5, 1, 2, 2), (2, 2, 2, 4), (4, 1, 1, 4)][:count])
-    found = Objectives.of(measures.NAMES).table(chances, panel).iloc[0]
+    grouped, probabilities = panel_of([(5, 1, 2, 2), (2, 2, 2, 4), (4, 1, 1, 4)][:count])
+    found = Objectives.of(measures.NAMES).table(probabilities, grouped).iloc[0]
     expected = list(map(float, sixteen.split()))
     assert found[[measure.name for measure in PAIRWISE]].tolist() == pytest.approx(
         expected, abs=1e-4
@@ -94,27 +94,27 @@ def test_the_measures_match_the_worked_values(count, sixteen, entropies):
 
 def test_gaps_match_fairlearn_over_intersections():
     rng = np.random.default_rng(0)
-    truth, chances = rng.random(500) < 0.4, rng.random((3, 500))
+    truth, probabilities = rng.random(500) < 0.4, rng.random((3, 500))
     groups = pd.DataFrame(rng.integers(2, size=(500, 2)), columns=["one", "two"])
-    panel = Panel.of(truth, dict(groups.items()), intersections=True)
-    table = Objectives.of(["demographic_parity", "equalized_odds"]).table(chances, panel)
+    grouped = GroupedRows.of(truth, dict(groups.items()), intersections=True)
+    table = Objectives.of(["demographic_parity", "equalized_odds"]).table(probabilities, grouped)
     for name, column in table.items():
         measure = getattr(peer, f"{name}_difference")
         assert column.tolist() == pytest.approx(
-            [measure(truth, c > 0.5, sensitive_features=groups) for c in chances]
+            [measure(truth, c > 0.5, sensitive_features=groups) for c in probabilities]
         )
 
 
-@pytest.mark.parametrize("loss", measures.OF_CHANCES)
+@pytest.mark.parametrize("loss", measures.OF_PROBABILITIES)
 def test_gradients_match_finite_differences(loss):
     rng, networks = np.random.default_rng(1), Networks(3, 4)
-    panel, _ = panel_of([(5, 1, 2, 2), (2, 2, 2, 4)])
+    grouped, _ = panel_of([(5, 1, 2, 2), (2, 2, 2, 4)])
     genes, inputs = rng.normal(size=(1, networks.size)), rng.normal(size=(20, 3))
     hidden, outputs = networks.forward(genes, inputs)
-    slope = loss_slope(loss, expit(outputs[:, 0]), panel)[:, None] / 20
+    slope = loss_gradient(loss, expit(outputs[:, 0]), grouped)[:, None] / 20
     up, down = (
-        measures.OF_CHANCES[loss](
-            expit(networks.outputs(genes + h * np.eye(networks.size), inputs)[:, 0]), panel
+        measures.OF_PROBABILITIES[loss](
+            expit(networks.outputs(genes + h * np.eye(networks.size), inputs)[:, 0]), grouped
         )
         for h in (1e-6, -1e-6)
     )
@@ -165,7 +165,7 @@ def test_no_ensemble_is_near_a_constant_classifier(fitted):
 
 def test_the_three_parts_share_no_row_and_each_has_every_group():
     groups = np.repeat([0, 1, 2], [3, 4, 50])
-    parts = dealt((0, 2, 1, 0, 2, 0), groups, np.random.default_rng(0).random(57))
+    parts = stratified_split((0, 2, 1, 0, 2, 0), groups, np.random.default_rng(0).random(57))
     assert sorted(np.concatenate(parts)) == list(range(57))
     assert all(set(groups[part]) == {0, 1, 2} for part in parts)
 

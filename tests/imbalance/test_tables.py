@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 import trustmo as tm
 from trustmo import imbalance
 from trustmo.imbalance.adaboost_nc import vote_weight
-from trustmo.imbalance.dynamic_sampling import update_chance
+from trustmo.imbalance.dynamic_sampling import update_probability
 
 
 def rare(n, seed):
@@ -27,8 +27,10 @@ def g_mean(model):
 def test_worked_values():
     weights = np.full(4, 0.25) * np.array([1, 1, 0.5, 1]) ** 2
     assert vote_weight(weights, np.arange(4) < 3) == pytest.approx(0.4055, abs=1e-4)
-    chances = update_chance(np.array([0.2, 0.2, -1]), np.array([0.1, 0.9]), np.array([0, 1, 1]))
-    assert chances == pytest.approx([0.8187, 0.1653, 1], abs=1e-4)
+    probabilities = update_probability(
+        np.array([0.2, 0.2, -1]), np.array([0.1, 0.9]), np.array([0, 1, 1])
+    )
+    assert probabilities == pytest.approx([0.8187, 0.1653, 1], abs=1e-4)
 
 
 def test_with_no_penalty_it_is_scikit_learns_adaboost():

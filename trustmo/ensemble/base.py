@@ -1,4 +1,4 @@
-"""What trustmo's estimators share: scikit-learn's contract, on tables with text and gaps."""
+"""What trustmo's estimators share: scikit-learn's contract, on tables with text and missing values."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -167,6 +167,8 @@ class TableRegressor(RegressorMixin, TableEstimator):
         return self._in_batches(X)[:, 0]
 
 
-def two_columns(chance: Floats, positive: int) -> Floats:
+def two_columns(probability: Floats, positive: int) -> Floats:
     """Both classes' probabilities from that of the positive one."""
-    return np.column_stack([1 - chance, chance] if positive else [chance, 1 - chance])
+    return np.column_stack(
+        [1 - probability, probability] if positive else [probability, 1 - probability]
+    )

@@ -1,4 +1,4 @@
-"""A table of numbers, text and gaps as a matrix of standardised numbers."""
+"""A table of numbers, text and missing values as a matrix of standardised numbers."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -100,7 +100,7 @@ def _numbers(column: pd.Series) -> Floats:
 
 
 def _texts(column: pd.Series) -> tuple[Ints, pd.Index]:
-    """Codes into the distinct values as text, of which the last, empty, is a gap."""
+    """Codes into the distinct values as text, of which the last, empty, is a missing value."""
     try:
         codes, distinct = pd.factorize(column)
     except TypeError:

@@ -49,10 +49,10 @@ class Listed:
         if self.classes_ is None or model.classes is None:
             return model.outputs(table)
         labels = Coded.of(pd.Series(self.classes_), "The members' classes", MAX_CLASSES).values
-        places = np.eye(len(labels))[[labels.index(label) for label in model.classes]]
+        one_hot = np.eye(len(labels))[[labels.index(label) for label in model.classes]]
         if votes or model.kind != "probability":
-            return places[model.decisions(table)]
-        return model.outputs(table) @ places
+            return one_hot[model.decisions(table)]
+        return model.outputs(table) @ one_hot
 
 
 def _wrapped(member: Any, X: Any, y: pd.Series | None) -> Model:

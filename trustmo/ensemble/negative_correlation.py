@@ -12,7 +12,7 @@ from trustmo.ensemble.combining import Combiner
 from trustmo.ensemble.population import NetworkClassifier, NetworkEnsemble, NetworkRegressor
 
 
-def ncl_slope(outputs: Floats, targets: Floats, strength: float) -> Floats:
+def ncl_gradient(outputs: Floats, targets: Floats, strength: float) -> Floats:
     """The 1999 gradient, which holds the ensemble's mean constant. Members are the first axis."""
     return outputs - targets - strength * (outputs - outputs.mean(axis=0))
 
@@ -38,15 +38,15 @@ class _NegativeCorrelation(NetworkEnsemble):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """X may hold text and gaps."""
+        """X may hold text and missing values."""
         count = check_count("n_members", self.n_members)
         if not 0 <= check_number("strength", self.strength) <= 1:
             raise InputError(f"strength must be from 0 to 1, but got {self.strength}.")
         inputs, targets = self._prepared(X, y)
 
-        def slope(raw: Floats, rows: Ints) -> Floats:
+        def gradient(raw: Floats, rows: Ints) -> Floats:
             outputs = self._linked(raw)
-            pull = ncl_slope(outputs, targets[rows].T, self.strength)
+            pull = ncl_gradient(outputs, targets[rows].T, self.strength)
             if outputs is raw:
                 return pull
             return outputs * (pull - (pull * outputs).sum(axis=1, keepdims=True))
@@ -54,7 +54,7 @@ class _NegativeCorrelation(NetworkEnsemble):
         with self._fitting() as (seed, _):
             rng, networks = stream(seed, "negative correlation"), self._networks
             plan = self._plan(self.epochs, len(inputs), self.weight_decay)
-            self._genes = networks.trained(networks.fresh(count, rng), inputs, slope, plan, rng)
+            self._genes = networks.trained(networks.fresh(count, rng), inputs, gradient, plan, rng)
         self._combiner = Combiner(np.full(count, 1 / count))
         return self
 

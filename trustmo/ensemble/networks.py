@@ -11,7 +11,7 @@ import numpy as np
 from trustmo.core.arrays import Floats, Ints
 
 # From a batch's raw outputs and its rows, the gradient of the loss in those outputs.
-Slope = Callable[[Floats, Ints], Floats]
+LossGradient = Callable[[Floats, Ints], Floats]
 _NUMBERS_AT_ONCE = 2_000_000
 
 
@@ -79,18 +79,23 @@ class Networks:
         np.maximum(hidden, 0, out=hidden)
         return hidden, second @ hidden + bias
 
-    def gradient(self, genes: Floats, inputs: Floats, hidden: Floats, slope: Floats) -> Floats:
+    def gradient(self, genes: Floats, inputs: Floats, hidden: Floats, d_loss: Floats) -> Floats:
         second = self.layers(genes)[1].mT
-        back = second * slope if self.n_outputs == 1 else second @ slope
+        back = second * d_loss if self.n_outputs == 1 else second @ d_loss
         back *= hidden > 0
         first = back.reshape(-1, len(inputs)) @ inputs if inputs.ndim == 2 else back @ inputs
-        parts = first, slope @ hidden.mT, back.sum(axis=-1), slope.sum(axis=-1)
+        parts = first, d_loss @ hidden.mT, back.sum(axis=-1), d_loss.sum(axis=-1)
         return np.hstack([part.reshape(len(genes), -1) for part in parts])
 
     def trained(
-        self, genes: Floats, inputs: Floats, slope: Slope, plan: Training, rng: np.random.Generator
+        self,
+        genes: Floats,
+        inputs: Floats,
+        d_loss: LossGradient,
+        plan: Training,
+        rng: np.random.Generator,
     ) -> Floats:
-        """`slope` is for each row's own loss; the mean over a batch is taken here."""
+        """`d_loss` is for each row's own loss; the mean over a batch is taken here."""
         inputs = inputs.astype(np.float32, copy=False)
         weights = genes[:, : self.size].astype(np.float32)
         speed, squares = np.zeros_like(weights), np.zeros_like(weights)
@@ -105,8 +110,8 @@ class Networks:
         for step, rows in enumerate(batches, 1):
             batch = inputs[..., rows, :]
             hidden, outputs = self.forward(weights, batch)
-            mean_slope = (slope(outputs, rows) / len(rows)).astype(np.float32, copy=False)
-            gradient = self.gradient(weights, batch, hidden, mean_slope)
+            d_mean = (d_loss(outputs, rows) / len(rows)).astype(np.float32, copy=False)
+            gradient = self.gradient(weights, batch, hidden, d_mean)
             gradient += plan.weight_decay * weights
             if plan.momentum is not None:
                 speed = plan.momentum * speed + gradient

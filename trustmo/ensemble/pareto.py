@@ -62,7 +62,7 @@ class _Pareto(NetworkEnsemble):
         return [self.objectives] if isinstance(self.objectives, str) else list(self.objectives)
 
     def fit(self, X: Any, y: Any) -> Self:
-        """X may hold text and gaps."""
+        """X may hold text and missing values."""
         for name in self._names:
             check_choice(
                 "objective", name, ("error", "ncl", "regularization", *self._own_objectives)
@@ -79,7 +79,7 @@ class _Pareto(NetworkEnsemble):
             ),
         )
 
-        def slope(raw: Floats, rows: Ints) -> Floats:
+        def gradient(raw: Floats, rows: Ints) -> Floats:
             return (self._linked(raw) - targets[rows].T) * weights[rows]
 
         def evaluate(genes: Floats) -> Floats:
@@ -89,7 +89,7 @@ class _Pareto(NetworkEnsemble):
             rng = stream(seed, "pareto ensemble")
 
             def trained(genes: Floats, _: Any = None) -> Floats:
-                return self._networks.trained(genes, inputs, slope, plan, rng)
+                return self._networks.trained(genes, inputs, gradient, plan, rng)
 
             seeds = trained(self._networks.fresh(size, rng))
             if (count := evaluate(seeds).shape[1]) < 2:

@@ -1,4 +1,4 @@
-"""Deals rows into parts that are as alike as they can be."""
+"""Splits rows into parts that are as alike as they can be."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,11 @@ from trustmo.core.arrays import Floats, Ints
 _STEPS = 6
 
 
-def dealt(pattern: Sequence[int], groups: Ints, *within: np.ndarray) -> list[Ints]:
+def stratified_split(pattern: Sequence[int], groups: Ints, *within: np.ndarray) -> list[Ints]:
     """Each group's rows, sorted by the `within` keys, go in turn to the parts in `pattern`."""
     order = np.lexsort((*within[::-1], groups))
-    place = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    parts = np.array(pattern)[place % len(pattern)]
+    index = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    parts = np.array(pattern)[index % len(pattern)]
     return [np.sort(order[parts == part]) for part in range(max(pattern) + 1)]
 
 

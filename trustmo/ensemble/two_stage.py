@@ -21,10 +21,11 @@ from trustmo.ensemble.combining import bits
 from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.candidates import SKILL_SHARE
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.measures import warn_of_guess
 from trustmo.ensemble.fair.objectives import Objectives
-from trustmo.ensemble.fair.panel import Panel
-from trustmo.ensemble.splitting import dealt
+from trustmo.ensemble.splitting import stratified_split
+from trustmo.measures.formulas import rate
 from trustmo.optimize.preferences import SCALED_RANGES, physical_programming
 from trustmo.optimize.runner import Search, evolve
 from trustmo.optimize.selection import diverse_subset, normalised
@@ -118,36 +119,38 @@ class TwoStageEnsembleClassifier(TableClassifier):
         self._leave_out(X, sensitive_features)
         table, codes = self._training_data(X, y)
         self._pos = self._positive(self.pos_label, 1 - int(np.bincount(codes)[::-1].argmin()))
-        panel = Panel.without_groups(codes == self._pos)
+        grouped = GroupedRows.without_groups(codes == self._pos)
         if self.pos_label is None:
             warn_of_guess(self.classes_, self._pos, fairness.names)
         if fairness.names:
             if sensitive_features is None:
                 raise InputError("fairness objectives need sensitive_features in fit.")
             columns = rows_of(X, table).columns(sensitive_features, "sensitive_features")
-            panel = Panel.of(panel.truth, columns, intersections=True)
+            grouped = GroupedRows.of(grouped.truth, columns, intersections=True)
         if np.bincount(codes).min() < 2:
             raise InputError("One class has a single row, too few to split.")
         with self._fitting() as (seed, pool):
-            train, held = dealt(
-                _SEVENTY_THIRTY, codes, panel.cells, stream(seed, "split").random(len(codes))
+            train, held = stratified_split(
+                _SEVENTY_THIRTY, codes, grouped.cells, stream(seed, "split").random(len(codes))
             )
             self._encoder = Encoder.of(table.iloc[train])
-            inputs, judges = self._encoder(table), panel[held]
-            make = self._maker(inputs[train], panel.truth[train], child_seed(seed, "members"))
-            judged = inputs[held]
+            inputs, held_out = self._encoder(table), grouped[held]
+            make = self._maker(inputs[train], grouped.truth[train], child_seed(seed, "members"))
+            held_inputs = inputs[held]
 
             def of_members(genes: Floats) -> Floats:
                 members = [make(row) for row in genes]
-                votes = np.array([member.decide(judged) for member in members])
-                return _points(votes, np.array([m.complexity for m in members]), judges, fairness)
+                votes = np.array([member.decide(held_inputs) for member in members])
+                return _points(votes, np.array([m.complexity for m in members]), held_out, fairness)
 
             n_genes = table.shape[1] + inputs.shape[1] * (self.member == "logistic")
             search = _search(of_members, n_genes, len(fairness.names))
             first = evolve(search, seed, budget, self.algorithm, pool, "Evolving the members")
             kept = diverse_subset(first.objectives, _MOST_MEMBERS)
             self._members = [make(genes) for genes in first.genes[kept]]
-            votes = np.array([member.decide(judged) for member in self._members], dtype=np.float32)
+            votes = np.array(
+                [member.decide(held_inputs) for member in self._members], dtype=np.float32
+            )
             sizes = np.array([member.complexity for member in self._members])
 
             def of_subsets(genes: Floats) -> Floats:
@@ -155,7 +158,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
                 share = chosen.astype(np.float32) @ votes / chosen.sum(axis=1, keepdims=True)
                 # As in `predict`, a tie goes to the first class.
                 return _points(
-                    share > 0.5 if self._pos else share >= 0.5, chosen @ sizes, judges, fairness
+                    share > 0.5 if self._pos else share >= 0.5, chosen @ sizes, held_out, fairness
                 )
 
             search = _search(of_subsets, len(kept), len(fairness.names))
@@ -214,12 +217,14 @@ def _search(evaluate: Callable[[Floats], Floats], n_genes: int, n_extra: int) ->
     return Search(evaluate, np.zeros(n_genes), np.ones(n_genes), np.empty((0, n_genes)), worst)
 
 
-def _points(decisions: Bools, complexity: Floats, panel: Panel, fairness: Objectives) -> Floats:
-    pooled = panel.counts(decisions).sum(axis=1)
+def _points(
+    decisions: Bools, complexity: Floats, grouped: GroupedRows, fairness: Objectives
+) -> Floats:
+    pooled = grouped.counts(decisions).sum(axis=1)
     hits = pooled[:, 1, 1]
     f1 = divide(2 * hits, 2 * hits + pooled[:, 0, 1] + pooled[:, 1, 0])
-    scores = np.column_stack([*(measures.rate(pooled, name) for name in _SCORES[:3]), f1])
-    gaps = [fairness.minimised(fairness.table(decisions * 1.0, panel))] if fairness.names else []
+    scores = np.column_stack([*(rate(pooled, name) for name in _SCORES[:3]), f1])
+    gaps = [fairness.minimised(fairness.table(decisions * 1.0, grouped))] if fairness.names else []
     return np.column_stack([1 - np.nan_to_num(scores), complexity, *gaps])
 
 

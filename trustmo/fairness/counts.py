@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.measures.formulas import confusion_cells
 from trustmo.models.outcomes import Decisions
 from trustmo.stats.samples import BoundedRates, Rates
 from trustmo.stats.tallies import tally
@@ -47,17 +48,10 @@ class Counts:
     def cells(self, positive: int, favorable: int) -> "Cells":
         """The confusion matrix of one class against the rest."""
         n_classes = self.totals.shape[-1]
-        known = self.totals[:, :, :n_classes]
         others = np.arange(n_classes) != positive
-        diagonal = np.eye(n_classes, dtype=bool)
         return Cells(
             {
-                "tp": known[:, :, positive, positive],
-                "fn": known[:, :, positive, others].sum(axis=-1),
-                "fp": known[:, :, others, positive].sum(axis=-1),
-                "tn": known.sum(axis=(2, 3), where=np.outer(others, others)),
-                "right": known.sum(axis=(2, 3), where=diagonal),
-                "wrong": known.sum(axis=(2, 3), where=~diagonal),
+                **confusion_cells(self.totals[:, :, :n_classes], positive),
                 "selected": self.totals[..., favorable].sum(axis=-1),
                 "rows": self.totals.sum(axis=(2, 3)),
                 "unknown_positive": self.totals[:, :, -1, positive],

@@ -7,9 +7,10 @@ against them. With α = 2 the index is half the squared coefficient of variation
 import numpy as np
 from scipy import special
 
-from trustmo.core.arrays import Floats, divide
+from trustmo.core.arrays import Floats
 from trustmo.fairness.counts import Cells
 from trustmo.measures.criteria import ENTROPIES
+from trustmo.measures.formulas import generalized_entropy
 from trustmo.results.groups import Summary
 from trustmo.stats.samples import Rates
 
@@ -40,9 +41,8 @@ def entropies(attribute: str, cells: Cells, alpha: float) -> list[Summary]:
     reach = (
         np.sqrt(variances.max() * special.chdtri(len(shifts) - 1, alpha)) if len(shifts) > 1 else 0
     )
-    between = np.minimum(
-        np.maximum(root + np.array([0, -reach, reach]), 0) ** 2 / (2 * mean**2), total[2]
-    )
+    variance = np.maximum(root + np.array([0, -reach, reach]), 0) ** 2
+    between = np.minimum(generalized_entropy(variance, mean), total[2])
     within = np.maximum(total - between[[0, 2, 1]], 0)
     return [
         Summary(attribute=attribute, metric=name, value=ends[0], low=ends[1], high=ends[2])
@@ -52,4 +52,4 @@ def entropies(attribute: str, cells: Cells, alpha: float) -> list[Summary]:
 
 def _index(lucky: Floats, unlucky: Floats) -> Floats:
     shift = lucky - unlucky
-    return np.nan_to_num(divide(lucky + unlucky - shift**2, 2 * (1 + shift) ** 2), posinf=np.inf)
+    return np.nan_to_num(generalized_entropy(lucky + unlucky - shift**2, 1 + shift), posinf=np.inf)

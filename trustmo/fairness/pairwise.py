@@ -26,5 +26,5 @@ def pairwise_measures(subjects: Mapping[str, MetricByGroup], alpha: float) -> It
                 total += (found.mean_difference + found.largest_difference) / 2
             else:
                 total += 1 - (found.mean_ratio + found.lowest_ratio)[[0, 2, 1]] / 2
-        used = [subjects[name] for term in measure.terms for name in term]
+        used = [subjects[name] for name in measure.rates]
         yield summary(measure.name, used, np.clip(total / len(used), 0, 1))

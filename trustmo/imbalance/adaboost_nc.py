@@ -25,7 +25,7 @@ _TOO_WEAK = (
 class AdaBoostNCClassifier(TableClassifier):
     """Boosting that also rewards disagreement, on randomly oversampled rows, for any classes.
 
-    These details are ours, as the papers were not at hand: the ambiguity is the mean gap between
+    These details are ours, as the papers were not at hand: the ambiguity is the mean difference between
     the ensemble's and each member's being right; it uses the newest member's plain AdaBoost
     weight; a member that is wrong on half its weighted rows ends the boosting, whatever the number
     of classes; and one that is never wrong on them restarts it from even weights.
@@ -64,7 +64,7 @@ class AdaBoostNCClassifier(TableClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """X may hold text and gaps."""
+        """X may hold text and missing values."""
         rounds = check_count("n_estimators", self.n_estimators)
         check_not_negative("penalty", self.penalty)
         table, codes = self._training_data(X, y)

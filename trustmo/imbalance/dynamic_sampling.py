@@ -15,7 +15,7 @@ class DySClassifier(NetworkClassifier):
     """A network that decides during training which rows to learn from.
 
     It always learns from a row that it gets wrong. It is likelier to learn from one that it gets
-    right if the margin is small or the class is rare. The formula for that chance and the fading
+    right if the margin is small or the class is rare. The formula for that probability and the fading
     duplication of rare rows are our reading of the method, and the mini-batches are ours.
 
     Examples
@@ -40,7 +40,7 @@ class DySClassifier(NetworkClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """X may hold text and gaps."""
+        """X may hold text and missing values."""
         inputs, targets = self._prepared(X, y)
         codes, sizes = targets.argmax(axis=1), targets.sum(axis=0)
         plan = self._plan(self.epochs, len(inputs), 1e-4)
@@ -52,23 +52,29 @@ class DySClassifier(NetworkClassifier):
                 copies = np.floor(ratios[codes] + rng.random(len(codes))).astype(int)
                 sample, shares = np.repeat(np.arange(len(codes)), copies), sizes * ratios
 
-                def slope(
+                def gradient(
                     raw: Floats, rows: Ints, sample: Ints = sample, shares: Floats = shares
                 ) -> Floats:
-                    outputs, wanted = self._linked(raw), targets[sample[rows]].T
-                    margins = (outputs * wanted).sum(axis=1) - (outputs * (1 - wanted)).max(axis=1)
-                    used = rng.random(len(rows)) < update_chance(
+                    outputs, expected = self._linked(raw), targets[sample[rows]].T
+                    margins = (outputs * expected).sum(axis=1) - (outputs * (1 - expected)).max(
+                        axis=1
+                    )
+                    used = rng.random(len(rows)) < update_probability(
                         margins, shares, codes[sample[rows]]
                     )
-                    return (outputs - wanted) * used
+                    return (outputs - expected) * used
 
                 rate = plan.learning_rate * (1 - (epoch - 1) / plan.epochs)
                 genes = self._networks.trained(
-                    genes, inputs[sample], slope, replace(plan, epochs=1, learning_rate=rate), rng
+                    genes,
+                    inputs[sample],
+                    gradient,
+                    replace(plan, epochs=1, learning_rate=rate),
+                    rng,
                 )
         self._genes, self._combiner = genes, Combiner(np.ones(1))
         return self
 
 
-def update_chance(margins: Floats, shares: Floats, codes: Ints) -> Floats:
+def update_probability(margins: Floats, shares: Floats, codes: Ints) -> Floats:
     return np.exp(-np.maximum(margins, 0) * shares[codes] / shares.min())

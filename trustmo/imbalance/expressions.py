@@ -62,8 +62,8 @@ class Node:
 
     def walk(self, path: Path = ()) -> Iterator[tuple[Path, "Node"]]:
         yield path, self
-        for place, child in enumerate(self.children):
-            yield from child.walk((*path, place))
+        for index, child in enumerate(self.children):
+            yield from child.walk((*path, index))
 
     def picked(self, rng: np.random.Generator) -> tuple[Path, "Node"]:
         nodes = list(self.walk())

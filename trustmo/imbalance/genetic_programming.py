@@ -81,7 +81,7 @@ class GeneticProgrammingClassifier(TableClassifier):
         self.progress = progress
 
     def fit(self, X: Any, y: Any) -> Self:
-        """X may hold text and gaps. At most 5,000 rows of each class are used."""
+        """X may hold text and missing values. At most 5,000 rows of each class are used."""
         check_choice("diversity", self.diversity, ("pfc", "ncl", None))
         limits = (
             check_count("max_depth", self.max_depth, 2),
@@ -166,6 +166,6 @@ class _Judge:
 
     def ambiguity(self, genes: Any) -> Floats:
         outputs = self.outputs(genes)
-        gaps = expit(outputs) - ((outputs >= 0).mean(axis=0) >= 0.5)
-        penalties = np.split(gaps * (gaps.sum(axis=0) - gaps), self.cut, axis=1)
+        deviations = expit(outputs) - ((outputs >= 0).mean(axis=0) >= 0.5)
+        penalties = np.split(deviations * (deviations.sum(axis=0) - deviations), self.cut, axis=1)
         return -np.mean([side.mean(axis=1) for side in penalties], axis=0)

@@ -77,7 +77,7 @@ class GeneticSamplingClassifier(NetworkClassifier):
         self.progress = progress
 
     def fit(self, X: Any, y: Any) -> Self:
-        """X may hold text and gaps."""
+        """X may hold text and missing values."""
         budget = budget_of(self.population_size, self.generations)
         size = budget.population
         inputs, targets = self._prepared(X, y)
@@ -94,7 +94,7 @@ class GeneticSamplingClassifier(NetworkClassifier):
         def rows_of(genes: Floats) -> Ints:
             return by_class[starts[slots] + (genes[:, :n_slots] * sizes[slots]).astype(int)]
 
-        def slope(raw: Floats, rows: Ints) -> Floats:
+        def gradient(raw: Floats, rows: Ints) -> Floats:
             return self._linked(raw) - np.eye(len(sizes))[:, slots[rows]]
 
         def decisions(genes: Floats) -> Ints:
@@ -115,7 +115,7 @@ class GeneticSamplingClassifier(NetworkClassifier):
                 if parents is not None:
                     kept[:] = [max([*kept, parents.genes], key=g_mean)]
                 fresh = self._networks.fresh(len(genes), rng)
-                weights = self._networks.trained(fresh, inputs[rows_of(genes)], slope, plan, rng)
+                weights = self._networks.trained(fresh, inputs[rows_of(genes)], gradient, plan, rng)
                 return np.hstack([genes[:, :n_slots], weights])
 
             seeds = trained(rng.random((size, n_slots)))

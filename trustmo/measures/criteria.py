@@ -196,6 +196,10 @@ class PairwiseMeasure:
     form: Literal["difference", "ratio"]
     terms: tuple[tuple[str, ...], ...]
 
+    @property
+    def rates(self) -> tuple[str, ...]:
+        return tuple(name for term in self.terms for name in term)
+
 
 def _measure(title: str, form: Literal["difference", "ratio"], *terms: str) -> PairwiseMeasure:
     name = "pairwise_" + title.lower().replace(" ", "_").replace("equalised", "equalized")
@@ -237,7 +241,7 @@ _BEHIND = {
         ]
         for form in ("difference", "ratio")
     },
-    **{each.name: tuple(rate for term in each.terms for rate in term) for each in PAIRWISE},
+    **{each.name: each.rates for each in PAIRWISE},
     **dict.fromkeys(ENTROPIES, ("balanced_accuracy",)),
 }
 

@@ -314,7 +314,7 @@ class Preference:
     better: Direction | None = None
 
     def higher_is_better(self, metric: str, label: Label | None = None) -> bool | None:
-        """Whether a higher value favours a group. None where the user has not said what is wanted.
+        """Whether a higher value favours a group. None where the user has not said which is better.
 
         `label` is the class that the value refers to, where there are more than two.
         """
@@ -325,7 +325,7 @@ class Preference:
         if self.favorable_label is None:
             depends = about_predictions or METRICS[metric].follows_favorable
             return None if depends else METRICS[metric].higher_is_better(True)
-        wanted = (self.pos_label if label is None else label) == self.favorable_label
+        is_favorable = (self.pos_label if label is None else label) == self.favorable_label
         if label is not None and metric == "selection_rate":
-            return wanted
-        return METRICS[metric].higher_is_better(wanted)
+            return is_favorable
+        return METRICS[metric].higher_is_better(is_favorable)

@@ -63,8 +63,8 @@ class ParetoFront:
         names, points = list(self.objectives.columns), self.minimised
         asked = list(by) if isinstance(by, Mapping) else names if by == "knee" else [by]
         # An undefined value could be anything, so such a solution is the last resort.
-        gaps = self.objectives.loc[:, self.objectives.columns.isin(asked)].isna().sum(axis=1)
-        allowed = allowed[gaps.iloc[allowed] == gaps.iloc[allowed].min()]
+        n_missing = self.objectives.loc[:, self.objectives.columns.isin(asked)].isna().sum(axis=1)
+        allowed = allowed[n_missing.iloc[allowed] == n_missing.iloc[allowed].min()]
         if isinstance(by, Mapping):
             for name in by:
                 check_choice("objective", name, names)

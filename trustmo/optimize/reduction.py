@@ -53,7 +53,7 @@ def essential_objectives(points: ArrayLike, threshold: float | None = None) -> l
         A row for each non-dominated solution, with all objectives minimised.
     threshold : float, optional
         The correlation above which a kept objective makes another redundant. By default the
-        correlations are cut at their widest gap. A constant objective is always dropped.
+        correlations are cut at their widest step. A constant objective is always dropped.
 
     Examples
     --------
@@ -69,14 +69,14 @@ def select_objectives(matrix: Floats, threshold: float | None = None) -> list[in
     while len(left):
         among = matrix[np.ix_(left, left)].round(12)
         conflict = np.minimum(among, 0).sum(axis=0)
-        place = np.argmin(conflict) if conflict.any() else np.argmax(among.sum(axis=0))
-        kept.append(int(left[place]))
-        links = among[place]
-        cut = _widest_gap(links) if threshold is None else check_number("threshold", threshold)
-        left = np.delete(left, np.append(np.flatnonzero(links > cut), place))
+        index = np.argmin(conflict) if conflict.any() else np.argmax(among.sum(axis=0))
+        kept.append(int(left[index]))
+        links = among[index]
+        cut = _widest_step(links) if threshold is None else check_number("threshold", threshold)
+        left = np.delete(left, np.append(np.flatnonzero(links > cut), index))
     return kept
 
 
-def _widest_gap(links: Floats) -> float:
+def _widest_step(links: Floats) -> float:
     ordered = np.sort(np.append(links[links > 0], 0))
     return float(ordered[np.argmax(np.diff(ordered))])

@@ -81,10 +81,12 @@ def diverse_subset(points: ArrayLike, size: int) -> Ints:
 def farthest_first(points: Floats, start: Sequence[int], size: int) -> Ints:
     """Distance is Minkowski's with p = 1/m, which still tells points apart in m dimensions."""
     chosen, power = list(start[:size]), 1 / points.shape[1]
-    gap = cdist(points[chosen], points, "minkowski", p=power).min(axis=0)
-    gap[chosen] = -1
+    distance = cdist(points[chosen], points, "minkowski", p=power).min(axis=0)
+    distance[chosen] = -1
     while len(chosen) < min(size, len(points)):
-        chosen.append(int(np.argmax(gap)))
-        np.minimum(gap, cdist(points[chosen[-1:]], points, "minkowski", p=power)[0], out=gap)
-        gap[chosen[-1]] = -1
+        chosen.append(int(np.argmax(distance)))
+        np.minimum(
+            distance, cdist(points[chosen[-1:]], points, "minkowski", p=power)[0], out=distance
+        )
+        distance[chosen[-1]] = -1
     return np.array(chosen)

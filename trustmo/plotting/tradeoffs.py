@@ -62,25 +62,25 @@ def parallel_coordinates(front: Any, *, highlight: Sequence[Hashable] = ()) -> F
     """
     table = _table(front)
     as_points(table, "front")
-    places = np.arange(table.shape[1])
+    indices = np.arange(table.shape[1])
     # The axes lie one under another, which leaves room for long names.
-    figure, axes = canvas(560, 20 + 46 * len(places), left=190, right=26, top=22, bottom=12)
-    lines = np.stack(np.broadcast_arrays(normalised(table.to_numpy()), places), axis=-1)
+    figure, axes = canvas(560, 20 + 46 * len(indices), left=190, right=26, top=22, bottom=12)
+    lines = np.stack(np.broadcast_arrays(normalised(table.to_numpy()), indices), axis=-1)
     fade = float(np.clip(12 / len(lines) ** 0.8, 0.05, 0.7))
     axes.add_collection(LineCollection(list(lines), colors=ACCENT, alpha=fade, linewidths=0.9))
     axes.add_collection(
         LineCollection(list(lines[_marked(table, highlight)]), colors=OPPOSED, linewidths=2.2)
     )
-    axes.hlines(places, 0, 1, color=FAINT, linewidth=1)
+    axes.hlines(indices, 0, 1, color=FAINT, linewidth=1)
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.85}
-    for place, (_, column) in enumerate(table.items()):
+    for index, (_, column) in enumerate(table.items()):
         for end, value in enumerate((column.min(), column.max())):
             side = "right" if end else "left"
             axes.text(
-                end, place - 0.12, quantity(value), ha=side, size=10, color=MUTED, bbox=backing
+                end, index - 0.12, quantity(value), ha=side, size=10, color=MUTED, bbox=backing
             )
-    axes.set(xlim=(-0.01, 1.01), ylim=(places[-1] + 0.1, -0.1), xticks=[])
-    axes.set_yticks(places, [fitted(name, 185) for name in table.columns])
+    axes.set(xlim=(-0.01, 1.01), ylim=(indices[-1] + 0.1, -0.1), xticks=[])
+    axes.set_yticks(indices, [fitted(name, 185) for name in table.columns])
     add_fallback_fonts([figure])
     return figure
 

@@ -15,8 +15,8 @@ from trustmo.core.arrays import Bools, Floats
 from trustmo.core.errors import InputError
 from trustmo.core.validation import check_choice
 from trustmo.ensemble.fair import measures
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.objectives import Objectives
-from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.strategies import STRATEGIES
 from trustmo.optimize.front import ParetoFront
 from trustmo.optimize.selection import normalised
@@ -30,9 +30,9 @@ _AT_ONCE = 64
 _NOISY_GROUP = 100
 
 
-def skilful(chances: Floats, panel: Panel, best: float = 0.0) -> tuple[Bools, float]:
+def skilful(probabilities: Floats, grouped: GroupedRows, best: float = 0.0) -> tuple[Bools, float]:
     """Which members are far from a constant classifier, and the best skill so far."""
-    skills = measures.skill(panel.counts(chances > 0.5))
+    skills = measures.skill(grouped.counts(probabilities > 0.5))
     best = max(best, float(skills.max()))
     return (skills > 0) & (skills >= SKILL_SHARE * best), best
 
@@ -53,9 +53,11 @@ class Candidates:
     smallest_group: int
 
     @classmethod
-    def of(cls, chances: Floats, panel: Panel, objectives: Objectives) -> "Candidates":
-        usable, best = skilful(chances, panel)
-        points = objectives.minimised(objectives.table(chances, panel, strict=False))
+    def of(
+        cls, probabilities: Floats, grouped: GroupedRows, objectives: Objectives
+    ) -> "Candidates":
+        usable, best = skilful(probabilities, grouped)
+        points = objectives.minimised(objectives.table(probabilities, grouped, strict=False))
         members = np.flatnonzero(usable & np.isfinite(points).all(axis=1))
         if not len(members):
             warnings.warn(
@@ -63,25 +65,27 @@ class Candidates:
                 "fairness means nothing. The member with the lowest loss is used.",
                 stacklevel=5,
             )
-            members = measures.cross_entropy(chances, panel).argsort()[:1]
+            members = measures.cross_entropy(probabilities, grouped).argsort()[:1]
         points = np.nan_to_num(points[members])
         front = moocore.is_nondominated(points)
         members, points = members[front], points[front]
         nearest = cdist(normalised(points), normalised(points)).argsort(axis=1, kind="stable")
         picks = [strategy(points) for strategy in STRATEGIES.values()]
         picks += [*nearest[:, :1], *nearest[:, :_NEIGHBOURHOOD]]
-        shares = np.array([np.bincount(members[p], minlength=len(chances)) / len(p) for p in picks])
-        shares = _with_blends(shares, chances, panel, objectives)
+        shares = np.array(
+            [np.bincount(members[p], minlength=len(probabilities)) / len(p) for p in picks]
+        )
+        shares = _with_blends(shares, probabilities, grouped, objectives)
         tables, skilled = [], []
-        for combined in _in_batches(shares, chances):
-            tables.append(objectives.table(combined, panel, [*measures.NAMES, *objectives.own]))
-            skilled.append(skilful(combined, panel, best)[0] | (best == 0))
+        for combined in _in_batches(shares, probabilities):
+            tables.append(objectives.table(combined, grouped, [*measures.NAMES, *objectives.own]))
+            skilled.append(skilful(combined, grouped, best)[0] | (best == 0))
         table, kept = pd.concat(tables, ignore_index=True), np.concatenate(skilled)
         kept[len(STRATEGIES)] = True
         on_front = kept.copy()
         on_front[kept] = moocore.is_nondominated(np.nan_to_num(objectives.minimised(table[kept])))
-        sizes = np.bincount(panel.cells, minlength=panel.n_cells)
-        smallest = min(int((inside @ sizes).min()) for inside in panel.partitions.values())
+        sizes = np.bincount(grouped.cells, minlength=grouped.n_cells)
+        smallest = min(int((inside @ sizes).min()) for inside in grouped.partitions.values())
         return cls(shares, table.rename_axis("ensemble"), kept, on_front, smallest)
 
     def of_members(self, kept: Bools) -> "Candidates":
@@ -118,13 +122,19 @@ class Candidates:
             raise InputError(f"{error}{hint * (self.smallest_group < _NOISY_GROUP)}") from error
 
 
-def _in_batches(shares: Floats, chances: Floats) -> Iterator[Floats]:
-    return (shares[start : start + _AT_ONCE] @ chances for start in range(0, len(shares), _AT_ONCE))
+def _in_batches(shares: Floats, probabilities: Floats) -> Iterator[Floats]:
+    return (
+        shares[start : start + _AT_ONCE] @ probabilities
+        for start in range(0, len(shares), _AT_ONCE)
+    )
 
 
-def _with_blends(shares: Floats, chances: Floats, panel: Panel, objectives: Objectives) -> Floats:
+def _with_blends(
+    shares: Floats, probabilities: Floats, grouped: GroupedRows, objectives: Objectives
+) -> Floats:
     tables = [
-        objectives.table(combined, panel, strict=False) for combined in _in_batches(shares, chances)
+        objectives.table(combined, grouped, strict=False)
+        for combined in _in_batches(shares, probabilities)
     ]
     points, blends = np.nan_to_num(objectives.minimised(pd.concat(tables))), []
     for gap in range(1, points.shape[1]):

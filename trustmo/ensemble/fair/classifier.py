@@ -15,6 +15,7 @@ from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.rows import is_frame
 from trustmo.core.seeds import stream
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.core.validation import check_choice, check_count, check_fraction, check_positive
 from trustmo.ensemble.base import TableClassifier, rows_of, two_columns
 from trustmo.ensemble.breeding import GaussianMutation, WeightCrossover, bred_search, budget_of
@@ -22,13 +23,13 @@ from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.candidates import Candidates, skilful
 from trustmo.ensemble.fair.correcting import LOGIT_SCALE, CorrectingTrainer
+from trustmo.ensemble.fair.grouped import FEWEST_TO_SPLIT, GroupedRows
 from trustmo.ensemble.fair.objectives import Objectives
-from trustmo.ensemble.fair.panel import FEWEST_TO_SPLIT, Panel
 from trustmo.ensemble.fair.plain import PlainTrainer
 from trustmo.ensemble.fair.protected import protected_columns
 from trustmo.ensemble.fair.scoring import Scorer, fitted_caller, unseen_logits
 from trustmo.ensemble.networks import Networks
-from trustmo.ensemble.splitting import dealt, typicality
+from trustmo.ensemble.splitting import stratified_split, typicality
 from trustmo.ensemble.strategies import STRATEGIES
 from trustmo.models.feeding import table_for
 from trustmo.optimize.algorithms.registry import checked_algorithm
@@ -39,7 +40,7 @@ from trustmo.parallel.workers import Workers
 # learn, so there more rows go to selection, on whose precision a limit depends.
 _PLAIN_SPLIT, _CORRECTING_SPLIT = (0, 2, 1, 0, 0, 0), (0, 2, 1, 0, 2, 0)
 # A default cut this near a half is taken as an aim at accuracy by a slightly miscalibrated model.
-_NEAR_HALF = 0.08
+_CALIBRATION_SLACK = 0.08
 
 
 class FairEnsembleClassifier(TableClassifier):
@@ -65,7 +66,7 @@ class FairEnsembleClassifier(TableClassifier):
         By default there are 6 generations with an estimator, and 30 without.
     learning_rate : float
     threshold : float
-        With an estimator, the calibrated chance from which the positive class is worth
+        With an estimator, the calibrated probability from which the positive class is worth
         predicting. The error then counts a miss (1 − t) / t times as much as a false positive.
     favorable_label, pos_label : label, optional
         As in `audit`. With neither, both are the second of `classes_`, and a measure that depends
@@ -181,11 +182,10 @@ class FairEnsembleClassifier(TableClassifier):
         cut: float | None = None,
         protected: Bools | bool = False,
     ) -> Self:
-        """An audit gives its workers, the raw logit at which its model decides, and columns to hide."""
-        objectives, budget = self._checked_options()
+        objectives, budget = checked_options(self)
         self._leave_out(X, sensitive_features)
         table, codes = self._training_data(X, y)
-        panel = self._panel(X, table, codes, sensitive_features)
+        grouped = self._grouped_rows(X, table, codes, sensitive_features)
         self._seen = self._seen & ~np.asarray(protected)
         self._warn_of_guess(objectives.names, self.threshold != 0.5)
         with self._fitting() as (seed, own):
@@ -205,7 +205,7 @@ class FairEnsembleClassifier(TableClassifier):
                     replace(self._scorer, intercept=self._scorer.intercept - shift),
                     logits - shift,
                 )
-            self._search(table, logits, panel, objectives, budget, seed, pool)
+            self._search(table, logits, grouped, objectives, budget, seed, pool)
         self.selected_ = self._candidates.choose(self.selection, {})
         return self
 
@@ -224,7 +224,9 @@ class FairEnsembleClassifier(TableClassifier):
     def member_outputs(self, X: Any) -> Floats:
         """The probabilities of the members in use, as `[member, row, class]`."""
         table, used = self._table(X), self._candidates.shares[self.selected_] > 0
-        return np.array([two_columns(row, self._pos) for row in self._chances(table, used)])
+        return np.array(
+            [two_columns(row, self._pos) for row in self._member_probabilities(table, used)]
+        )
 
     def ensemble_probabilities(self, X: Any, ensembles: Any = None) -> pd.DataFrame:
         """The positive class's probability from each of many ensembles: by default, `front_`."""
@@ -232,7 +234,9 @@ class FairEnsembleClassifier(TableClassifier):
         numbers = self.front_.index if ensembles is None else self.measures_.loc[ensembles].index
         shares = self._candidates.shares[numbers]
         used = shares.any(axis=0)
-        return pd.DataFrame((shares[:, used] @ self._chances(table, used)).T, table.index, numbers)
+        return pd.DataFrame(
+            (shares[:, used] @ self._member_probabilities(table, used)).T, table.index, numbers
+        )
 
     def _comes_fitted(self) -> bool:
         return self.estimator is not None and (
@@ -244,34 +248,15 @@ class FairEnsembleClassifier(TableClassifier):
             table_for(self.estimator, X).to_numpy() if self._comes_fitted() else super()._dense(X)
         )
 
-    def _checked_options(self) -> tuple[Objectives, Budget]:
-        objectives = Objectives.of(self.objectives)
-        loss = "cross_entropy" if "cross_entropy" in objectives.names else "error"
-        objectives = Objectives(tuple(dict.fromkeys([loss, *objectives.names])), objectives.own)
-        if len(objectives.names) < 2:
-            raise InputError(
-                "objectives needs a measure beside the error, such as 'demographic_parity'."
-            )
-        if not isinstance(self.selection, Mapping):
-            check_choice("selection", self.selection, [*STRATEGIES, *measures.NAMES])
-        checked_algorithm(self.algorithm)
-        if check_fraction("threshold", self.threshold) != 0.5 and self.estimator is None:
-            raise InputError("threshold needs an estimator.")
-        check_positive("learning_rate", self.learning_rate)
-        for name, least in (("hidden_units", 1), ("min_class_rows", 0), ("cv", 2)):
-            check_count(name, getattr(self, name), least)
-        usual = 30 if self.estimator is None else 6
-        return objectives, budget_of(
-            self.population_size, usual if self.generations is None else self.generations
-        )
-
     def _threshold(self, scorer: Scorer, cut: float | None) -> float:
         if cut is None:
             return self.threshold
         own = float(np.clip(expit(scorer.slope * cut + scorer.intercept), 0.005, 0.995))
-        return 0.5 if cut == 0 and abs(own - 0.5) < _NEAR_HALF else round(own, 3)
+        return 0.5 if cut == 0 and abs(own - 0.5) < _CALIBRATION_SLACK else round(own, 3)
 
-    def _panel(self, X: Any, table: pd.DataFrame, codes: Ints, sensitive: Any) -> Panel:
+    def _grouped_rows(
+        self, X: Any, table: pd.DataFrame, codes: Ints, sensitive: Any
+    ) -> GroupedRows:
         if sensitive is None:
             raise InputError(
                 "fit needs sensitive_features. In a Pipeline or in cross-validation, first call "
@@ -279,14 +264,15 @@ class FairEnsembleClassifier(TableClassifier):
             )
         if np.bincount(codes).min() < FEWEST_TO_SPLIT - 1:
             raise InputError("One class has a single row, too few to split.")
-        wanted = self._positive(
-            self.favorable_label, self._positive(self.pos_label, 1), "favorable_label"
-        )
-        self._pos = self._positive(self.pos_label, wanted)
+        positive = self._positive(self.pos_label, 1)
+        favorable = self._positive(self.favorable_label, positive, "favorable_label")
+        self._pos = self._positive(self.pos_label, favorable)
         columns = rows_of(X, table).columns(sensitive, "sensitive_features")
-        panel = Panel.of(codes == self._pos, columns, self.intersections, self.min_class_rows)
+        grouped = GroupedRows.of(
+            codes == self._pos, columns, self.intersections, self.min_class_rows
+        )
         self._columns, self._seen = table.columns, ~protected_columns(table, columns)
-        return replace(panel, wanted=wanted == self._pos)
+        return replace(grouped, positive_is_favorable=favorable == self._pos)
 
     def _warn_of_guess(self, names: Iterable[Any], matters: bool = False) -> None:
         if self.pos_label is None and self.favorable_label is None:
@@ -296,7 +282,7 @@ class FairEnsembleClassifier(TableClassifier):
         self,
         table: pd.DataFrame,
         logits: Floats | None,
-        panel: Panel,
+        grouped: GroupedRows,
         objectives: Objectives,
         budget: Budget,
         seed: int,
@@ -306,25 +292,25 @@ class FairEnsembleClassifier(TableClassifier):
         self._encoder = Encoder.of(table.loc[:, self._seen])
         inputs = self._inputs(table, logits).astype(np.float32)
         # Sorted by what members' decisions turn on, so each part has nearly the gaps of the whole.
-        keys = [] if logits is None else [typicality(inputs, panel.cells), logits]
-        train, survival, selection = dealt(
+        keys = [] if logits is None else [typicality(inputs, grouped.cells), logits]
+        train, survival, selection = stratified_split(
             _PLAIN_SPLIT if plain else _CORRECTING_SPLIT,
-            panel.cells,
-            panel.truth,
+            grouped.cells,
+            grouped.truth,
             *keys,
             rng.random(len(table)),
         )
         self._networks = Networks(inputs.shape[1], self.hidden_units)
         trainer = (PlainTrainer if plain else CorrectingTrainer)(
-            self._networks, inputs[train], panel[train], objectives.names, self.learning_rate, rng
+            self._networks, inputs[train], grouped[train], objectives.names, self.learning_rate, rng
         )
-        judges, judged, best_skill = panel[survival], inputs[survival], 0.0
+        held_out, held_inputs, best_skill = grouped[survival], inputs[survival], 0.0
 
         def evaluate(genes: Floats) -> Floats:
             nonlocal best_skill
-            chances = self._probabilities(genes, judged)
-            usable, best_skill = skilful(chances, judges, best_skill)
-            points = objectives.minimised(objectives.table(chances, judges, strict=False))
+            probabilities = self._probabilities(genes, held_inputs)
+            usable, best_skill = skilful(probabilities, held_out, best_skill)
+            points = objectives.minimised(objectives.table(probabilities, held_out, strict=False))
             # A near-constant member gets no credit for its fairness, but its loss still guides.
             points[~usable, 1:] = np.fmax.reduce(points[:, 1:], initial=1)
             return points
@@ -338,7 +324,7 @@ class FairEnsembleClassifier(TableClassifier):
         # The survival rows are few, so members that lost there by luck get a second hearing.
         genes = np.unique(np.vstack([seeds, found.genes, found.last.genes]), axis=0)
         candidates = Candidates.of(
-            self._probabilities(genes, inputs[selection]), panel[selection], objectives
+            self._probabilities(genes, inputs[selection]), grouped[selection], objectives
         )
         used = candidates.shares.sum(axis=0) > 0
         self._genes, self._candidates = genes[used], candidates.of_members(used)
@@ -354,9 +340,9 @@ class FairEnsembleClassifier(TableClassifier):
             "generations": found.last.number,
             "members_tried": found.evaluations,
             "timed_out": found.timed_out,
-            "majority_error": float(min(panel.truth.mean(), 1 - panel.truth.mean())),
+            "majority_error": float(min(grouped.truth.mean(), 1 - grouped.truth.mean())),
             "threshold": objectives.threshold,
-            "ignored_groups": panel.ignored,
+            "ignored_groups": grouped.ignored,
         }
 
     def _inputs(self, table: pd.DataFrame, logits: Floats | None) -> Floats:
@@ -367,11 +353,51 @@ class FairEnsembleClassifier(TableClassifier):
         start = 0 if self._scorer is None else LOGIT_SCALE * inputs[:, -1]
         return expit(self._networks.outputs(genes, inputs)[:, 0] + start)
 
-    def _chances(self, table: pd.DataFrame, members: np.ndarray) -> Floats:
+    def _member_probabilities(self, table: pd.DataFrame, members: np.ndarray) -> Floats:
         table = table.set_axis(self._columns, axis=1)
         logits = None if self._scorer is None else self._scorer.logits(table)
         return self._probabilities(self._genes[members], self._inputs(table, logits))
 
     def _outputs(self, table: pd.DataFrame) -> Floats:
         shares = self._candidates.shares[self.selected_]
-        return two_columns(shares[shares > 0] @ self._chances(table, shares > 0), self._pos)
+        return two_columns(
+            shares[shares > 0] @ self._member_probabilities(table, shares > 0), self._pos
+        )
+
+
+def checked_options(ensemble: FairEnsembleClassifier) -> tuple[Objectives, Budget]:
+    """The objectives and the budget that the parameters ask for. Raises if any is invalid."""
+    objectives = Objectives.of(ensemble.objectives)
+    loss = "cross_entropy" if "cross_entropy" in objectives.names else "error"
+    objectives = Objectives(tuple(dict.fromkeys([loss, *objectives.names])), objectives.own)
+    if len(objectives.names) < 2:
+        raise InputError(
+            "objectives needs a measure beside the error, such as 'demographic_parity'."
+        )
+    if not isinstance(ensemble.selection, Mapping):
+        check_choice("selection", ensemble.selection, [*STRATEGIES, *measures.NAMES])
+    checked_algorithm(ensemble.algorithm)
+    if check_fraction("threshold", ensemble.threshold) != 0.5 and ensemble.estimator is None:
+        raise InputError("threshold needs an estimator.")
+    check_positive("learning_rate", ensemble.learning_rate)
+    for name, least in (("hidden_units", 1), ("min_class_rows", 0), ("cv", 2)):
+        check_count(name, getattr(ensemble, name), least)
+    usual = 30 if ensemble.estimator is None else 6
+    generations = usual if ensemble.generations is None else ensemble.generations
+    return objectives, budget_of(ensemble.population_size, generations)
+
+
+def fit_as_alternative(
+    ensemble: FairEnsembleClassifier,
+    X: TableLike,
+    y: ColumnLike,
+    sensitive_features: TableLike,
+    workers: Workers,
+    cut: float | None,
+    protected: Bools,
+) -> FairEnsembleClassifier:
+    """Fit on the caller's workers, keeping the operating point of a model that is in use.
+
+    `cut` is the raw logit at which that model decides. Members never see `protected` columns.
+    """
+    return ensemble._fit(X, y, sensitive_features, workers, cut, protected)

@@ -9,8 +9,8 @@ from scipy.special import expit
 from scipy.stats import qmc
 
 from trustmo.core.arrays import Floats, Ints
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.measures import RATES
-from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.networks import Networks, Training
 from trustmo.optimize.runner import Generation
 
@@ -41,7 +41,7 @@ class CorrectingTrainer:
 
     networks: Networks
     inputs: Floats
-    panel: Panel
+    grouped: GroupedRows
     objectives: Sequence[str]
     learning_rate: float
     rng: np.random.Generator
@@ -74,18 +74,20 @@ class CorrectingTrainer:
     @cached_property
     def _gaps(self) -> list[tuple[Floats, Floats]]:
         """For each objective, its gaps as `slopes @ selected shares + offsets`, over the slots."""
-        shares = np.bincount(self.panel.slots, minlength=2 * self.panel.n_cells) / len(self.inputs)
+        shares = np.bincount(self.grouped.slots, minlength=2 * self.grouped.n_cells) / len(
+            self.inputs
+        )
         found = []
         for name in self.objectives:
             rates = [_SIGNS[rate] for rate in RATES.get(name, ()) if rate in _SIGNS]
             parts = [
                 _deviations(signs, inside, shares)
                 for signs in rates
-                for inside in self.panel.partitions.values()
+                for inside in self.grouped.partitions.values()
             ]
             if name == "class_recall":
                 sizes = np.maximum(shares.reshape(-1, 2).sum(axis=0), 1e-9)
-                parts = [(np.tile(0.5 / sizes, (1, self.panel.n_cells)), np.array([-0.5]))]
+                parts = [(np.tile(0.5 / sizes, (1, self.grouped.n_cells)), np.array([-0.5]))]
             if parts:
                 slopes, offsets = zip(*parts, strict=True)
                 found.append((np.vstack(slopes), np.concatenate(offsets)))
@@ -98,28 +100,28 @@ class CorrectingTrainer:
         pressure = np.clip(genes[:, self.networks.size :], 0, _STRONGEST)
         weights = np.repeat(pressure / (1 - pressure), [len(s) for s, _ in self._gaps], axis=1)
         logits = LOGIT_SCALE * self.inputs[:, -1]
-        # The model's own chance stands in for the outcome, whose noise a member would only overfit.
+        # The model's probability stands in for the outcome, whose noise a member would overfit.
         cost = 1 - 2 * expit(logits)
 
-        def gaps_of(decisions: np.ndarray, panel: Panel) -> Floats:
-            return panel.sums(decisions).reshape(len(genes), -1) / len(panel.truth) @ slopes.T
+        def gaps_of(decisions: np.ndarray, grouped: GroupedRows) -> Floats:
+            return grouped.sums(decisions).reshape(len(genes), -1) / len(grouped.truth) @ slopes.T
 
         # A batch shows how the gaps have moved since the start far better than where they are.
         start = self.networks.outputs(genes, self.inputs)[:, 0] + logits > 0
-        anchor, moved = gaps_of(start, self.panel) + offsets, np.zeros_like(weights)
+        anchor, moved = gaps_of(start, self.grouped) + offsets, np.zeros_like(weights)
 
-        def slope(outputs: Floats, rows: Ints) -> Floats:
-            scores, panel = outputs[:, 0] + logits[rows], self.panel[rows]
+        def gradient(outputs: Floats, rows: Ints) -> Floats:
+            scores, grouped = outputs[:, 0] + logits[rows], self.grouped[rows]
             change = np.subtract(scores > 0, start[:, rows], dtype=np.float32)
-            moved[:] += 0.3 * (gaps_of(change, panel) - moved)
-            price = (2 * weights * (anchor + moved) @ slopes)[:, panel.slots]
+            moved[:] += 0.3 * (gaps_of(change, grouped) - moved)
+            price = (2 * weights * (anchor + moved) @ slopes)[:, grouped.slots]
             smooth = expit(scores / _SMOOTHING)
             pull = (cost[rows] + price) * smooth * (1 - smooth) / _SMOOTHING
             return pull[:, None] + 2 * _SHRINKAGE * outputs
 
         epochs = -(-steps // -(-len(logits) // _BATCH))
         plan = Training(epochs, _BATCH, learning_rate, weight_decay=2 / len(logits) / 10)
-        return self.networks.trained(genes, self.inputs, slope, plan, self.rng)
+        return self.networks.trained(genes, self.inputs, gradient, plan, self.rng)
 
 
 def _deviations(

@@ -11,7 +11,7 @@ from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.validation import check_choice
 from trustmo.ensemble.fair import measures
-from trustmo.ensemble.fair.panel import Panel
+from trustmo.ensemble.fair.grouped import GroupedRows
 
 
 @dataclass(frozen=True)
@@ -53,23 +53,26 @@ class Objectives:
         return cls(tuple(dict.fromkeys(names)), own)
 
     def table(
-        self, chances: Floats, panel: Panel, names: Sequence[str] = (), *, strict: bool = True
+        self,
+        probabilities: Floats,
+        grouped: GroupedRows,
+        names: Sequence[str] = (),
+        *,
+        strict: bool = True,
     ) -> pd.DataFrame:
-        """A row for each member of `chances[member, row]`."""
-        decisions = chances > 0.5
-        counts, columns = panel.counts(decisions), {}
+        """A row for each member of `probabilities[member, row]`."""
+        decisions = probabilities > 0.5
+        counts, columns = grouped.counts(decisions), {}
         for name in names or self.names:
             if name in self.own:
-                columns[name] = np.array([self._called(name, row, panel) for row in decisions])
-            elif name in measures.OF_CHANCES:
-                columns[name] = measures.OF_CHANCES[name](chances, panel)
+                columns[name] = np.array([self._called(name, row, grouped) for row in decisions])
+            elif name in measures.OF_PROBABILITIES:
+                columns[name] = measures.OF_PROBABILITIES[name](probabilities, grouped)
             elif name == "error":
                 prices = 2 * np.array([[0, self.threshold], [1 - self.threshold, 0]])
-                columns[name] = (counts * prices).sum(axis=(1, 2, 3)) / len(panel.truth)
+                columns[name] = (counts * prices).sum(axis=(1, 2, 3)) / len(grouped.truth)
             else:
-                columns[name] = measures.of_counts(
-                    name, counts, panel.partitions.values(), panel.wanted, strict=strict
-                )
+                columns[name] = measures.of_counts(name, counts, grouped, strict=strict)
         return pd.DataFrame(columns, dtype=float)
 
     def minimised(self, table: pd.DataFrame) -> Floats:
@@ -80,10 +83,10 @@ class Objectives:
             columns.append(values if name in self.own else values.fillna(1))
         return np.column_stack(columns)
 
-    def _called(self, name: str, decisions: Any, panel: Panel) -> float:
+    def _called(self, name: str, decisions: Any, grouped: GroupedRows) -> float:
         try:
-            truth, predicted = panel.truth.astype(int), decisions.astype(int)
-            return float(self.own[name](truth, predicted, sensitive_features=panel.cells))
+            truth, predicted = grouped.truth.astype(int), decisions.astype(int)
+            return float(self.own[name](truth, predicted, sensitive_features=grouped.cells))
         except Exception as error:
             raise InputError(
                 f"The objective {name!r} failed: {type(error).__name__}: {error}. It is called as "

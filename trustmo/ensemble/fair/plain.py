@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.ensemble.fair.panel import Panel
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.networks import Networks, Training
 from trustmo.optimize.runner import Generation
 
@@ -23,7 +23,7 @@ class PlainTrainer:
 
     networks: Networks
     inputs: Floats
-    panel: Panel
+    grouped: GroupedRows
     objectives: Sequence[str]
     learning_rate: float
     rng: np.random.Generator
@@ -58,26 +58,28 @@ class PlainTrainer:
         return max(min(40, len(self.inputs)), len(self.inputs) // _STEPS_AN_EPOCH)
 
     def _trained(self, genes: Floats, own_loss: Ints | None = None, epochs: int = 1) -> Floats:
-        def slope(outputs: Floats, rows: Ints) -> Floats:
-            chances, panel = expit(outputs[:, 0]), self.panel[rows]
-            slopes = np.array([loss_slope(name, chances, panel) for name in self.losses])
-            picks = (
-                self.rng.integers(len(slopes), size=len(genes)) if own_loss is None else own_loss
+        def gradient(outputs: Floats, rows: Ints) -> Floats:
+            probabilities, grouped = expit(outputs[:, 0]), self.grouped[rows]
+            gradients = np.array(
+                [loss_gradient(name, probabilities, grouped) for name in self.losses]
             )
-            return slopes[picks, np.arange(len(genes))][:, None]
+            picks = (
+                self.rng.integers(len(gradients), size=len(genes)) if own_loss is None else own_loss
+            )
+            return gradients[picks, np.arange(len(genes))][:, None]
 
         plan = Training(epochs, self._batch_size, self.learning_rate, 1e-3, momentum=0.9)
-        return self.networks.trained(genes, self.inputs, slope, plan, self.rng)
+        return self.networks.trained(genes, self.inputs, gradient, plan, self.rng)
 
 
-def loss_slope(name: str, chances: Floats, panel: Panel) -> Floats:
+def loss_gradient(name: str, probabilities: Floats, grouped: GroupedRows) -> Floats:
     """The number of rows times the loss's gradient in each row's logit."""
     if name == "cross_entropy":
-        return chances - panel.truth
-    benefit = chances - panel.truth + 1
+        return probabilities - grouped.truth
+    benefit = probabilities - grouped.truth + 1
     if name == "group_unfairness":
-        sizes = np.maximum(np.bincount(panel.cells, minlength=panel.n_cells), 1)
-        benefit = (panel.sums(benefit).sum(axis=-1) / sizes)[:, panel.cells]
+        sizes = np.maximum(np.bincount(grouped.cells, minlength=grouped.n_cells), 1)
+        benefit = (grouped.sums(benefit).sum(axis=-1) / sizes)[:, grouped.cells]
     mean = np.maximum(benefit.mean(axis=1, keepdims=True), 1e-3)
     squares = (benefit**2).mean(axis=1, keepdims=True)
-    return (benefit / mean**2 - squares / mean**3) * chances * (1 - chances)
+    return (benefit / mean**2 - squares / mean**3) * probabilities * (1 - probabilities)

@@ -70,8 +70,8 @@ class Scorer:
         if (margins := margin_function(estimator)) is not None:
             raw = margins(inputs)
         elif hasattr(estimator, "predict_proba"):
-            chances = estimator.predict_proba(inputs)[:, 1]
-            raw = logit(np.clip(chances, 1e-4, 1 - 1e-4, dtype=float))
+            probabilities = estimator.predict_proba(inputs)[:, 1]
+            raw = logit(np.clip(probabilities, 1e-4, 1 - 1e-4, dtype=float))
         else:
             raw = np.ravel(estimator.decision_function(inputs))
         return raw if classes.index(self.positive) else -raw

@@ -24,8 +24,8 @@ class OnlineBaggingClassifier(TableClassifier):
     """Members learn each row a Poisson number of times, by its class's recent share.
 
     Memory does not grow with the stream, and a class may first come at any point. Inputs must be
-    numbers, and may have gaps. The members, the smoothing of recalls, WEOB2's rule and MOSOB's
-    grid of 21 blends are ours.
+    numbers, and may have missing values. The members, the smoothing of recalls, WEOB2's rule
+    and MOSOB's grid of 21 blends are ours.
 
     Parameters
     ----------
@@ -124,11 +124,13 @@ class OnlineBaggingClassifier(TableClassifier):
 
     @property
     def sizes_(self) -> Floats:
-        return self._sizes @ self._places()
+        return self._sizes @ self._class_order()
 
     def member_outputs(self, X: Any) -> Floats:
         """`[member, row, class]`."""
-        return self._members.probabilities(self._scale(_numbers(self._table(X)))) @ self._places()
+        return (
+            self._members.probabilities(self._scale(_numbers(self._table(X)))) @ self._class_order()
+        )
 
     def _start(self, n_inputs: int, no_classes: np.ndarray) -> None:
         check_choice("method", self.method, METHODS)
@@ -168,14 +170,14 @@ class OnlineBaggingClassifier(TableClassifier):
         self._come = np.append(self._come, label.astype(self._come.dtype))
         self._sizes = np.append(self._sizes, 0)
 
-    def _places(self) -> Floats:
+    def _class_order(self) -> Floats:
         return np.eye(len(self.classes_))[np.searchsorted(self.classes_, self._come)]
 
     def _outputs(self, table: pd.DataFrame) -> Floats:
         outputs = self._members.probabilities(self._scale(_numbers(table)))
         by_kind = outputs.reshape(len(self._kinds), -1, *outputs.shape[1:]).mean(axis=1)
         share = 1 if self._blend is None else self._blend.share
-        return (share * by_kind[0] + (1 - share) * by_kind[-1]) @ self._places()
+        return (share * by_kind[0] + (1 - share) * by_kind[-1]) @ self._class_order()
 
 
 def _numbers(table: pd.DataFrame) -> Floats:

@@ -10,7 +10,7 @@ _LARGEST_SCORE = 500
 
 
 class RunningScale:
-    """Standardises by the mean and variance so far. A gap becomes the mean."""
+    """Standardises by the mean and variance so far. A missing value becomes the mean."""
 
     def __init__(self, n_inputs: int) -> None:
         self.count, self.mean, self.squares = np.zeros((3, n_inputs))
@@ -66,7 +66,7 @@ class OnlineNetworks:
         # Repeated steps on one row shrink as it is learnt, so one longer step must level off.
         curvature = ((rows**2).sum(axis=1, keepdims=True) + n_hidden) / 4
         steps = (np.expm1(-rate * curvature * repeats) / curvature)[..., None, None]
-        wanted, predicted = (
+        expected, predicted = (
             np.eye(n_classes)[codes, :, None],
             np.empty((len(rows), count, n_classes, 1)),
         )
@@ -75,14 +75,16 @@ class OnlineNetworks:
         hidden, direct, line = column[:, :n_hidden, 0], column[:, n_hidden:, 0], column.mT
         flat, from_hidden = first.reshape(-1, rows.shape[1]), second[..., :n_hidden].mT
         for row, target, step, shares, used in zip(
-            rows, wanted, steps, predicted, repeats.sum(axis=1), strict=True
+            rows, expected, steps, predicted, repeats.sum(axis=1), strict=True
         ):
             np.tanh(flat.dot(row).reshape(count, -1), out=hidden)
             direct[:] = row
             np.exp(np.minimum(second @ column, _LARGEST_SCORE), out=shares)
             shares /= np.add.reduce(shares, axis=1, keepdims=True)
             if used:
-                slope = (shares - target) * step
-                flat += ((from_hidden @ slope)[..., 0] * (1 - hidden * hidden)).reshape(-1, 1) * row
-                second += slope * line
+                gradient = (shares - target) * step
+                flat += ((from_hidden @ gradient)[..., 0] * (1 - hidden * hidden)).reshape(
+                    -1, 1
+                ) * row
+                second += gradient * line
         return predicted[..., 0]

@@ -14,7 +14,7 @@ from trustmo.optimize.algorithms.geometry import along_and_across, tchebycheff
 class MOEADDU(Directed):
     """Decomposition in which a child may replace the holder of only a nearby direction.
 
-    A holder mates with one of its `n_neighbors` with the chance `prob_neighbor_mating`, and the
+    A holder mates with one of its `n_neighbors` with the probability `prob_neighbor_mating`, and the
     child tries its `n_nearest` directions. A generation's children are evaluated together, where
     the paper takes them one at a time.
 
@@ -64,7 +64,7 @@ class MOEADDU(Directed):
         children = points[self.pop_size :]
         nearest = along_and_across(children, weights)[1].argsort(axis=1)[:, : self.n_nearest]
         offers = tchebycheff(children[:, None], weights[nearest])
-        for child, (places, offer) in enumerate(zip(nearest, offers, strict=True), self.pop_size):
-            if len(won := np.flatnonzero(offer <= held[places])):
-                holders[places[won[0]]], held[places[won[0]]] = child, offer[won[0]]
+        for child, (indices, offer) in enumerate(zip(nearest, offers, strict=True), self.pop_size):
+            if len(won := np.flatnonzero(offer <= held[indices])):
+                holders[indices[won[0]]], held[indices[won[0]]] = child, offer[won[0]]
         self.pop = merged[holders]

@@ -26,9 +26,9 @@ class SRA(ManyObjective):
         rng = self.random_state
         convergence = -epsilon_losses(points, adaptive=False).sum(axis=0)
         indicators = [shifted_distances(points).tolist(), convergence.tolist()]
-        order, chance = list(range(len(points))), rng.uniform(0.4, 0.6)
+        order, probability = list(range(len(points))), rng.uniform(0.4, 0.6)
         # Each swap depends on the one before, so a sweep cannot be vectorised.
-        for picks in (rng.random((self.pop_size, len(points) - 1)) < chance).tolist():
+        for picks in (rng.random((self.pop_size, len(points) - 1)) < probability).tolist():
             before = order.copy()
             for i, pick in enumerate(picks):
                 if indicators[pick][order[i]] < indicators[pick][order[i + 1]]:

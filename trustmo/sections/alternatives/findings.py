@@ -34,7 +34,7 @@ def left_out_findings(log: SearchLog) -> Iterator[Finding]:
 
 def alternatives_finding(result: AlternativesResult) -> Finding:
     best, ignored = result.best, result.log.ignored_groups
-    left_out = f" The gaps leave out {listing(ignored, 4)}." * bool(ignored)
+    left_out = f" The gaps leave out {listing(ignored, 4)}." if ignored else ""
     if best is None:
         return Finding(
             code="alternatives.none",

@@ -6,36 +6,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustmo.core.arrays import Bools, Floats
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.measures import needs_outcomes, of_counts
-from trustmo.ensemble.fair.panel import Panel
 from trustmo.results.alternatives import Change
 from trustmo.results.record import Estimate
 from trustmo.sections.alternatives.plan import AlternativesPlan
 
-RESAMPLES = 2_000
+RESAMPLES = 2_000  # This leaves 50 resamples beyond each end of a 95% interval.
 
 
 @dataclass(frozen=True)
 class Paired:
     """Counts of the rows, then of each bootstrap resample, under both classifiers."""
 
-    panel: Panel
+    grouped: GroupedRows
     before: Floats
     after: Floats
 
     @classmethod
-    def of(cls, panel: Panel, before: Bools, after: Bools, rng: np.random.Generator) -> "Paired":
-        joint = np.bincount(4 * panel.slots + 2 * before + after, minlength=8 * panel.n_cells)
+    def of(
+        cls, grouped: GroupedRows, before: Bools, after: Bools, rng: np.random.Generator
+    ) -> "Paired":
+        joint = np.bincount(4 * grouped.slots + 2 * before + after, minlength=8 * grouped.n_cells)
         drawn = rng.multinomial(joint.sum(), joint / joint.sum(), RESAMPLES)
-        counts = np.vstack([joint, drawn]).reshape(-1, panel.n_cells, 2, 2, 2).astype(float)
-        return cls(panel, counts.sum(axis=4), counts.sum(axis=3))
+        counts = np.vstack([joint, drawn]).reshape(-1, grouped.n_cells, 2, 2, 2).astype(float)
+        return cls(grouped, counts.sum(axis=4), counts.sum(axis=3))
 
     def change(self, measure: str, attribute: str | None, optimised: bool, alpha: float) -> Change:
-        groups = [] if attribute is None else [self.panel.partitions[attribute]]
-        before, after = (
-            of_counts(measure, counts, groups, self.panel.wanted)
-            for counts in (self.before, self.after)
-        )
+        before = of_counts(measure, self.before, self.grouped, attribute)
+        after = of_counts(measure, self.after, self.grouped, attribute)
         moves = after - before
         estimate = Estimate(note="some group lacks the rows for this measure")
         if not np.isnan(moves[0]):
@@ -62,15 +61,12 @@ def paired_changes(
 
     Selection is measured on every audited row, and errors where the outcome is known.
     """
-    everyone = labelled = Paired.of(plan.panel, plan.decisions, decisions, rng)
+    everyone = labelled = Paired.of(plan.grouped, plan.decisions, decisions, rng)
     if not plan.known.all():
         known = np.flatnonzero(plan.known)
-        labelled = Paired.of(plan.panel[known], plan.decisions[known], decisions[known], rng)
-    unmeasured = {
-        "before": np.nan,
-        "after": np.nan,
-        "change": Estimate(note="needs the outcomes of every decision"),
-    }
+        labelled = Paired.of(plan.grouped[known], plan.decisions[known], decisions[known], rng)
+    no_change = Estimate(note="needs the outcomes of every decision")
+    unmeasured = {"before": np.nan, "after": np.nan, "change": no_change}
     found = []
     for (name, attribute), alpha in levels.items():
         paired = labelled if needs_outcomes(name) else everyone

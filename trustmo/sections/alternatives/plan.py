@@ -17,10 +17,10 @@ from trustmo.core.seeds import stream
 from trustmo.core.text import percent, quoted
 from trustmo.core.unknowns import Unknowns
 from trustmo.core.validation import check_choice, check_count
-from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
+from trustmo.ensemble.fair.classifier import FairEnsembleClassifier, checked_options
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.measures import OF_GROUPS, needs_outcomes
 from trustmo.ensemble.fair.objectives import Objectives
-from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.fair.protected import protected_columns
 from trustmo.fairness.missingness import is_selective
 from trustmo.models.feeding import table_like
@@ -39,7 +39,7 @@ class NotSearched(Exception):
 
 @dataclass(frozen=True)
 class AlternativesPlan:
-    """`panel` holds the audited `rows`, of which the `known` ones have a true outcome.
+    """`grouped` holds the audited `rows`, of which the `known` ones have a true outcome.
 
     `n_inferred` training rows had none, and were given one that the model finds likely.
     `protected` marks the model's columns that are an attribute, found before any was banded.
@@ -51,7 +51,7 @@ class AlternativesPlan:
     labels: np.ndarray
     groups: pd.DataFrame
     rows: pd.DataFrame
-    panel: Panel
+    grouped: GroupedRows
     decisions: Bools
     retrain_seeds: int
     protected: Bools
@@ -110,12 +110,12 @@ class AlternativesPlan:
         fewest = options.setdefault("min_class_rows", FEWEST_OF_A_CLASS)
         everyone = np.append(truth, outcomes.true == positive)
         try:
-            panel = Panel.of(everyone, dict(both.items()), False, fewest, len(train))
+            grouped = GroupedRows.of(everyone, dict(both.items()), False, fewest, len(train))
         except InputError as error:
             raise NotSearched(str(error).rstrip(".")) from error
         for name, column in both.items():
             unseen = set(groups[name].dropna()) - set(column[len(train) :])
-            if absent := sorted(g for g in unseen if f"{g} ({name})" not in panel.ignored):
+            if absent := sorted(g for g in unseen if f"{g} ({name})" not in grouped.ignored):
                 raise NotSearched(f"no audited row has the training data's {name} {quoted(absent)}")
         favorable = outcomes.classes.favorable
         ensemble = FairEnsembleClassifier(
@@ -124,7 +124,7 @@ class AlternativesPlan:
             intersections=False,
             **options,
         )
-        ensemble._checked_options()
+        checked_options(ensemble)
         return cls(
             model,
             ensemble,
@@ -132,7 +132,10 @@ class AlternativesPlan:
             np.array(classes)[codes],
             groups.set_axis(train.index),
             rows,
-            replace(panel[np.arange(len(train), len(both))], wanted=favorable == positive),
+            replace(
+                grouped[np.arange(len(train), len(both))],
+                positive_is_favorable=favorable == positive,
+            ),
             outcomes.predicted == positive,
             seeds,
             protected_columns(train, {name: columns[name] for name in sensitive}),

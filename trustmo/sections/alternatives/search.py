@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,12 @@ from sklearn.utils.validation import has_fit_parameter
 from trustmo.core.arrays import Bools, Floats
 from trustmo.core.errors import ModelError, described
 from trustmo.core.seeds import child_seed, stream
+from trustmo.core.types import EstimatorLike, TableLike
 from trustmo.ensemble.base import seeded_clone
-from trustmo.ensemble.fair.classifier import FairEnsembleClassifier
+from trustmo.ensemble.fair.classifier import FairEnsembleClassifier, fit_as_alternative
+from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.measures import MAXIMISED, OF_ALL, needs_outcomes, of_counts
 from trustmo.ensemble.fair.objectives import Objectives
-from trustmo.ensemble.fair.panel import Panel
 from trustmo.ensemble.fair.scoring import Scorer
 from trustmo.models.model import Model
 from trustmo.optimize.reduction import FEWEST_POINTS, ncie_matrix
@@ -38,7 +38,7 @@ _ALSO_REPORTED = (
     "accuracy_equality",
     "class_recall",
 )
-_MOST_POINTS = 80
+_MOST_POINTS = 80  # More would crowd the report's chart.
 
 
 class _AsEstimator(ClassifierMixin, BaseEstimator):
@@ -66,13 +66,12 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
         ensemble = _fitted(plan, retrainable, seed, workers)
     rows = _as_input(plan.rows, plan.model, retrainable)
     optimised = [name for name in ensemble.front_.columns if name != "error"]
-    keys = _keys(
-        list(dict.fromkeys(["error", "selection_rate", *optimised, *_ALSO_REPORTED])), plan.panel
-    )
+    reported = dict.fromkeys(["error", "selection_rate", *optimised, *_ALSO_REPORTED])
+    keys = _keys(list(reported), plan.grouped)
     picks = _picks(ensemble, list(filter(plan.can_measure, optimised)) or ["error"])
     points = Objectives(tuple(ensemble.front_.columns), {}).minimised(ensemble.front_)
     shown = [*ensemble.front_.index[diverse_subset(points, _MOST_POINTS)], *picks]
-    chances = ensemble.ensemble_probabilities(rows, list(dict.fromkeys(shown)))
+    probabilities = ensemble.ensemble_probabilities(rows, list(dict.fromkeys(shown)))
     alternatives = []
     for number, (objective, cost) in picks.items():
         rng = stream(seed, "paired intervals", number)
@@ -80,13 +79,15 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
         share = alpha / len(picks) / sum(measure in optimised for measure, _ in keys)
         # The others show what it costs, which wider intervals would hide.
         levels = {key: share if key[0] in optimised else alpha for key in keys}
-        changes = paired_changes(plan, chances[number].to_numpy() > 0.5, levels, optimised, rng)
-        alternatives.append(
-            Alternative(ensemble=number, objective=objective, cost=cost, changes=changes)
+        changes = paired_changes(
+            plan, probabilities[number].to_numpy() > 0.5, levels, optimised, rng
         )
-    front = _measured(chances.to_numpy().T > 0.5, plan, keys)
+        found = Alternative(ensemble=number, objective=objective, cost=cost, changes=changes)
+        alternatives.append(found)
+    front = _measured(probabilities.to_numpy().T > 0.5, plan, keys)
     retrained, why = _retrained(plan, retrainable, seed, workers)
     facts, measured = ensemble.search_, filter(plan.can_measure, dict(keys))
+    algorithm = ensemble.algorithm
     return AlternativesResult(
         measures=keys,
         audited=_measured(plan.decisions[None], plan, keys)[0],
@@ -97,9 +98,7 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
         links=_links(ensemble, [name for name in measured if name != "selection_rate"]),
         log=SearchLog(
             objectives=tuple(ensemble.front_.columns),
-            algorithm=ensemble.algorithm
-            if isinstance(ensemble.algorithm, str)
-            else type(ensemble.algorithm).__name__,
+            algorithm=algorithm if isinstance(algorithm, str) else type(algorithm).__name__,
             population=ensemble.population_size,
             generations=facts["generations"],
             members_tried=facts["members_tried"],
@@ -124,22 +123,18 @@ def _retrainable(model: Model) -> bool:
         return False
     # Refits are fed and read as plain estimators, which these are not.
     own_scores = getattr(model.output_function, "__self__", None) is source
-    if (
-        model.call.sparse_type
-        or model.call.categories
-        or not own_scores
-        or not hasattr(source, "classes_")
-    ):
+    special_input = model.call.sparse_type or model.call.categories
+    if special_input or not own_scores or not hasattr(source, "classes_"):
         return False
     parts = (source, *source.get_params().values())
     frozen = any(isinstance(part, FrozenEstimator) and hasattr(part, "predict") for part in parts)
     return not frozen and not has_fit_parameter(source, "sensitive_features")
 
 
-def _as_input(rows: pd.DataFrame, model: Model, retrainable: bool) -> Any:
-    return (
-        rows if model.call.array_dtype is None or not retrainable else model.call.model_input(rows)
-    )
+def _as_input(rows: pd.DataFrame, model: Model, retrainable: bool) -> TableLike:
+    if retrainable and model.call.array_dtype is not None:
+        return model.call.model_input(rows)
+    return rows
 
 
 def _fitted(
@@ -152,10 +147,10 @@ def _fitted(
     train = _as_input(plan.train, plan.model, retrainable)
     groups = {name: column.to_numpy() for name, column in plan.groups.items()}
     cut = _own_cut(plan, estimator, train is plan.train)
-    return ensemble._fit(train, plan.labels, groups, workers, cut, plan.protected)
+    return fit_as_alternative(ensemble, train, plan.labels, groups, workers, cut, plan.protected)
 
 
-def _own_cut(plan: AlternativesPlan, estimator: Any, named: bool) -> float | None:
+def _own_cut(plan: AlternativesPlan, estimator: EstimatorLike, named: bool) -> float | None:
     """Alternatives keep the model's operating point, or a moved cut would pass for a fairer model."""
     rows, positive = plan.train.iloc[:: 1 + len(plan.train) // 20_000], plan.ensemble.pos_label
     logits = Scorer((estimator,), positive, None, named).logits(rows)
@@ -166,9 +161,11 @@ def _own_cut(plan: AlternativesPlan, estimator: Any, named: bool) -> float | Non
     return 0.0 if below <= 0 <= above else float(below + above) / 2
 
 
-def _keys(measures: list[str], panel: Panel) -> list[tuple[str, str | None]]:
+def _keys(measures: list[str], grouped: GroupedRows) -> list[tuple[str, str | None]]:
     whole: list[tuple[str, str | None]] = [(name, None) for name in measures if name in OF_ALL]
-    return whole + [(name, a) for a in panel.partitions for name in measures if name not in OF_ALL]
+    return whole + [
+        (name, a) for a in grouped.partitions for name in measures if name not in OF_ALL
+    ]
 
 
 def _picks(ensemble: FairEnsembleClassifier, objectives: list[str]) -> dict[int, tuple[str, float]]:
@@ -176,32 +173,24 @@ def _picks(ensemble: FairEnsembleClassifier, objectives: list[str]) -> dict[int,
     picks: dict[int, tuple[str, float]] = {}
     best = ensemble.measures_["error"].min()
     for objective in objectives:
-        undefined = ensemble.measures_[objective].isna().all()
-        for cost in COSTS[: 2 if len(objectives) <= 3 else 1]:
-            picks.setdefault(
-                ensemble.select("error" if undefined else objective, error=best + cost).selected_,
-                (objective, cost),
-            )
+        by = "error" if ensemble.measures_[objective].isna().all() else objective
+        # Each further alternative widens every interval, so many objectives get one cost each.
+        for cost in COSTS if len(objectives) <= 3 else COSTS[:1]:
+            picks.setdefault(ensemble.select(by, error=best + cost).selected_, (objective, cost))
     return picks
 
 
 def _measured(
     decisions: Bools, plan: AlternativesPlan, keys: list[tuple[str, str | None]]
 ) -> list[Point]:
-    panel, known = plan.panel, np.flatnonzero(plan.known)
-    everyone, labelled = panel.counts(decisions), panel[known].counts(decisions[:, known])
-    columns = [
-        of_counts(
-            name,
-            labelled if needs_outcomes(name) else everyone,
-            [] if attribute is None else [panel.partitions[attribute]],
-            panel.wanted,
-        )
-        if plan.can_measure(name)
-        else np.full(len(decisions), np.nan)
-        for name, attribute in keys
-    ]
-    return [tuple(row) for row in np.column_stack(columns).round(6).tolist()]
+    grouped, known = plan.grouped, np.flatnonzero(plan.known)
+    everyone, labelled = grouped.counts(decisions), grouped[known].counts(decisions[:, known])
+    table = np.full((len(decisions), len(keys)), np.nan)
+    for index, (name, attribute) in enumerate(keys):
+        if plan.can_measure(name):
+            counts = labelled if needs_outcomes(name) else everyone
+            table[:, index] = of_counts(name, counts, grouped, attribute)
+    return [tuple(row) for row in table.round(6).tolist()]
 
 
 def _retrained(
@@ -213,27 +202,21 @@ def _retrained(
     if not any(name.endswith("random_state") for name in plan.model.source.get_params()):
         return nothing, "the model takes no seed"
     seeds = [child_seed(seed, "retraining", run) for run in range(plan.retrain_seeds)]
-    found = workers.run(
-        "Retraining with other seeds", [partial(_refitted, plan, s) for s in seeds], optional=True
-    )
+    steps = [partial(_refitted, plan, each) for each in seeds]
+    found = workers.run("Retraining with other seeds", steps, optional=True)
     return (np.array(found), "") if found else (nothing, "no seeds were asked for")
 
 
-def _refitted(plan: AlternativesPlan, seed: int) -> Any:
+def _refitted(plan: AlternativesPlan, seed: int) -> Bools:
     model = plan.model
     try:
-        again = seeded_clone(model.source, seed, replace=True).fit(
-            model.call.model_input(plan.train), plan.labels
-        )
+        again = seeded_clone(model.source, seed, replace=True)
+        again = again.fit(model.call.model_input(plan.train), plan.labels)
     except Exception as error:
         raise ModelError(f"The model could not be retrained: {described(error)}") from error
-    twin = replace(
-        model,
-        output_function=getattr(
-            again, "predict_proba" if model.kind == "probability" else "decision_function"
-        ),
-        label_function=model.label_function and again.predict,
-    )
+    outputs = again.predict_proba if model.kind == "probability" else again.decision_function
+    labels = again.predict if model.label_function else None
+    twin = replace(model, output_function=outputs, label_function=labels)
     return twin.decisions(plan.rows) == (model.classes or ()).index(plan.ensemble.pos_label)
 
 

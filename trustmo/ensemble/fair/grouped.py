@@ -19,22 +19,22 @@ FEWEST_TO_SPLIT = 3
 
 
 @dataclass(frozen=True)
-class Panel:
+class GroupedRows:
     """`cells` number the combinations of all the attributes.
 
     Each of `partitions` is `[group, cell]`, true where the cell lies in the group. A cell whose
     group is unknown, or is in `ignored`, lies in none, so it counts for the error alone.
-    `wanted` says whether the positive class is the favourable one.
+    `positive_is_favorable` says whether the positive class is the favourable one.
     """
 
     truth: Bools
     cells: Ints
     partitions: Mapping[str, Bools]
     ignored: tuple[str, ...] = ()
-    wanted: bool = True
+    positive_is_favorable: bool = True
 
     @classmethod
-    def without_groups(cls, truth: Bools) -> "Panel":
+    def without_groups(cls, truth: Bools) -> "GroupedRows":
         return cls(truth, np.zeros(len(truth), dtype=np.intp), {"": np.ones((1, 1), dtype=bool)})
 
     @classmethod
@@ -45,7 +45,7 @@ class Panel:
         intersections: bool,
         min_class_rows: int = 0,
         n_counted: int | None = None,
-    ) -> "Panel":
+    ) -> "GroupedRows":
         """Groups' sizes are judged on the first `n_counted` rows."""
         attributes = [Groups.of(name, column) for name, column in columns.items()]
         codes = np.column_stack([groups.codes for groups in attributes])
@@ -68,7 +68,7 @@ class Panel:
 
     def _partitioned(
         self, named: Mapping[str, list[Any]], min_class_rows: int, n_counted: int | None
-    ) -> "Panel":
+    ) -> "GroupedRows":
         totals = np.bincount(self.slots[:n_counted], minlength=2 * self.cells.max() + 2)
         partitions, ignored = {}, []
         for name, labels in named.items():
@@ -97,7 +97,7 @@ class Panel:
             )
         return replace(self, partitions=partitions, ignored=tuple(ignored))
 
-    def __getitem__(self, rows: Ints) -> "Panel":
+    def __getitem__(self, rows: Ints) -> "GroupedRows":
         return replace(self, truth=self.truth[rows], cells=self.cells[rows])
 
     @property
