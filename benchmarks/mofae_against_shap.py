@@ -12,12 +12,12 @@ from pymoo.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 import trustmo as tm
-from trustmo.explain.baselines.kernel_shap import KernelShap
-from trustmo.explain.cases import Cases
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.methods.kernel_shap import KernelShap
 from trustmo.explain.mofae.engine import Engine
 from trustmo.explain.mofae.gains import Gains
 from trustmo.explain.mofae.searches import search_row
+from trustmo.explain.neighbourhoods import Neighbourhoods
 from trustmo.models.wrapping import wrap_model
 from trustmo.optimize.algorithms.registry import ALGORITHMS
 
@@ -62,12 +62,16 @@ class Recorded(Problem):
 def search(model, train, test):
     """Ours returns 100 solutions. pymoo's are its last population, and all that it ever saw."""
     context = ExplanationContext.of(wrap_model(model, train), train, 10, None, 0)
-    engine, cases, found = Engine(context.model.columns), Cases.of(context, test.head(10)), []
-    for row in range(len(cases)):
-        case = cases.one(row)
-        fitted = case.least_squares(context)
-        ours, seconds = timed(search_row, engine, case, fitted, row)
-        problem = Recorded(engine.search(Gains(fitted), case))
+    engine, neighbourhoods, found = (
+        Engine(context.model.columns),
+        Neighbourhoods.of(context, test.head(10)),
+        [],
+    )
+    for row in range(len(neighbourhoods)):
+        neighbourhood = neighbourhoods.one(row)
+        fitted = neighbourhood.least_squares(context)
+        ours, seconds = timed(search_row, engine, neighbourhood, fitted, row)
+        problem = Recorded(engine.search(Gains(fitted), neighbourhood))
         plain = ALGORITHMS["nsga3"](3, 100)
         theirs, plain_seconds = timed(minimize, problem, plain, ("n_gen", 200), seed=row)
         worst = problem.search.worst

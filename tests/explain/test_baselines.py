@@ -6,8 +6,8 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 
 import trustmo as tm
-from trustmo.explain.baselines.registry import line_up
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.selection import build_methods
 from trustmo.models.wrapping import wrap_model
 
 ALL = ["shap", "lime", "gradient", "gradient_x_input", "integrated_gradients", "smoothgrad"]
@@ -15,7 +15,7 @@ ALL = ["shap", "lime", "gradient", "gradient_x_input", "integrated_gradients", "
 
 def explainer(name, model, table, background=10, task=None):
     context = ExplanationContext.of(wrap_model(model, table, task=task), table, background, None, 0)
-    return line_up({name: None}, context).baselines[name]
+    return build_methods({name: None}, context).baselines[name]
 
 
 @pytest.mark.parametrize(("name", "tolerance"), [("shap", 1e-9), ("lime", 0.02)])

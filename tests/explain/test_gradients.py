@@ -18,7 +18,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
 from trustmo.core.errors import InputError
-from trustmo.explain.gradients import NotApplicable, differentiate
+from trustmo.explain.errors import NotApplicable
+from trustmo.explain.gradients import differentiate
+from trustmo.explain.methods.gradient import gradient
+from trustmo.explain.methods.gradient_x_input import gradient_x_input
+from trustmo.explain.methods.integrated_gradients import integrated_gradients
+from trustmo.explain.methods.smoothgrad import smoothgrad
 from trustmo.models.wrapping import wrap_model
 
 RANDOM = np.random.default_rng(0)
@@ -89,7 +94,7 @@ def test_gradient_matches_finite_differences(estimator, y):
     model, gradients = build(estimator, y)
     expected = slopes(model, X.head(10), X.columns)
     for target in range(expected.shape[2]):
-        found = gradients.gradient(X.head(10), target)
+        found = gradient(gradients, X.head(10), target)
         np.testing.assert_allclose(found, expected[:, :, target], atol=1e-7)
 
 
@@ -101,31 +106,33 @@ def test_gradient_through_preprocessing_is_in_scaled_units(pipeline):
     model, gradients = build(pipeline, data=PEOPLE)
     rows = PEOPLE.dropna().head(10)
     scale = pipeline[0].transformers_[0][1][-1].scale_[:2]
-    found = gradients.gradient(rows, 1)
+    found = gradient(gradients, rows, 1)
     expected = slopes(model, rows, ["hours", "age"])[:, :, 1] * scale
     np.testing.assert_allclose(found[:, [3, 1]], expected, atol=1e-7)
     assert not found[:, [2, 4]].any()
 
 
-@pytest.mark.parametrize("reference", [PEOPLE, PEOPLE[1:].dropna()], ids=["all", "no rare or gap"])
+@pytest.mark.parametrize(
+    "reference", [PEOPLE, PEOPLE[1:].dropna()], ids=["all", "no rare or missing"]
+)
 def test_closed_forms_on_a_linear_model(reference):
     pipeline = for_people(lm.Ridge()).fit(PEOPLE, Y["amount"])
     gradients = differentiate(wrap_model(pipeline, PEOPLE), reference)
     z, weights = pipeline[0].transform(PEOPLE), pipeline[-1].coef_
-    # z holds hours, age, age's gap, the constant, and four jobs.
+    # z holds hours, age, whether age is missing, the constant, and four jobs.
     owned = np.eye(5)[[3, 1, 1, 4, 0, 0, 0, 0]] * [1, 1, 1, 1, 0]
     held = np.column_stack([np.ones((200, 2)), PEOPLE.age.isna(), z[:, 3:]])
 
     expected = (held * weights) @ owned
-    np.testing.assert_allclose(gradients.gradient(PEOPLE, 0), expected, atol=1e-12)
-    np.testing.assert_allclose(gradients.smoothgrad(PEOPLE, 0, seed=1), expected, atol=1e-12)
+    np.testing.assert_allclose(gradient(gradients, PEOPLE, 0), expected, atol=1e-12)
+    np.testing.assert_allclose(smoothgrad(gradients, PEOPLE, 0, seed=1), expected, atol=1e-12)
     np.testing.assert_allclose(
-        gradients.integrated_gradients(PEOPLE[5:], 0, PEOPLE[:9]),
+        integrated_gradients(gradients, PEOPLE[:9], PEOPLE[5:], 0),
         ((z[5:] - z[:9].mean(axis=0)) * weights) @ owned,
         atol=1e-12,
     )
     if reference is PEOPLE:
-        products = gradients.gradient_x_input(PEOPLE, 0)
+        products = gradient_x_input(gradients, PEOPLE, 0)
         np.testing.assert_allclose(products, (z * weights) @ owned, atol=1e-12)
 
 
@@ -133,7 +140,7 @@ def test_every_level_of_a_wide_category_is_found():
     data = pd.DataFrame({"size": np.arange(2000.0), "zip": np.arange(2000) % 1000})
     encode = make_column_transformer((pre.OneHotEncoder(), ["zip"]), remainder="passthrough")
     pipeline = make_pipeline(encode, lm.Ridge()).fit(data, np.sin(data.zip))
-    found = differentiate(wrap_model(pipeline, data), data).gradient(data, 0)
+    found = gradient(differentiate(wrap_model(pipeline, data), data), data, 0)
     np.testing.assert_allclose(found[:, 1], pipeline[-1].coef_[data.zip])
 
 
@@ -141,7 +148,7 @@ def test_single_precision_arrays():
     array = X.to_numpy(np.float32)
     model = wrap_model(network().fit(array, Y["three"]), array)
     table = pd.DataFrame(array).add_prefix("x")
-    shares = differentiate(model, table).integrated_gradients(table[:5], 2, table[5:6])
+    shares = integrated_gradients(differentiate(model, table), table[5:6], table[:5], 2)
     outputs = model.outputs(table)[:, 2]
     np.testing.assert_allclose(shares.sum(axis=1), outputs[:5] - outputs[5], atol=2e-3)
 
@@ -151,17 +158,17 @@ def test_integrated_gradients_are_complete(steepness):
     pipeline = for_people(network()).fit(PEOPLE, Y["two"])
     pipeline[-1].coefs_[-1] *= steepness
     model = wrap_model(pipeline, PEOPLE)
-    shares = differentiate(model, PEOPLE).integrated_gradients(PEOPLE[:30], 1, PEOPLE[30:40])
+    shares = integrated_gradients(differentiate(model, PEOPLE), PEOPLE[30:40], PEOPLE[:30], 1)
     outputs = model.outputs(PEOPLE)[:, 1]
     np.testing.assert_allclose(shares.sum(axis=1), outputs[:30] - outputs[30:40].mean(), atol=2e-3)
 
 
 def test_smoothgrad_depends_on_the_seed_and_not_on_the_batch():
     _, gradients = build(for_people(network()), data=PEOPLE)
-    whole = gradients.smoothgrad(PEOPLE, 1, seed=3)
+    whole = smoothgrad(gradients, PEOPLE, 1, seed=3)
     copy = pickle.loads(pickle.dumps(gradients))
-    np.testing.assert_allclose(copy.smoothgrad(PEOPLE[7:8], 1, seed=3), whole[7:8], atol=1e-12)
-    assert not np.allclose(gradients.smoothgrad(PEOPLE, 1, seed=4), whole)
+    np.testing.assert_allclose(smoothgrad(copy, PEOPLE[7:8], 1, seed=3), whole[7:8], atol=1e-12)
+    assert not np.allclose(smoothgrad(gradients, PEOPLE, 1, seed=4), whole)
 
 
 def before_logistic(*steps):
@@ -193,7 +200,7 @@ def test_reasons_for_having_no_gradient(estimator, reason):
         build(estimator)
 
 
-def test_one_gap_filled_from_other_columns_is_noticed():
+def test_one_missing_value_filled_from_other_columns_is_noticed():
     data = X.assign(a=X.a.mask(X.index == 77))
     with pytest.raises(NotApplicable, match="KNNImputer combines"):
         build(before_logistic(KNNImputer()), data=data)
@@ -207,6 +214,6 @@ def test_a_function_has_no_gradient():
 def test_bad_arguments_are_named():
     _, gradients = build(lm.LogisticRegression())
     with pytest.raises(InputError, match="target"):
-        gradients.gradient(X, 2)
+        gradient(gradients, X, 2)
     with pytest.raises(InputError, match="background"):
-        gradients.integrated_gradients(X, 1, X.head(0))
+        integrated_gradients(gradients, X.head(0), X, 1)

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from trustmo.explain.cases import HELD_OUT, SEARCHED, Cases
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.neighbourhoods import HELD_OUT, SEARCHED, Neighbourhoods
 from trustmo.explain.neighbours import nearest
 from trustmo.explain.quality import Probes, complexity, deletion, sensitivity
 from trustmo.explain.subsets import draw_subsets, every_subset, subset_covariance
@@ -28,16 +28,16 @@ def test_a_linear_models_contributions_are_perfectly_faithful(n_features):
     context = setting_for(lambda X: X @ weights, n_features)
     rows = context.data.head(4)
     truth = (rows - context.background.mean()).to_numpy() * weights
-    cases = Cases.of(context, rows)
-    np.testing.assert_allclose(cases.held_out.faithfulness(truth), 1)
-    np.testing.assert_allclose(cases.held_out.faithfulness(-3 * truth), -1)
-    np.testing.assert_allclose(cases.least_squares(context)[:, 0], truth, atol=1e-9)
+    neighbourhoods = Neighbourhoods.of(context, rows)
+    np.testing.assert_allclose(neighbourhoods.held_out.faithfulness(truth), 1)
+    np.testing.assert_allclose(neighbourhoods.held_out.faithfulness(-3 * truth), -1)
+    np.testing.assert_allclose(neighbourhoods.least_squares(context)[:, 0], truth, atol=1e-9)
 
 
 def test_over_all_subsets_faithfulness_is_the_cosine_to_the_truth():
     context = setting_for(lambda X: X @ [3.0, 4, 0], 3, background=np.zeros((1, 3)))
-    cases = Cases.of(context, context.rows(np.ones(3)))
-    assert cases.held_out.faithfulness(np.array([[1.0, 0, 0]])) == pytest.approx(0.6)
+    neighbourhoods = Neighbourhoods.of(context, context.rows(np.ones(3)))
+    assert neighbourhoods.held_out.faithfulness(np.array([[1.0, 0, 0]])) == pytest.approx(0.6)
 
 
 def test_faithfulness_is_pearsons_correlation_for_any_model():
@@ -83,14 +83,16 @@ def test_scaling_an_attribution_wins_nothing(seed, exponent):
 
 def test_a_flat_model_has_no_faithfulness():
     context = setting_for(lambda X: np.full(len(X), 0.1), 3)
-    assert np.isnan(Cases.of(context, context.data.head(1)).held_out.faithfulness(np.ones(3)))
+    assert np.isnan(
+        Neighbourhoods.of(context, context.data.head(1)).held_out.faithfulness(np.ones(3))
+    )
 
 
 def test_the_search_never_sees_the_held_out_probes():
     context = setting_for(lambda X: X.sum(axis=1), 12)
-    cases = Cases.of(context, context.data.head(2))
+    neighbourhoods = Neighbourhoods.of(context, context.data.head(2))
     assert set(SEARCHED) & set(HELD_OUT) == {0}
-    assert not np.allclose(cases.search.covariance, cases.held_out.covariance)
+    assert not np.allclose(neighbourhoods.search.covariance, neighbourhoods.held_out.covariance)
 
 
 @pytest.mark.parametrize("n_features", [5, 9, 14])

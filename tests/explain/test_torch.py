@@ -5,6 +5,7 @@ from sklearn.base import clone
 
 import trustmo as tm
 from trustmo.explain.gradients import differentiate
+from trustmo.explain.methods.gradient import gradient
 from trustmo.models.wrapping import wrap_model
 
 torch = pytest.importorskip("torch")
@@ -36,7 +37,7 @@ def test_autograd_matches_finite_differences(make):
     steps = [model.outputs(TABLE + h) - model.outputs(TABLE - h) for h in 1e-5 * np.eye(3)]
     slopes = np.stack(steps, axis=-1) / 2e-5
     for target in range(slopes.shape[1]):
-        found = differentiate(model, TABLE).gradient(TABLE, target)
+        found = gradient(differentiate(model, TABLE), TABLE, target)
         np.testing.assert_allclose(found, slopes[:, target], atol=1e-8)
 
 

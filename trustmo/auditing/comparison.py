@@ -118,7 +118,7 @@ def compare_explainers(
             seed,
         )
         plan = Plan.of(options, wrapped, table, seed)
-        if plan.errors and not plan.lineup.rivals and not plan.with_mofae:
+        if plan.errors and not plan.methods.rivals and not plan.with_mofae:
             raise InputError(next(iter(plan.errors.values())))
         result, findings = audit_explanations(plan, attributes, pool)
         if pool.cut_short:

@@ -1,6 +1,7 @@
 """What every explanation method is given alike: the model, its output, data and background."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -15,6 +16,7 @@ from trustmo.core.rows import is_frame
 from trustmo.core.seeds import stream
 from trustmo.core.text import quoted
 from trustmo.core.validation import check_count
+from trustmo.explain.gradients import Gradients, differentiate
 from trustmo.explain.least_squares import LeastSquares
 from trustmo.explain.masker import Masker
 from trustmo.models.feeding import table_for
@@ -72,6 +74,11 @@ class ExplanationContext:
     @property
     def n_features(self) -> int:
         return len(self.model.columns)
+
+    @cached_property
+    def gradients(self) -> Gradients:
+        """Worked out once for all the methods that need them. Raises `NotApplicable`."""
+        return differentiate(self.model, self.data)
 
     def rows(self, given: Any, name: str = "X") -> pd.DataFrame:
         """The user's rows with the model's columns, in the data's types."""

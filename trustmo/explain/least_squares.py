@@ -106,10 +106,10 @@ def _used(masker: Masker, rows: Ints, drops: Floats, differs: Bools) -> Bools:
     return used
 
 
-def in_output_units(shaped: Floats, fitted: Floats) -> Floats:
+def in_output_units(attributions: Floats, fitted: Floats) -> Floats:
     """Scale attributions so that their subset sums predict the drops, which `fitted` sums up."""
-    spread = shaped @ subset_covariance(shaped.shape[-1])
-    scale = divide((spread * fitted).sum(axis=-1), (spread * shaped).sum(axis=-1))
+    spread = attributions @ subset_covariance(attributions.shape[-1])
+    scale = divide((spread * fitted).sum(axis=-1), (spread * attributions).sum(axis=-1))
     # A negative slope would turn the signs round, so there the plain projection is used.
-    plain = divide(np.abs((shaped * fitted).sum(axis=-1)), (shaped**2).sum(axis=-1))
-    return shaped * np.nan_to_num(np.where(scale > 0, scale, plain))[..., None] + 0.0
+    plain = divide(np.abs((attributions * fitted).sum(axis=-1)), (attributions**2).sum(axis=-1))
+    return attributions * np.nan_to_num(np.where(scale > 0, scale, plain))[..., None] + 0.0

@@ -36,10 +36,9 @@ class Masker:
         for start in range(0, len(found), step):
             rows, donors, chosen = (part.flat[start : start + step] for part in positions)
             mixed = np.where(masks[chosen], self.background[donors], self.rows[rows])
-            outputs = coded_outputs(self.book, self.model, mixed)[
-                np.arange(len(rows)), self.targets[rows]
-            ]
-            found[start : start + step] = self.outputs[rows] - outputs
+            outputs = coded_outputs(self.book, self.model, mixed)
+            explained = outputs[np.arange(len(rows)), self.targets[rows]]
+            found[start : start + step] = self.outputs[rows] - explained
         return found.reshape(positions[0].shape)
 
     def mean_drops(self, masks: Bools, rows: ArrayLike | None = None) -> Floats:

@@ -78,9 +78,9 @@ class Probes:
         return np.clip(divide((scaled * self.alignment).sum(axis=-1), np.sqrt(variance)), -1, 1)
 
     def score(self, attributions: Floats) -> Floats:
-        """The three measures of `attributions[..., place, feature]`.
+        """The three measures of `attributions[..., neighbour, feature]`.
 
-        Place 0 is the row itself, and the rest are its neighbours.
+        Neighbour 0 is the row itself.
         """
         own = attributions[..., 0, :]
         steadiness = sensitivity(own, attributions[..., 1:, :], self.distances)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trustmo.core.arrays import Floats
-from trustmo.explain.gradients.errors import NotApplicable
+from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.heads import Affine
 from trustmo.explain.gradients.links import Link, module_links
 from trustmo.models.adapters import TorchModel

@@ -1,27 +1,55 @@
 """Splits a model into preprocessing and a head, and proves that the two reproduce it."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
+from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.autograd import possible_modules
-from trustmo.explain.gradients.columns import Columns
-from trustmo.explain.gradients.encoding import Encoder
-from trustmo.explain.gradients.errors import NotApplicable
+from trustmo.explain.gradients.columns import Columns, Encoded
+from trustmo.explain.gradients.encoding import Encoder, batches
 from trustmo.explain.gradients.estimators import possible_networks
 from trustmo.explain.gradients.folding import as_affine
 from trustmo.explain.gradients.heads import Affine, Head
-from trustmo.explain.gradients.methods import Gradients
 from trustmo.explain.gradients.ownership import Entangled, probe_owners, survey
 from trustmo.models.adapters import TorchModel
 from trustmo.models.adapters.scikit_learn import flatten
 from trustmo.models.model import Model
 
 _CHECK_ROWS = 500
+
+
+@dataclass(frozen=True)
+class Gradients:
+    """A model that can be differentiated in z, its own scaled input.
+
+    `spread` is the range of each output on the reference data.
+    """
+
+    travels_once: ClassVar[bool] = True
+
+    columns: Columns
+    head: Head
+    spread: Floats
+
+    def each_batch(
+        self, rows: pd.DataFrame, target: int, explain: Callable[[Encoded], Floats]
+    ) -> Floats:
+        """Encode the rows a batch at a time, and give what `explain` finds for each."""
+        if not 0 <= target < len(self.spread):
+            raise InputError(f"target must be from 0 to {len(self.spread) - 1}, but got {target}.")
+        result = np.empty((len(rows), len(self.columns.encoder.call.columns)))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for part in batches(len(rows), self.head.width):
+                result[part] = explain(self.columns.encode(rows.iloc[part]))
+        if not np.isfinite(result).all():
+            raise NotApplicable("the model's gradient is too large to compute on some rows")
+        return result
 
 
 def differentiate(model: Model, data: pd.DataFrame) -> Gradients:

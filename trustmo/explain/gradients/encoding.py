@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from trustmo.core.arrays import Floats
-from trustmo.explain.gradients.errors import NotApplicable
+from trustmo.explain.errors import NotApplicable
 from trustmo.models.model import Caller
 
 _BATCH_CELLS = 500_000

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.encoding import dense
-from trustmo.explain.gradients.errors import NotApplicable
 from trustmo.explain.gradients.heads import ACTIVATIONS, Affine, Network
 from trustmo.explain.gradients.links import possible_links
 from trustmo.models.adapters import BoosterAdapter

@@ -7,8 +7,8 @@ import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.seeds import stream
+from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.encoding import Encoder, batches
-from trustmo.explain.gradients.errors import NotApplicable
 
 NO_OWNER = -1
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from trustmo.core.arrays import Floats
+from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.encoding import batches
-from trustmo.explain.gradients.errors import NotApplicable
 from trustmo.explain.gradients.heads import Head
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints, defined_mean
 from trustmo.core.errors import InputError
-from trustmo.explain.cases import HELD_OUT, SEARCHED, Cases
 from trustmo.explain.least_squares import in_output_units
+from trustmo.explain.neighbourhoods import HELD_OUT, SEARCHED, Neighbourhoods
 from trustmo.explain.quality import MINIMISED, Probes
 from trustmo.measures.qualities import OBJECTIVES
 from trustmo.optimize.runner import Budget, Search, evolve
@@ -20,7 +20,7 @@ _NUMBERS_AT_ONCE = 200_000
 
 
 class Encoding(Protocol):
-    """What genes mean. `fitted[case, place, feature]` are the least-squares attributions."""
+    """What genes mean. `fitted[row, neighbour, feature]` are the least-squares attributions."""
 
     @property
     def fitted(self) -> Floats: ...
@@ -31,8 +31,8 @@ class Encoding(Protocol):
     def seeds(self) -> Floats:
         """Promising genes. The first leaves the least-squares attribution as it is."""
 
-    def attributions(self, genes: Floats, places: Ints) -> Floats:
-        """`[solution, case, place, feature]`, at any scale."""
+    def attributions(self, genes: Floats, indices: Ints) -> Floats:
+        """`[solution, row, neighbour, feature]`, at any scale."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Engine:
     def run(
         self,
         encoding: Encoding,
-        cases: Cases,
+        neighbourhoods: Neighbourhoods,
         seed: int,
         budget: Budget,
         workers: Workers | None = None,
@@ -77,8 +77,8 @@ class Engine:
         """Where the model is flat there is nothing to search, and the one solution is undefined."""
         genes = encoding.seeds()[:1]
         volumes: tuple[float, ...] = ()
-        if np.isfinite(self.score(encoding, genes, cases.search, SEARCHED)[0, 0]):
-            search = self.search(encoding, cases)
+        if np.isfinite(self.score(encoding, genes, neighbourhoods.search, SEARCHED)[0, 0]):
+            search = self.search(encoding, neighbourhoods)
             archive = evolve(search, seed, budget, self.algorithm, workers, "Evolving explanations")
             if len(archive.genes):
                 genes = archive.genes[np.lexsort(archive.objectives.T[::-1])]
@@ -87,16 +87,16 @@ class Engine:
                 volumes = tuple(volume / box for volume in archive.hypervolumes)
         return Solutions(
             genes,
-            self.score(encoding, genes, cases.search, SEARCHED),
-            self.score(encoding, genes, cases.held_out, HELD_OUT),
+            self.score(encoding, genes, neighbourhoods.search, SEARCHED),
+            self.score(encoding, genes, neighbourhoods.held_out, HELD_OUT),
             volumes,
         )
 
-    def search(self, encoding: Encoding, cases: Cases) -> Search:
-        lonely = not np.isfinite(cases.search.distances).any()
+    def search(self, encoding: Encoding, neighbourhoods: Neighbourhoods) -> Search:
+        lonely = not np.isfinite(neighbourhoods.search.distances).any()
 
         def evaluate(genes: Floats) -> Floats:
-            scores = self.score(encoding, genes, cases.search, SEARCHED)
+            scores = self.score(encoding, genes, neighbourhoods.search, SEARCHED)
             if lonely:
                 scores[:, 1] = 0
             # However short and steady, one that is no more faithful than noise explains nothing.
@@ -111,12 +111,12 @@ class Engine:
         beyond = high + np.where(high > low, high - low, 1)
         return Search(evaluate, *encoding.bounds, seeds, np.array([*worst, *beyond]))
 
-    def score(self, encoding: Encoding, genes: Floats, probes: Probes, places: Ints) -> Floats:
-        """Each solution's objectives, minimised and averaged over the cases."""
-        step = max(1, _NUMBERS_AT_ONCE // encoding.fitted[:, places].size)
+    def score(self, encoding: Encoding, genes: Floats, probes: Probes, indices: Ints) -> Floats:
+        """Each solution's objectives, minimised and averaged over the rows."""
+        step = max(1, _NUMBERS_AT_ONCE // encoding.fitted[:, indices].size)
         scores = []
         for start in range(0, len(genes), step):
-            values = encoding.attributions(genes[start : start + step], places)
+            values = encoding.attributions(genes[start : start + step], indices)
             found = probes.score(values) * MINIMISED
             # Saying nothing about a hard row must not take that row out of the mean.
             silent = np.isnan(found[..., 2]) & encoding.fitted[:, 0].any(axis=-1)

@@ -17,16 +17,16 @@ from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.text import quoted
 from trustmo.core.validation import check_choice, check_jobs, check_seconds
 from trustmo.explain.attributions import Attributions
-from trustmo.explain.cases import Cases
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.methods import ENCODINGS
 from trustmo.explain.mofae import front as fronts
 from trustmo.explain.mofae.engine import Engine
 from trustmo.explain.mofae.fingerprints import fingerprints, same_model
-from trustmo.explain.mofae.recipes import shaped
+from trustmo.explain.mofae.recipes import apply_recipe
 from trustmo.explain.mofae.saved import RecipeBook, recipes_of
 from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes, search_row
+from trustmo.explain.neighbourhoods import Neighbourhoods
 from trustmo.io.atomic import FilePath, write_text
 from trustmo.io.documents import read_json
 from trustmo.measures.qualities import OBJECTIVES
@@ -131,9 +131,13 @@ class MOFAE:
 
     def _front(self, row: pd.DataFrame, pool: Workers) -> fronts.AttributionFront:
         context = self._setting
-        case = Cases.of(context, row)
+        neighbourhood = Neighbourhoods.of(context, row)
         found = search_row(
-            self._engine, case, case.least_squares(context), context.seed, workers=pool
+            self._engine,
+            neighbourhood,
+            neighbourhood.least_squares(context),
+            context.seed,
+            workers=pool,
         )
         kept = fronts.unbeaten(found.solutions)
         objectives = fronts.objective_table(found.solutions.held_out[kept], self._engine.names)
@@ -141,7 +145,7 @@ class MOFAE:
             pd.DataFrame(found.attributions[kept], objectives.index, row.columns),
             objectives,
             found.solutions.hypervolumes,
-            context.describe(int(case.targets[0])),
+            context.describe(int(neighbourhood.targets[0])),
             fronts.why_undefined(objectives),
         )
 
@@ -303,7 +307,7 @@ def _applied(
         # What speaks for one of two classes speaks against the other.
         own = context.least_squares(rows, targets)
         fitted = np.array([own, np.where(differ[:, None], -own, own)])
-    return np.array([in_output_units(shaped(part, genes), part) for part in fitted])
+    return np.array([in_output_units(apply_recipe(part, genes), part) for part in fitted])
 
 
 def _checked_objectives(given: Any) -> dict[str, Callable[[pd.DataFrame], Any]]:

@@ -17,7 +17,7 @@ _SHARPENINGS = (0, 0.15, 0.4, 1)
 class Gains:
     """g(z) = max(θ, 0) ⊙ a(z), where a is the least-squares attribution.
 
-    With `rivals`, each `[place, feature]`, further genes mix their unit-length vectors into a.
+    With `rivals`, each `[neighbour, feature]`, further genes mix their unit-length vectors into a.
     """
 
     def __init__(self, fitted: Floats, rivals: Sequence[Floats] = ()) -> None:
@@ -33,11 +33,11 @@ class Gains:
         n_genes = len(self.live) + self.n_weights
         return np.full(n_genes, LOWEST_GAIN), np.ones(n_genes)
 
-    def attributions(self, genes: Floats, places: Ints) -> Floats:
+    def attributions(self, genes: Floats, indices: Ints) -> Floats:
         active = np.maximum(genes, 0)
         gains = np.zeros((len(genes), self.fitted.shape[-1]))
         gains[:, self.live] = active[:, : len(self.live)]
-        sources = self.sources[:, places]
+        sources = self.sources[:, indices]
         mixed = (
             np.tensordot(active[:, -self.n_weights :], sources, 1) if self.n_weights else sources
         )

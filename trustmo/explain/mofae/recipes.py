@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 
 from trustmo.core.arrays import Floats, Ints, defined_mean, divide
-from trustmo.explain.cases import SEARCHED
 from trustmo.explain.mofae.engine import Solutions
 from trustmo.explain.mofae.gains import LOWEST_GAIN
+from trustmo.explain.neighbourhoods import SEARCHED
 from trustmo.explain.quality import Probes, unit
 from trustmo.optimize.selection import best_on
 
@@ -26,7 +26,7 @@ _LEVELS = (0.9902, 0.9906, 0.992, 0.996, 0.98, 0.95, 0.85)
 _HALVINGS = 12
 
 
-def shaped(fitted: Floats, genes: Floats) -> Floats:
+def apply_recipe(fitted: Floats, genes: Floats) -> Floats:
     """Apply recipes to least-squares attributions; the two arrays are broadcast together.
 
     The threshold is a share of the vector's length, and the largest feature always passes it.
@@ -84,11 +84,11 @@ class Recipes:
         return genes
 
     def _faithfulness(self, genes: Floats) -> Floats:
-        own = shaped(self.fitted[:, 0], genes[:, None])
+        own = apply_recipe(self.fitted[:, 0], genes[:, None])
         return defined_mean(self.probes.faithfulness(own), axis=1)
 
-    def attributions(self, genes: Floats, places: Ints) -> Floats:
-        return shaped(self.fitted[:, places], genes[:, None, None])
+    def attributions(self, genes: Floats, indices: Ints) -> Floats:
+        return apply_recipe(self.fitted[:, indices], genes[:, None, None])
 
 
 def default_recipe(solutions: Solutions) -> int:

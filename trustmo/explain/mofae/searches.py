@@ -9,13 +9,13 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats
 from trustmo.core.seeds import child_seed
-from trustmo.explain.cases import Cases
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.mofae.engine import Engine, Solutions
 from trustmo.explain.mofae.gains import Gains
 from trustmo.explain.mofae.recipes import Recipes, default_recipe
 from trustmo.explain.mofae.vectors import Vectors
+from trustmo.explain.neighbourhoods import Neighbourhoods
 from trustmo.optimize.runner import Budget
 from trustmo.optimize.selection import diverse_subset
 from trustmo.parallel.workers import Workers, one_thread
@@ -39,14 +39,14 @@ class RowSearch:
 
 def search_row(
     engine: Engine,
-    case: Cases,
+    neighbourhood: Neighbourhoods,
     fitted: Floats,
     seed: int,
     rivals: Sequence[Floats] = (),
     workers: Workers | None = None,
 ) -> RowSearch:
     encoding = Vectors(fitted) if engine.encoding == "vector" else Gains(fitted, rivals)
-    found = engine.run(encoding, case, child_seed(seed, "row search"), ROW_BUDGET, workers)
+    found = engine.run(encoding, neighbourhood, child_seed(seed, "row search"), ROW_BUDGET, workers)
     solutions = found[_spread(found)]
     own = encoding.attributions(solutions.genes, np.array([0]))[:, 0, 0]
     return RowSearch(solutions, in_output_units(own, fitted[0, 0]))
@@ -69,26 +69,32 @@ def search_recipes(
     batches = workers.batches(len(rows), _ROWS_A_STEP, context.seed)
     steps = [partial(_tabulated, context, rows.iloc[batch]) for batch in batches]
     probed = workers.run("Probing rows for MOFAE's recipe", steps, optional=True)
-    cases, fitted = zip(*probed, strict=True)
+    neighbourhoods, fitted = zip(*probed, strict=True)
     with one_thread():
-        return _evolved(engine, Cases.joined(cases), np.vstack(fitted), context.seed, workers)
+        return _evolved(
+            engine, Neighbourhoods.joined(neighbourhoods), np.vstack(fitted), context.seed, workers
+        )
 
 
-def _tabulated(context: ExplanationContext, rows: pd.DataFrame) -> tuple[Cases, Floats]:
-    cases = Cases.of(context, rows)
-    return cases, cases.least_squares(context)
+def _tabulated(context: ExplanationContext, rows: pd.DataFrame) -> tuple[Neighbourhoods, Floats]:
+    neighbourhoods = Neighbourhoods.of(context, rows)
+    return neighbourhoods, neighbourhoods.least_squares(context)
 
 
 def _evolved(
-    engine: Engine, cases: Cases, fitted: Floats, seed: int, workers: Workers
+    engine: Engine, neighbourhoods: Neighbourhoods, fitted: Floats, seed: int, workers: Workers
 ) -> RecipeSearch:
-    encoding = Recipes(fitted, cases.search)
-    found = engine.run(encoding, cases, child_seed(seed, "recipe search"), RECIPE_BUDGET, workers)
+    encoding = Recipes(fitted, neighbourhoods.search)
+    found = engine.run(
+        encoding, neighbourhoods, child_seed(seed, "recipe search"), RECIPE_BUDGET, workers
+    )
     default = default_recipe(found)
     kept = np.union1d(_spread(found), [default])
     own = encoding.attributions(found.genes[kept], np.array([0]))[:, :, 0]
     lengths = np.count_nonzero(own, axis=-1).mean(axis=1)
-    return RecipeSearch(found[kept], lengths, int(np.searchsorted(kept, default)), len(cases))
+    return RecipeSearch(
+        found[kept], lengths, int(np.searchsorted(kept, default)), len(neighbourhoods)
+    )
 
 
 def _spread(solutions: Solutions) -> np.ndarray:

@@ -30,7 +30,7 @@ class Vectors:
         gains = Gains(self.fitted)
         return unit(gains.attributions(gains.seeds(), np.array([0]))[:, 0, 0, self._live])
 
-    def attributions(self, genes: Floats, places: Ints) -> Floats:
-        values = np.repeat(self.fitted[None, :, places], len(genes), axis=0)
+    def attributions(self, genes: Floats, indices: Ints) -> Floats:
+        values = np.repeat(self.fitted[None, :, indices], len(genes), axis=0)
         values[:, 0, 0, self._live] = genes
         return values

@@ -7,8 +7,8 @@ import numpy as np
 
 from trustmo.core.errors import LimitError
 from trustmo.core.validation import check_choice, check_count
-from trustmo.explain.baselines.registry import requested
 from trustmo.explain.methods import ENCODINGS
+from trustmo.explain.selection import requested
 
 MAX_ROWS = 2_000
 

@@ -7,21 +7,27 @@ from functools import partial
 import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.errors import InputError, ModelError, described
+from trustmo.core.errors import described
 from trustmo.core.groups import Groups
 from trustmo.core.text import counted
-from trustmo.explain.cases import HELD_OUT, Cases
+from trustmo.explain.errors import last_called_package
 from trustmo.explain.mofae.recipes import KEPT_FAITHFULNESS
 from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes
+from trustmo.explain.neighbourhoods import HELD_OUT, Neighbourhoods
 from trustmo.explain.subsets import count_probes, is_exact
 from trustmo.parallel.workers import Workers
 from trustmo.results.explanations import Diversity, ExplanationResult
 from trustmo.sections.explanations.comparison import showcase, tables
 from trustmo.sections.explanations.comparison.advice import recommend
 from trustmo.sections.explanations.comparison.contrasts import group_scores, paired_tests
+from trustmo.sections.explanations.comparison.one_row import (
+    RowResult,
+    engine_for,
+    explain_row,
+    rerun,
+)
 from trustmo.sections.explanations.comparison.plan import Plan
 from trustmo.sections.explanations.comparison.scores import method_scores
-from trustmo.sections.explanations.comparison.trial import Trial, engine_for, rerun, run_trial
 
 _FEWEST_FIT_ROWS = 10
 # Of the time that is left. Explaining a row costs several times as much as probing it.
@@ -29,28 +35,36 @@ _TIME_FOR_RECIPE, _TIME_FOR_PROBES = 0.5, 0.25
 
 
 def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> ExplanationResult:
-    context, options, lineup = plan.context, plan.options, plan.lineup
+    context, options, methods = plan.context, plan.options, plan.methods
     scored, others = np.split(context.across_classes(), [options.n_rows])
     recipe, about_recipe, errors = None, "", dict(plan.errors)
     try:
         if plan.with_mofae:
             recipe, about_recipe = _recipe(plan, scored, others, workers)
-    except (InputError, ModelError):
-        raise
     except Exception as error:
+        # `algorithm` may be the user's own. Only its failure, inside pymoo, is MOFAE's failure.
+        if last_called_package(error) != "pymoo":
+            raise
         errors["mofae"] = described(error)
-    cases = _probed(plan, scored, workers)
+    neighbourhoods = _probed(plan, scored, workers)
     light = replace(plan, context=context.without_data())
-    steps = [partial(run_trial, light, cases.one(i), recipe) for i in range(len(cases))]
-    trials = workers.run("Explaining the rows", steps, optional=True)
-    cases = Cases.joined([cases.one(i) for i in range(len(trials))])
-    rows = context.positions[scored[: len(trials)]].tolist()
-    errors |= {method: error for trial in trials for method, error in trial.errors.items()}
-    scored_methods = [name for name in lineup.names if all(name in t.points for t in trials)]
-    baselines = [name for name in lineup.baselines if name in scored_methods]
-    diverse = [] if workers.expired else trials[: options.diversity_rows]
-    scores = workers.run_here("Scoring", partial(method_scores, plan, cases, trials, errors))
-    diversities, in_reruns, n_diverse = _diversities(light, scored_methods, cases, diverse, workers)
+    steps = [
+        partial(explain_row, light, neighbourhoods.one(i), recipe)
+        for i in range(len(neighbourhoods))
+    ]
+    results = workers.run("Explaining the rows", steps, optional=True)
+    neighbourhoods = Neighbourhoods.joined([neighbourhoods.one(i) for i in range(len(results))])
+    rows = context.positions[scored[: len(results)]].tolist()
+    errors |= {method: error for result in results for method, error in result.errors.items()}
+    scored_methods = [name for name in methods.names if all(name in t.points for t in results)]
+    baselines = [name for name in methods.baselines if name in scored_methods]
+    diverse = [] if workers.expired else results[: options.diversity_rows]
+    scores = workers.run_here(
+        "Scoring", partial(method_scores, plan, neighbourhoods, results, errors)
+    )
+    diversities, in_reruns, n_diverse = _diversities(
+        light, scored_methods, neighbourhoods, diverse, workers
+    )
     tests = paired_tests(scores)
     return ExplanationResult(
         features=tuple(map(str, context.model.columns)),
@@ -65,24 +79,24 @@ def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> 
         method_scores=scores,
         tests=tests,
         recommendation=recommend(scores, tests),
-        costs=tuple(tables.cost(name, trials, options.timed) for name in scored_methods),
-        agreements=tables.agreements([m for m in scored_methods if m != "random"], trials),
+        costs=tuple(tables.cost(name, results, options.timed) for name in scored_methods),
+        agreements=tables.agreements([m for m in scored_methods if m != "random"], results),
         group_scores=tuple(group_scores(scores, attributes, rows)),
         encoding=options.encoding,
         skipped={
-            name: why for name, why in lineup.inapplicable.items() if name not in lineup.names
+            name: why for name, why in methods.inapplicable.items() if name not in methods.names
         },
         dominances=tuple(
-            tables.dominance(name, trials) for name in baselines if recipe is not None
+            tables.dominance(name, results) for name in baselines if recipe is not None
         ),
         diversities=diversities,
         errors=errors | in_reruns,
         fronts=tuple(
-            showcase.row_front(row, trial, trial.search)
-            for row, trial in zip(rows, trials, strict=True)
-            if trial.search is not None
+            showcase.row_front(row, result, result.search)
+            for row, result in zip(rows, results, strict=True)
+            if result.search is not None
         ),
-        example=showcase.example(plan, cases, rows, trials),
+        example=showcase.example(plan, neighbourhoods, rows, results),
         recipe=about_recipe,
     )
 
@@ -105,35 +119,41 @@ def _recipe(plan: Plan, scored: Ints, others: Ints, workers: Workers) -> tuple[F
     return found.solutions.genes[found.default], words
 
 
-def _probed(plan: Plan, rows: Ints, workers: Workers) -> Cases:
+def _probed(plan: Plan, rows: Ints, workers: Workers) -> Neighbourhoods:
     context = plan.context
     steps = [
-        partial(Cases.of, context, context.data.iloc[rows[batch]])
+        partial(Neighbourhoods.of, context, context.data.iloc[rows[batch]])
         for batch in workers.batches(len(rows), len(rows))
     ]
     with workers.share(_TIME_FOR_PROBES) as part:
         # In this process: sending the data with each step would cost more than the step.
-        return Cases.joined(replace(part, n_jobs=1).run("Probing the rows", steps, optional=True))
+        return Neighbourhoods.joined(
+            replace(part, n_jobs=1).run("Probing the rows", steps, optional=True)
+        )
 
 
 def _diversities(
-    plan: Plan, scored: Sequence[str], cases: Cases, trials: Sequence[Trial], workers: Workers
+    plan: Plan,
+    scored: Sequence[str],
+    neighbourhoods: Neighbourhoods,
+    results: Sequence[RowResult],
+    workers: Workers,
 ) -> tuple[tuple[Diversity, ...], dict[str, str], int]:
     """The table, the errors of the methods that broke in a rerun, and the rows that it rests on."""
-    methods = [name for name in scored if name != "random" and trials]
-    varied = [name for name in methods if name != "mofae" and plan.lineup.varies(name)]
-    keys = [(name, row) for row in range(len(trials)) for name in varied]
-    steps = [partial(rerun, plan, name, cases.one(row)) for name, row in keys]
-    results = workers.run("Rerunning with other seeds", steps, optional=True)
-    found = dict(zip(keys, results, strict=False))
-    if len(results) < len(steps):
+    methods = [name for name in scored if name != "random" and results]
+    varied = [name for name in methods if name != "mofae" and plan.methods.varies(name)]
+    keys = [(name, row) for row in range(len(results)) for name in varied]
+    steps = [partial(rerun, plan, name, neighbourhoods.one(row)) for name, row in keys]
+    finished = workers.run("Rerunning with other seeds", steps, optional=True)
+    found = dict(zip(keys, finished, strict=False))
+    if len(finished) < len(steps):
         # Every method is measured on the same rows.
-        trials = trials[: len(results) // len(varied)]
+        results = results[: len(finished) // len(varied)]
     errors = {name: result for (name, _), result in found.items() if isinstance(result, str)}
     reruns = {key: result for key, result in found.items() if not isinstance(result, str)}
     methods = sorted(
-        (name for name in methods if name not in errors and trials),
+        (name for name in methods if name not in errors and results),
         key=lambda name: name != "mofae",
     )
-    table = tuple(tables.diversity(plan, name, trials, reruns) for name in methods)
-    return table, errors, len(trials)
+    table = tuple(tables.diversity(plan, name, results, reruns) for name in methods)
+    return table, errors, len(results)

@@ -23,17 +23,17 @@ def paired_tests(scores: Sequence[MethodScore]) -> tuple[PairedTest, ...]:
     pairs = list(combinations([s for s in scores if s.means["complexity"].defined], 2))
     found = []
     for quality in TESTED:
-        gaps = [_gaps(first, second, quality) for first, second in pairs]
-        p_values = _adjusted([_paired_p(gap) for gap in gaps])
-        for (first, second), gap, p_value in zip(pairs, gaps, p_values, strict=True):
-            value, low, high = mean_interval(gap)
-            note = "" if len(gap) else "no row has both scores"
+        differences = [_differences(first, second, quality) for first, second in pairs]
+        p_values = _adjusted([_paired_p(paired) for paired in differences])
+        for (first, second), paired, p_value in zip(pairs, differences, p_values, strict=True):
+            value, low, high = mean_interval(paired)
+            note = "" if len(paired) else "no row has both scores"
             found.append(
                 PairedTest(
                     quality=quality,
                     first=first.method,
                     second=second.method,
-                    n=len(gap),
+                    n=len(paired),
                     difference=Estimate(value=value, low=low, high=high, note=note),
                     p_value=p_value,
                 )
@@ -55,7 +55,9 @@ def group_scores(
 def _by_group(
     scores: Sequence[MethodScore], groups: Groups, codes: Ints, quality: str
 ) -> Iterator[GroupScore]:
-    labels = [*groups.labels, *[groups.unknown_label] * bool((codes == len(groups.labels)).any())]
+    labels = list(groups.labels)
+    if (codes == len(groups.labels)).any():
+        labels.append(groups.unknown_label)
     cells = []
     for score in scores:
         values = np.array(score.by_row[quality])
@@ -77,17 +79,19 @@ def _by_group(
         )
 
 
-def _gaps(first: MethodScore, second: MethodScore, quality: str) -> Floats:
+def _differences(first: MethodScore, second: MethodScore, quality: str) -> Floats:
     one, other = np.array(first.by_row[quality]), np.array(second.by_row[quality])
-    gaps = np.where(np.isclose(one, other, rtol=_ROUNDING, atol=0), 0, one - other)
-    return gaps[~np.isnan(gaps)]
+    differences = np.where(np.isclose(one, other, rtol=_ROUNDING, atol=0), 0, one - other)
+    return differences[~np.isnan(differences)]
 
 
-def _paired_p(gaps: Floats) -> float:
-    if len(gaps) < 2:
+def _paired_p(differences: Floats) -> float:
+    if len(differences) < 2:
         return np.nan
-    statistic = divide(abs(gaps.mean()), stats.sem(gaps) if np.ptp(gaps) else 0)
-    return float(2 * stats.t.sf(np.nan_to_num(statistic), len(gaps) - 1))
+    statistic = divide(
+        abs(differences.mean()), stats.sem(differences) if np.ptp(differences) else 0
+    )
+    return float(2 * stats.t.sf(np.nan_to_num(statistic), len(differences) - 1))
 
 
 def _welch_p(own: Floats, rest: Floats) -> float:

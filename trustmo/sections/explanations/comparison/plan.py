@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from trustmo.core.errors import TrustmoError, described
-from trustmo.explain.baselines.custom import CustomExplainer
-from trustmo.explain.baselines.registry import Lineup, line_up, requested
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.custom import CustomExplainer
+from trustmo.explain.selection import SelectedMethods, build_methods, requested
 from trustmo.models.model import Model
 from trustmo.sections.explanations.options import ExplanationOptions
 
@@ -16,7 +16,7 @@ from trustmo.sections.explanations.options import ExplanationOptions
 class Plan:
     options: ExplanationOptions
     context: ExplanationContext
-    lineup: Lineup
+    methods: SelectedMethods
     errors: dict[str, str]
 
     @classmethod
@@ -28,24 +28,24 @@ class Plan:
 
         checked_algorithm(options.algorithm)
         context = ExplanationContext.of(model, table, options.background, options.target, seed)
-        lineup = line_up(requested(options.explainers), context)
+        methods = build_methods(requested(options.explainers), context)
         errors = {}
-        for name, explain in lineup.baselines.items():
+        for name, explain in methods.baselines.items():
             try:
                 if isinstance(explain, CustomExplainer):
                     explain.try_out(context)
             except TrustmoError as error:
                 errors[name] = described(error)
         working = {
-            name: explain for name, explain in lineup.baselines.items() if name not in errors
+            name: explain for name, explain in methods.baselines.items() if name not in errors
         }
         fixed = [e.fixed_class for e in working.values() if isinstance(e, CustomExplainer)]
         if len(model.classes or ()) > 2:
             # Of three or more classes, one's attributions do not give another's, so all follow.
             target = next((index for index in fixed if index is not None), context.target)
             context = replace(context, target=target)
-        return cls(options, context, replace(lineup, baselines=working), errors)
+        return cls(options, context, replace(methods, baselines=working), errors)
 
     @property
     def with_mofae(self) -> bool:
-        return "mofae" in self.lineup.names
+        return "mofae" in self.methods.names

@@ -7,14 +7,14 @@ from scipy import stats
 
 from trustmo.core.arrays import Floats
 from trustmo.core.seeds import stream
-from trustmo.explain.baselines.custom import CustomExplainer
-from trustmo.explain.cases import Cases
+from trustmo.explain.custom import CustomExplainer
+from trustmo.explain.neighbourhoods import Neighbourhoods
 from trustmo.explain.quality import deletion
 from trustmo.measures.qualities import OBJECTIVES, QUALITIES
 from trustmo.results.explanations import MethodScore
 from trustmo.results.record import Estimate
+from trustmo.sections.explanations.comparison.one_row import RowResult
 from trustmo.sections.explanations.comparison.plan import Plan
-from trustmo.sections.explanations.comparison.trial import Trial
 
 CONFIDENCE = 0.95
 
@@ -28,10 +28,13 @@ _RANGES: Ranges = {
 
 
 def method_scores(
-    plan: Plan, cases: Cases, trials: Sequence[Trial], errors: Mapping[str, str]
+    plan: Plan,
+    neighbourhoods: Neighbourhoods,
+    results: Sequence[RowResult],
+    errors: Mapping[str, str],
 ) -> tuple[MethodScore, ...]:
     context = plan.context
-    masker = context.masker(cases.own_rows, cases.targets)
+    masker = context.masker(neighbourhoods.own_rows, neighbourhoods.targets)
     tie_order = stream(context.seed, "deletion ties").random(context.n_features)
     widest = 1 if context.model.kind in ("probability", "decision") else np.inf
     ranges = _RANGES | {
@@ -40,16 +43,16 @@ def method_scores(
         "deletion": (-widest, widest),
     }
     scores = []
-    for method in plan.lineup.names:
-        failures = [trial.failures[method] for trial in trials if method in trial.failures]
+    for method in plan.methods.names:
+        failures = [result.failures[method] for result in results if method in result.failures]
         if method in errors:
-            scores.append(_unscored(method, "failed: see the findings", len(trials)))
+            scores.append(_unscored(method, "failed: see the findings", len(results)))
             continue
-        if reason := plan.lineup.inapplicable.get(method) or next(iter(failures), ""):
-            scores.append(_unscored(method, f"not applicable: {reason}", len(trials)))
+        if reason := plan.methods.inapplicable.get(method) or next(iter(failures), ""):
+            scores.append(_unscored(method, f"not applicable: {reason}", len(results)))
             continue
-        attributions = np.array([trial.attributions[method] for trial in trials])
-        points = np.array([trial.points[method] for trial in trials])
+        attributions = np.array([result.attributions[method] for result in results])
+        points = np.array([result.points[method] for result in results])
         by_row = dict(zip(OBJECTIVES, points.T, strict=True))
         by_row["effective_features"] = np.exp(by_row["complexity"])
         by_row["deletion"] = deletion(masker, attributions, tie_order)
@@ -68,7 +71,7 @@ def method_scores(
 
 
 def _reading(plan: Plan, method: str) -> str:
-    explain = plan.lineup.baselines.get(method)
+    explain = plan.methods.baselines.get(method)
     if isinstance(explain, CustomExplainer) and explain.fixed_class is not None:
         return f"read as explaining “{explain.fixed_label}” for every row"
     return ""

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from trustmo.core.arrays import Floats
-from trustmo.explain.cases import Cases
 from trustmo.explain.methods import METHODS, method_title
 from trustmo.explain.mofae.searches import RowSearch
+from trustmo.explain.neighbourhoods import Neighbourhoods
 from trustmo.explain.quality import MINIMISED
 from trustmo.optimize.selection import best_on, knee
 from trustmo.results.explanations import Example, Explanation, Point, RowFront
+from trustmo.sections.explanations.comparison.one_row import RowResult
 from trustmo.sections.explanations.comparison.plan import Plan
-from trustmo.sections.explanations.comparison.trial import Trial
 
 _MOST_EXPLANATIONS = 6
 
 
-def row_front(row: int, trial: Trial, search: RowSearch) -> RowFront:
+def row_front(row: int, result: RowResult, search: RowSearch) -> RowFront:
     searched = np.nan_to_num(search.solutions.searched)
     points = [_point(point * MINIMISED) for point in search.solutions.held_out]
     faithful, steady, simple = (points[best_on(searched, k)] for k in range(3))
@@ -25,25 +25,31 @@ def row_front(row: int, trial: Trial, search: RowSearch) -> RowFront:
         row=row,
         solutions=tuple(points) if search.solutions.hypervolumes else (),
         extremes=(faithful, steady, simple),
-        baselines={name: _point(p) for name, p in trial.points.items() if name != "mofae"},
+        baselines={name: _point(p) for name, p in result.points.items() if name != "mofae"},
         hypervolumes=search.solutions.hypervolumes,
     )
 
 
-def example(plan: Plan, cases: Cases, rows: Sequence[int], trials: Sequence[Trial]) -> Example:
+def example(
+    plan: Plan, neighbourhoods: Neighbourhoods, rows: Sequence[int], results: Sequence[RowResult]
+) -> Example:
     """The first row at which the model is not flat, so the choice owes nothing to the scores."""
-    case = int(np.argmax(np.isfinite(cases.held_out.alignment).all(axis=1)))
-    trial, row, target = trials[case], cases.own_rows.iloc[[case]], int(cases.targets[case])
-    found = [] if trial.search is None else _picks(trial.search)
-    own = [name for name in trial.points if name not in METHODS]
+    first = int(np.argmax(np.isfinite(neighbourhoods.held_out.alignment).all(axis=1)))
+    result, row, target = (
+        results[first],
+        neighbourhoods.own_rows.iloc[[first]],
+        int(neighbourhoods.targets[first]),
+    )
+    found = [] if result.search is None else _picks(result.search)
+    own = [name for name in result.points if name not in METHODS]
     rest = [name for name in METHODS if name not in ("mofae", "random")]
     for name in dict.fromkeys(["shap", "lime", *own, "mofae", *rest]):
-        if name in trial.points:
+        if name in result.points:
             title = "MOFAE, recipe for all rows" if name == "mofae" else method_title(name)
-            found.append(_explanation(name, title, trial.attributions[name], trial.points[name]))
+            found.append(_explanation(name, title, result.attributions[name], result.points[name]))
     values = tuple("missing" if row[n].isna().iloc[0] else str(row[n].iloc[0]) for n in row)
     return Example(
-        row=rows[case],
+        row=rows[first],
         explained=plan.context.describe(target),
         output=plan.context.model.outputs(row)[0, target],
         values=values if plan.options.include_row_values else None,

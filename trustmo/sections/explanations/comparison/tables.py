@@ -11,20 +11,20 @@ from trustmo.optimize.indicators import dominates, maximum_spread, pure_diversit
 from trustmo.optimize.selection import diverse_subset
 from trustmo.results.choosing import Agreement, Cost
 from trustmo.results.explanations import Diversity, Dominance
+from trustmo.sections.explanations.comparison.one_row import RowResult
 from trustmo.sections.explanations.comparison.plan import Plan
-from trustmo.sections.explanations.comparison.trial import Trial
 
 # Two routes to one explanation differ in their last digits, and neither is then the better.
 _TIE = 1e-9
 
 
-def dominance(baseline: str, trials: Sequence[Trial]) -> Dominance:
+def dominance(baseline: str, results: Sequence[RowResult]) -> Dominance:
     """Pairs in which either side has an undefined measure are left out."""
     won, lost = [], []
-    for trial in trials:
-        if trial.search is None or baseline not in trial.points:
+    for result in results:
+        if result.search is None or baseline not in result.points:
             continue
-        point, solutions = trial.points[baseline] * MINIMISED, trial.search.solutions.held_out
+        point, solutions = result.points[baseline] * MINIMISED, result.search.solutions.held_out
         solutions = solutions[np.isfinite(solutions + point).all(axis=1)]
         if len(solutions):
             won.append(dominates(solutions, point, _TIE))
@@ -43,17 +43,17 @@ def dominance(baseline: str, trials: Sequence[Trial]) -> Dominance:
 
 
 def diversity(
-    plan: Plan, method: str, trials: Sequence[Trial], reruns: Mapping[tuple[str, int], Floats]
+    plan: Plan, method: str, results: Sequence[RowResult], reruns: Mapping[tuple[str, int], Floats]
 ) -> Diversity:
     """`reruns` holds the further runs of each method that varies, by method and row."""
     measures = []
-    for row, trial in enumerate(trials):
-        if method == "mofae" and trial.search is not None:
-            solutions = trial.search.solutions
+    for row, result in enumerate(results):
+        if method == "mofae" and result.search is not None:
+            solutions = result.search.solutions
             kept = diverse_subset(np.nan_to_num(solutions.searched), plan.options.diversity_runs)
             points = solutions.held_out[kept]
         else:
-            points = np.vstack([trial.points[method], *reruns.get((method, row), [])])
+            points = np.vstack([result.points[method], *reruns.get((method, row), [])])
         # Rounded, since pure diversity turns a difference of 1e-16 into 0.025.
         points = points[np.isfinite(points).all(axis=1)].round(10)
         defined = len(points) > 0
@@ -64,16 +64,16 @@ def diversity(
     return Diversity(method=method, ms=spread, pd=purity)
 
 
-def cost(method: str, trials: Sequence[Trial], timed: bool) -> Cost:
-    calls, seconds = np.array([trial.costs[method] for trial in trials]).T
+def cost(method: str, results: Sequence[RowResult], timed: bool) -> Cost:
+    calls, seconds = np.array([result.costs[method] for result in results]).T
     # The median, since a method's first call also loads its library.
     return Cost(
         method=method, model_calls=calls.mean(), seconds=np.median(seconds) if timed else np.nan
     )
 
 
-def agreements(methods: Sequence[str], trials: Sequence[Trial]) -> tuple[Agreement, ...]:
-    values = {name: np.array([trial.attributions[name] for trial in trials]) for name in methods}
+def agreements(methods: Sequence[str], results: Sequence[RowResult]) -> tuple[Agreement, ...]:
+    values = {name: np.array([result.attributions[name] for result in results]) for name in methods}
     found = []
     for first, second in combinations(methods, 2):
         one, other = unit(values[first]), unit(values[second])

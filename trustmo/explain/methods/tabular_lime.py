@@ -7,15 +7,17 @@ from trustmo.core.arrays import Floats, Ints
 from trustmo.core.codebook import Codebook, as_quantities
 from trustmo.core.seeds import seeded_global_state, stream
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.errors import foreign_code
+from trustmo.explain.methods.base import Method
 from trustmo.models.cache import PredictionCache
 
 
 class TabularLime:
     """LIME sees each value's state: its quartile, its category, or that it is missing.
 
-    That is lime's default, but lime's own binning rejects text and puts gaps in the top quartile.
-    A sampled state becomes a real value of that state, so the model gets only valid inputs.
-    Samples come from the background and the row: with the whole data, LIME scores far worse.
+    That is lime's default, but lime's own binning rejects text and puts missing values in the top
+    quartile. A sampled state becomes a real value of that state, so the model gets only valid
+    inputs. Samples come from the background and the row: with the whole data, LIME scores far worse.
     """
 
     def __init__(self, context: ExplanationContext) -> None:
@@ -59,7 +61,7 @@ class TabularLime:
             mixed[0] = pool[0]
             return outputs(mixed)[:, target]
 
-        with seeded_global_state(seed):
+        with seeded_global_state(seed), foreign_code():
             from lime.lime_tabular import LimeTabularExplainer
 
             # A new one for each row, as its results otherwise depend on the order of the calls.
@@ -89,3 +91,13 @@ def _states(amounts: Floats | None, codes: Ints) -> Ints:
             codes = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
     # The row comes last, so that the background's states get the same numbers for every row.
     return np.roll(pd.factorize(np.roll(codes, -1))[0], 1)
+
+
+METHOD = Method(
+    name="lime",
+    title="LIME",
+    meaning="A linear model fitted to random changes of the row.",
+    order=30,
+    varies_with_seed=True,
+    build=TabularLime,
+)

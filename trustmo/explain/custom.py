@@ -1,20 +1,27 @@
 """Runs a user's own explainer and checks what it returns."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
-from trustmo.core.errors import InputError, TrustmoError
+from trustmo.core.errors import InputError
 from trustmo.core.labels import Label
-from trustmo.core.rows import is_frame
+from trustmo.core.rows import as_table, is_frame
 from trustmo.core.seeds import seeded_global_state
 from trustmo.core.text import quoted
+from trustmo.core.types import TableLike
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.errors import foreign_code
 from trustmo.explain.quality import unit
 
+_HOW_CALLED = (
+    ". It is called as explainer(predict, rows, background), and must return rows × features."
+)
+# Enough to tell which class an explainer explains, at the cost of one more call.
 _SAMPLE_ROWS = 10
 # By how much, in mean cosine, one class must fit better than each row's own, and than nothing.
 _CLEARLY_BETTER = 0.2
@@ -57,7 +64,7 @@ class CustomExplainer:
             self.fixed_class = self._best_fitting_class(context)
 
     def _best_fitting_class(self, context: ExplanationContext) -> int | None:
-        """Sets its attributions beside each class's least-squares ones, on rows of every class."""
+        """The class whose least-squares attributions its own resemble, on rows of every class."""
         sample = context.across_classes()[:_SAMPLE_ROWS]
         rows, predicted = context.data.iloc[sample], context.classes[sample]
         n_classes = len(context.model.classes or ())
@@ -73,36 +80,37 @@ class CustomExplainer:
     def _run(self, rows: pd.DataFrame, target: int, seed: int) -> tuple[Floats, bool]:
         """The attributions, and whether they are known to be those of `target`."""
         asked = False
+        users_code = partial(foreign_code, f"The explainer {self.name!r} failed: ", _HOW_CALLED)
 
-        def predict(table: Any) -> Floats:
+        def predict(table: TableLike) -> Floats:
             nonlocal asked
             asked = True
             if not is_frame(table):
-                table = pd.DataFrame(np.atleast_2d(table), columns=rows.columns).infer_objects()
-            return self.model.outputs(table)[:, target]
+                with users_code():
+                    array = np.atleast_2d(np.asarray(table))
+                    table = pd.DataFrame(array, columns=rows.columns).infer_objects()
+            return self.model.outputs(as_table(table, "The table passed to predict"))[:, target]
 
         rows = rows.reset_index(drop=True)
-        try:
-            with seeded_global_state(seed):
-                returned = self.function(predict, rows.copy(), self.background.copy())
-            values = self._checked(returned, rows)
-        except TrustmoError:
-            raise
-        except Exception as error:
-            raise InputError(
-                f"The explainer {self.name!r} failed: {type(error).__name__}: {error}. It is "
-                "called as explainer(predict, rows, background), and must return rows × features."
-            ) from error
+        with seeded_global_state(seed), users_code():
+            returned = self.function(predict, rows.copy(), self.background.copy())
+        returned = self._aligned(returned, rows)
+        with users_code():
+            values = np.asarray(getattr(returned, "values", returned), dtype=float)
+        self._check(values, rows)
         return (values[..., target], True) if values.ndim == 3 else (values, asked)
 
-    def _checked(self, returned: Any, rows: pd.DataFrame) -> Floats:
+    def _aligned(self, returned: TableLike, rows: pd.DataFrame) -> TableLike:
+        """A returned DataFrame with its rows and columns in the order of `rows`."""
         if isinstance(returned, pd.DataFrame) and not isinstance(returned.columns, pd.RangeIndex):
             if missing := [name for name in rows.columns if name not in returned.columns]:
                 raise InputError(f"The explainer {self.name!r} gave nothing for {quoted(missing)}.")
             returned = returned[list(rows.columns)]
-        if isinstance(returned, pd.DataFrame) and returned.index.sort_values().equals(rows.index):
-            returned = returned.sort_index()
-        values = np.asarray(getattr(returned, "values", returned), dtype=float)
+        if isinstance(returned, pd.DataFrame) and set(returned.index) == set(rows.index):
+            return returned.sort_index()
+        return returned
+
+    def _check(self, values: Floats, rows: pd.DataFrame) -> None:
         # For a forest, shap gives a value for each class too.
         if values.shape not in (rows.shape, (*rows.shape, len(self.model.classes or ()))):
             raise InputError(
@@ -111,4 +119,3 @@ class CustomExplainer:
             )
         if not np.isfinite(values).all():
             raise InputError(f"The explainer {self.name!r} returned NaN or an infinite value.")
-        return values

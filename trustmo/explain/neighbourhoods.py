@@ -14,15 +14,17 @@ from trustmo.explain.neighbours import N_NEIGHBOURS, nearest
 from trustmo.explain.quality import Probes
 from trustmo.explain.subsets import probe_subsets
 
-PLACES = 1 + N_NEIGHBOURS
-# Each starts with the row itself. Alternate neighbours keep the two halves equally near.
-SEARCHED = np.array([0, *range(1, PLACES, 2)])
-HELD_OUT = np.array([0, *range(2, PLACES, 2)])
+# In an array `[row, neighbour, feature]`, neighbour 0 is the row itself.
+NEIGHBOURHOOD_SIZE = 1 + N_NEIGHBOURS
+# The neighbours that MOFAE's search sees, and those that it is scored on. Each list starts with
+# the row itself. Taking alternate neighbours keeps the two halves equally near.
+SEARCHED = np.array([0, *range(1, NEIGHBOURHOOD_SIZE, 2)])
+HELD_OUT = np.array([0, *range(2, NEIGHBOURHOOD_SIZE, 2)])
 
 
 @dataclass(frozen=True)
-class Cases:
-    """`table` holds each row followed by its neighbours, `PLACES` rows for each case."""
+class Neighbourhoods:
+    """`table` holds each row followed by its neighbours, `NEIGHBOURHOOD_SIZE` rows in all."""
 
     table: pd.DataFrame
     targets: Ints
@@ -30,7 +32,7 @@ class Cases:
     held_out: Probes
 
     @classmethod
-    def of(cls, context: ExplanationContext, rows: pd.DataFrame) -> "Cases":
+    def of(cls, context: ExplanationContext, rows: pd.DataFrame) -> "Neighbourhoods":
         classes = context.model.decisions(rows)
         targets = context.targets(classes)
         positions, distances = nearest(context.data, context.classes, rows, classes)
@@ -41,14 +43,14 @@ class Cases:
             Probes.measure(
                 masker,
                 probe_subsets(context.n_features, stream(context.seed, purpose)),
-                distances[:, places[1:] - 1],
+                distances[:, indices[1:] - 1],
             )
-            for purpose, places in (("search subsets", SEARCHED), ("fresh subsets", HELD_OUT))
+            for purpose, indices in (("search subsets", SEARCHED), ("fresh subsets", HELD_OUT))
         )
         return cls(book.decode(codes.reshape(-1, context.n_features)), targets, search, held_out)
 
     @classmethod
-    def joined(cls, parts: Sequence["Cases"]) -> "Cases":
+    def joined(cls, parts: Sequence["Neighbourhoods"]) -> "Neighbourhoods":
         return cls(
             pd.concat([part.table for part in parts]),
             np.concatenate([part.targets for part in parts]),
@@ -59,18 +61,16 @@ class Cases:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def one(self, case: int) -> "Cases":
-        only = slice(case, case + 1)
-        return Cases(self.rows(case), self.targets[only], self.search[only], self.held_out[only])
-
-    def rows(self, case: int, places: Ints | None = None) -> pd.DataFrame:
-        return self.table.iloc[case * PLACES + (np.arange(PLACES) if places is None else places)]
+    def one(self, row: int) -> "Neighbourhoods":
+        only = slice(row, row + 1)
+        table = self.table.iloc[row * NEIGHBOURHOOD_SIZE + np.arange(NEIGHBOURHOOD_SIZE)]
+        return Neighbourhoods(table, self.targets[only], self.search[only], self.held_out[only])
 
     @property
     def own_rows(self) -> pd.DataFrame:
-        return self.table.iloc[::PLACES]
+        return self.table.iloc[::NEIGHBOURHOOD_SIZE]
 
     def least_squares(self, context: ExplanationContext) -> Floats:
-        """The least-squares attributions, as `[case, place, feature]`."""
-        fitted = context.least_squares(self.table, np.repeat(self.targets, PLACES))
-        return fitted.reshape(len(self), PLACES, -1)
+        """The least-squares attributions, as `[row, neighbour, feature]`."""
+        fitted = context.least_squares(self.table, np.repeat(self.targets, NEIGHBOURHOOD_SIZE))
+        return fitted.reshape(len(self), NEIGHBOURHOOD_SIZE, -1)

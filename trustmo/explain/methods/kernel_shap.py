@@ -7,6 +7,8 @@ from trustmo.core.arrays import Floats
 from trustmo.core.codebook import Codebook
 from trustmo.core.seeds import preserved_global_state, seeded_global_state
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.errors import foreign_code
+from trustmo.explain.methods.base import Method
 from trustmo.models.cache import PredictionCache
 
 
@@ -20,7 +22,7 @@ class KernelShap:
         outputs = PredictionCache(book, self.model)
         # In one call, or shap would make one for each row.
         outputs(np.vstack([background, codes]))
-        with preserved_global_state():
+        with preserved_global_state(), foreign_code():
             import shap
 
             explainer = shap.KernelExplainer(
@@ -29,8 +31,18 @@ class KernelShap:
 
         def explain(row: Floats) -> Floats:
             # Every row gets the same samples, which keeps their noise out of the sensitivity.
-            with seeded_global_state(seed):
+            with seeded_global_state(seed), foreign_code():
                 # By default shap keeps ten features and zeroes the rest.
                 return explainer.shap_values(row, l1_reg=False, silent=True)
 
         return np.array([explain(row) for row in codes.astype(float)])
+
+
+METHOD = Method(
+    name="shap",
+    title="SHAP",
+    meaning="Shapley values, estimated by KernelSHAP.",
+    order=20,
+    varies_with_seed=True,
+    build=KernelShap,
+)

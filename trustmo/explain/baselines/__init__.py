@@ -1,1 +1,0 @@
-"""The explanation methods that MOFAE is set against."""

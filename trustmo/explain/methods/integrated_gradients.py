@@ -1,0 +1,48 @@
+"""Integrated Gradients, from every background row."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats
+from trustmo.core.errors import InputError
+from trustmo.explain.gradients import Gradients
+from trustmo.explain.gradients.columns import Encoded
+from trustmo.explain.gradients.encoding import batches
+from trustmo.explain.gradients.paths import integrate
+from trustmo.explain.methods.base import Method
+
+
+def integrated_gradients(
+    gradients: Gradients, background: pd.DataFrame, rows: pd.DataFrame, target: int, seed: int = 0
+) -> Floats:
+    """Shares of the row's output minus the background's mean output."""
+    if not len(background):
+        raise InputError("Integrated Gradients needs at least one background row.")
+    columns, head = gradients.columns, gradients.head
+
+    def explain(at: Encoded) -> Floats:
+        total = np.zeros((len(at.z), len(columns.encoder.call.columns)))
+        spread = float(gradients.spread[target])
+        for part in batches(len(background), head.width):
+            base = columns.encode(background.iloc[part])
+            # Either side may have found an owner that the other did not need.
+            owners = np.maximum(at.owners, base.owners)
+            for pairs in batches(len(at.z) * len(base.z), head.width):
+                row, start = np.divmod(np.arange(pairs.start, pairs.stop), len(base.z))
+                shares = integrate(head, target, base.z[start], at.z[row], spread)
+                np.add.at(total, row, columns.total(shares, owners))
+        return total / len(background)
+
+    return gradients.each_batch(rows, target, explain)
+
+
+METHOD = Method(
+    name="integrated_gradients",
+    title="Integrated Gradients",
+    meaning="Slopes summed along the path from each background row.",
+    order=60,
+    varies_with_seed=False,
+    build=lambda context: partial(integrated_gradients, context.gradients, context.background),
+)
