@@ -25,6 +25,10 @@ MOVED = {
     "trustmo.core.model": {"Caller": "models.model:Caller", "Model": "models.model:Model"},
     "trustmo.core.work": {"workers": "parallel.workers:workers"},
     "trustmo.explain.setting": {"Setting": "explain.context:ExplanationContext"},
+    "trustmo.results.audit": {
+        "AuditRecord": "sections.registry:AuditRecord",
+        "Provenance": "results.provenance:Provenance",
+    },
 }
 
 

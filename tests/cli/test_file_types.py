@@ -34,7 +34,7 @@ SAVERS = {
 @pytest.fixture(autouse=True)
 def in_a_new_folder_with_no_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("trustmo.report.html.render", lambda record, look: "")
+    monkeypatch.setattr("trustmo.report.html.render", lambda *_: "")
 
 
 def audit(table, suffix, *options):

@@ -45,7 +45,7 @@ def in_a_new_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_page(monkeypatch):
-    monkeypatch.setattr("trustmo.report.html.render", lambda record, look: "")
+    monkeypatch.setattr("trustmo.report.html.render", lambda *_: "")
 
 
 def audit(content, options=COLUMNS, name="data.csv"):

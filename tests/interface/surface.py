@@ -31,14 +31,15 @@ from skl2onnx import to_onnx
 from sklearn.linear_model import LogisticRegression
 
 import trustmo as tm
-from trustmo.auditing.jobs import Job
+from trustmo.auditing.config import Config
 from trustmo.cli import main
 from trustmo.cli.exits import Exit
 from trustmo.explain.methods import METHODS
 from trustmo.optimize.algorithms.registry import ALGORITHMS
 from trustmo.policy.catalogue import CATALOGUE
-from trustmo.report.html import _environment
+from trustmo.report.html import environment as report_environment
 from trustmo.report.options import TEMPLATES, TEXTS
+from trustmo.sections.registry import pages
 
 STORED = Path(__file__).parents[1] / "stored"
 # Enough for every attribute of a result: audit.explanations.example.explanations[].title.
@@ -48,7 +49,7 @@ _BASES = {"BaseEstimator", "ClassifierMixin", "RegressorMixin", "Algorithm"}
 
 def template_environment():
     """The one in which a user's own template runs."""
-    return _environment(SandboxedEnvironment)
+    return report_environment(SandboxedEnvironment, pages())
 
 
 def describe(paths, samples):
@@ -60,7 +61,7 @@ def describe(paths, samples):
         depth = 1 if hasattr(sample, "get_params") else _DEPTH
         surface.add_object(name, sample, depth)
     surface.add_commands()
-    surface.add_keys("recipe", Job)
+    surface.add_keys("recipe", Config)
     surface.add_keys("policy", tm.Policy)
     surface.add_templates()
     surface.names |= {

@@ -1,69 +1,75 @@
 """Audits a model."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from trustmo.auditing.provenance import provenance
 from trustmo.auditing.result import Audit
-from trustmo.auditing.runner import attempted
+from trustmo.auditing.runner import run_sections, section_options
 from trustmo.core.labels import Label
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
-from trustmo.fairness.options import FairnessOptions
+from trustmo.core.types import ColumnLike, ModelLike, TableLike
 from trustmo.measures.metrics import Direction
 from trustmo.models.outcomes import model_outcomes, weighted
 from trustmo.models.wrapping import Task, table_for, wrap_model
 from trustmo.parallel.workers import workers
-from trustmo.results.audit import AuditRecord
 from trustmo.results.fairness import Correction
-from trustmo.results.findings import worst_first
-from trustmo.sections.alternatives.run import planned_search
-from trustmo.sections.explanations.comparison.plan import Plan
-from trustmo.sections.explanations.options import ExplanationOptions
-from trustmo.sections.explanations.run import audit_explanations
-from trustmo.sections.fairness.run import FairnessPlan
-from trustmo.sections.reasons.run import planned_reasons
+from trustmo.sections.base import AuditData
+from trustmo.sections.explanations.options import Explainers, ExplanationOptions
+from trustmo.sections.fairness.options import FairnessOptions, Graph
+from trustmo.sections.grouping import Grouping
+from trustmo.sections.options import (
+    Attributes,
+    AuditOptions,
+    Bands,
+    GroupOptions,
+    Intersections,
+    Unknown,
+)
+from trustmo.sections.reasons.options import ReasonsOptions, Reference
+
+if TYPE_CHECKING:
+    from pymoo.core.algorithm import Algorithm
 
 
 def audit(
-    model: Any,
-    X: Any,
-    y: Any = None,
+    model: ModelLike,
+    X: TableLike,
+    y: ColumnLike = None,
     *,
-    sensitive_features: Any,
-    favorable_label: Any = None,
-    pos_label: Any = None,
+    sensitive_features: Attributes,
+    favorable_label: Label | None = None,
+    pos_label: Label | None = None,
     threshold: float | None = None,
     task: Task | None = None,
-    sample_weight: Any = None,
-    legitimate_features: Any = None,
-    causal_graph: Any = None,
+    sample_weight: ColumnLike = None,
+    legitimate_features: Attributes = None,
+    causal_graph: Graph | None = None,
     reference: Mapping[str, Any] | None = None,
-    limit: float = 0.8,
-    confidence: float = 0.95,
+    limit: float = FairnessOptions.limit,
+    confidence: float = AuditOptions.confidence,
     correction: Correction = FairnessOptions.correction,
-    unknown: Label | Sequence[Label] | Mapping[str, Any] | None = None,
+    unknown: Unknown | None = None,
     max_missing: float = FairnessOptions.max_missing,
     better: Direction | None = None,
-    bands: Mapping[str, Sequence[float]] | None = None,
-    intersections: bool | Sequence[Sequence[str]] = True,
-    X_train: Any = None,
-    y_train: Any = None,
-    sensitive_train: Any = None,
+    bands: Bands | None = None,
+    intersections: Intersections = GroupOptions.intersections,
+    X_train: TableLike | None = None,
+    y_train: ColumnLike = None,
+    sensitive_train: Attributes = None,
     alternatives: Mapping[str, Any] | None = None,
-    reason_codes: bool | Literal["all", "near_cutoff"] = False,
-    explainers: Any = None,
-    n_rows: int = 20,
-    background: Any = 10,
-    target: Any = None,
-    algorithm: Any = "nsga3",
-    diversity_rows: int = 5,
-    diversity_runs: int = 5,
-    include_row_values: bool = False,
+    reason_codes: bool | Reference = ReasonsOptions.reason_codes,
+    explainers: Explainers | None = None,
+    n_rows: int = ExplanationOptions.n_rows,
+    background: int | TableLike = ExplanationOptions.background,
+    target: Label | None = None,
+    algorithm: "str | Algorithm" = ExplanationOptions.algorithm,
+    diversity_rows: int = ExplanationOptions.diversity_rows,
+    diversity_runs: int = ExplanationOptions.diversity_runs,
+    include_row_values: bool = ExplanationOptions.include_row_values,
     title: str = "Model audit",
-    data_note: str = "",
-    random_state: int | None = 0,
+    data_note: str = AuditOptions.data_note,
+    random_state: int | None = AuditOptions.random_state,
     n_jobs: int | None = None,
     progress: bool = False,
     time_limit: float | None = None,
@@ -80,6 +86,7 @@ def audit(
     y : array-like, optional
         True outcomes. Without them only selection rates are compared.
     sensitive_features : column names, Series, DataFrame or array-like
+        The attributes whose groups are compared, such as sex and race.
         pandas objects are matched to X by index, and the rest by position.
     favorable_label, pos_label : label, optional
         The outcome that people want, which selection rates refer to, and the class that TPR
@@ -88,7 +95,8 @@ def audit(
         Predict the positive class from this score up, in place of the model's own rule.
     task : {"classification", "regression"}, optional
         For a function that returns one number a row, where that could mean either.
-    sample_weight : array-like, optional
+    sample_weight : column name or array-like, optional
+        How much each row counts in a rate, as with survey weights.
     legitimate_features : column names, Series, DataFrame or array-like, optional
         What may fairly explain a gap. Groups are also compared among rows alike on these.
     causal_graph : CausalGraph or list of (cause, effect), optional
@@ -113,9 +121,9 @@ def audit(
         Where to cut a numeric attribute, such as ``{"age": [25, 40, 62]}``.
     intersections : bool or list of tuples
         Whether to cross the attributes, or which to cross.
-    X_train, y_train : optional
+    X_train, y_train : DataFrame and array-like, optional
         The model's training data. With it, the audit searches for a less discriminatory model.
-    sensitive_train : optional
+    sensitive_train : Series, DataFrame or array-like, optional
         The training rows' groups, where X_train does not hold them.
     alternatives : dict, optional
         Options of that search: `objectives`, `algorithm`, `population_size`, `generations`, `cv`
@@ -138,6 +146,11 @@ def audit(
         Seconds after which no further row, generation or section starts. Fairness always runs,
         and a finding says what was cut.
 
+    Returns
+    -------
+    Audit
+        The findings and tables. It can be printed, saved, checked and written as a report.
+
     Examples
     --------
     >>> import trustmo as tm
@@ -152,68 +165,14 @@ def audit(
     0  female  310
     1    male  690
     """
-    options = FairnessOptions(
-        limit,
-        confidence,
-        {} if reference is None else reference,
-        correction,
-        unknown,
-        max_missing,
-        better,
-    )
-    comparing = ExplanationOptions(
-        explainers,
-        n_rows,
-        background,
-        target,
-        diversity_rows,
-        diversity_runs,
-        include_row_values,
-        algorithm,
-    )
-    seed = resolve_seed(random_state)
-    table = table_for(model, X)
+    arguments = dict(locals())
+    options, sections = AuditOptions.given(arguments), section_options(arguments)
+    seed, table = resolve_seed(random_state), table_for(model, X)
     rows = Rows.of_table(X, table)
     truth, weight = rows.optional(y, "y"), rows.optional(sample_weight, "sample_weight")
-    plan = FairnessPlan.of(
-        rows, options, sensitive_features, legitimate_features, bands, intersections, causal_graph
-    )
+    grouping = Grouping.of(rows, GroupOptions.given(arguments))
     with preserved_global_state(), workers(n_jobs, progress, time_limit) as pool:
-        labels = {"pos_label": pos_label, "favorable_label": favorable_label}
-        wrapped = wrap_model(model, X, truth, task=task, threshold=threshold, **labels)
-        outcomes = weighted(model_outcomes(wrapped, table, truth, **labels), weight)
-        inputs = table[list(wrapped.columns)]
-        settings = plan.settings | labels | {"threshold": threshold, "alternatives": alternatives}
-        facts = provenance(
-            title,
-            data_note,
-            [inputs, *plan.audited_values(outcomes)],
-            lambda: [outcomes.predicted, getattr(outcomes, "score", None)],
-            len(table),
-            settings | comparing.settings,
-            wrapped,
-            seed,
-        )
-        reasons = planned_reasons(reason_codes, wrapped, outcomes, table, seed)
-        search = planned_search(
-            (X_train, y_train, sensitive_train, alternatives), wrapped, outcomes, inputs, plan, seed
-        )
-        explaining = None
-        if comparing.wanted:
-            explaining = partial(
-                audit_explanations, Plan.of(comparing, wrapped, table, seed), plan.attributes
-            )
-        fairness, findings = pool.run_here(
-            "Measuring fairness", partial(plan.run, outcomes, inputs, wrapped, seed)
-        )
-        sections: dict[str, Any] = {
-            "explanations": explaining,
-            "alternatives": search,
-            "reasons": reasons,
-        }
-        for name, section in sections.items():
-            sections[name], more = attempted(name, section, pool)
-            findings += more
-    return Audit(
-        AuditRecord(provenance=facts, findings=worst_first(findings), fairness=fairness, **sections)
-    )
+        wrapped = wrap_model(model, X, truth, task=task, threshold=threshold, **options.labels)
+        outcomes = weighted(model_outcomes(wrapped, table, truth, **options.labels), weight)
+        data = AuditData(options, grouping, outcomes, seed, table, wrapped)
+        return Audit(run_sections(data, sections, pool))

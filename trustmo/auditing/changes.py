@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -14,9 +13,10 @@ from trustmo.core.seeds import preserved_global_state
 from trustmo.core.text import amount, counted, printable
 from trustmo.core.validation import check_fraction
 from trustmo.io.atomic import FilePath, written
-from trustmo.results.audit import AuditRecord
 from trustmo.results.changes import ChangesRecord, Swap
 from trustmo.results.record import as_frame
+from trustmo.sections.options import AuditOptions
+from trustmo.sections.registry import AuditRecord, pages
 
 _PRINTED = 12
 
@@ -53,7 +53,7 @@ class AuditChanges:
         with preserved_global_state():
             from trustmo.report.html import render_changes
 
-            return written(render_changes(self.record), path)
+            return written(render_changes(self.record, pages()), path)
 
     def __repr__(self) -> str:
         moved, lines = self.record.beyond_noise, []
@@ -84,7 +84,12 @@ def _first(lines: list[str]) -> list[str]:
     return [f"  {line}" for line in (*lines[:_PRINTED], *rest)]
 
 
-def compare_audits(before: Any, after: Any, *, confidence: float = 0.95) -> AuditChanges:
+def compare_audits(
+    before: Reportable | FilePath,
+    after: Reportable | FilePath,
+    *,
+    confidence: float = AuditOptions.confidence,
+) -> AuditChanges:
     """What changed between two audits, or two saved files, and what of it is beyond noise.
 
     If nothing has changed, the chance that any figure is called changed is at most
@@ -104,7 +109,7 @@ def compare_audits(before: Any, after: Any, *, confidence: float = 0.95) -> Audi
     return AuditChanges(compare_records(_record(before), _record(after), level))
 
 
-def _record(given: Any) -> AuditRecord:
+def _record(given: Reportable | FilePath) -> AuditRecord:
     if isinstance(given, Reportable):
         return given.record
     if isinstance(given, str | os.PathLike):

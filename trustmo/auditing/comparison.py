@@ -1,42 +1,48 @@
 """Compares explanation methods, with no fairness audit."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from trustmo.auditing.provenance import provenance
 from trustmo.auditing.result import ExplainerComparison
 from trustmo.auditing.runner import out_of_time
 from trustmo.core.errors import InputError
 from trustmo.core.groups import build_groups
+from trustmo.core.labels import Label
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
+from trustmo.core.types import ModelLike, TableLike
 from trustmo.models.wrapping import Task, table_for, wrap_model
 from trustmo.parallel.workers import workers
-from trustmo.results.audit import AuditRecord
 from trustmo.results.findings import worst_first
 from trustmo.sections.explanations.comparison.plan import Plan
-from trustmo.sections.explanations.options import ExplanationOptions
-from trustmo.sections.explanations.run import audit_explanations
+from trustmo.sections.explanations.options import Explainers, ExplanationOptions
+from trustmo.sections.explanations.run import run
 from trustmo.sections.fairness.findings.data import model_reading
+from trustmo.sections.options import Attributes, AuditOptions
+from trustmo.sections.registry import AuditRecord
+
+if TYPE_CHECKING:
+    from pymoo.core.algorithm import Algorithm
 
 
 def compare_explainers(
-    model: Any,
-    X: Any,
+    model: ModelLike,
+    X: TableLike,
     *,
-    explainers: Any = None,
-    sensitive_features: Any = None,
-    n_rows: int = 20,
-    background: Any = 10,
-    target: Any = None,
+    explainers: Explainers | None = None,
+    sensitive_features: Attributes = None,
+    n_rows: int = ExplanationOptions.n_rows,
+    background: int | TableLike = ExplanationOptions.background,
+    target: Label | None = None,
     task: Task | None = None,
-    algorithm: Any = "nsga3",
-    encoding: str = "recipe",
-    diversity_rows: int = 5,
-    diversity_runs: int = 5,
-    include_row_values: bool = False,
+    algorithm: "str | Algorithm" = ExplanationOptions.algorithm,
+    encoding: str = ExplanationOptions.encoding,
+    diversity_rows: int = ExplanationOptions.diversity_rows,
+    diversity_runs: int = ExplanationOptions.diversity_runs,
+    include_row_values: bool = ExplanationOptions.include_row_values,
     title: str = "Explainer comparison",
-    data_note: str = "",
-    random_state: int | None = 0,
+    data_note: str = AuditOptions.data_note,
+    random_state: int | None = AuditOptions.random_state,
     n_jobs: int | None = None,
     progress: bool = False,
     time_limit: float | None = None,
@@ -45,7 +51,8 @@ def compare_explainers(
 
     Parameters
     ----------
-    model : estimator or callable
+    model : estimator, Booster, path or callable
+        As in `audit`.
     X : DataFrame or array
         Real rows. The explained rows, their neighbours and the background come from here.
     explainers : list, optional
@@ -73,6 +80,11 @@ def compare_explainers(
     title, data_note, random_state, n_jobs, progress, time_limit
         As in `audit`.
 
+    Returns
+    -------
+    ExplainerComparison
+        The scores, the dominance and diversity tables, and a recommendation.
+
     Examples
     --------
     >>> import trustmo as tm
@@ -85,18 +97,8 @@ def compare_explainers(
     >>> round(float(comparison.scores.loc["contributions", "faithfulness"]), 6)
     1.0
     """
-    options = ExplanationOptions(
-        explainers,
-        n_rows,
-        background,
-        target,
-        diversity_rows,
-        diversity_runs,
-        include_row_values,
-        algorithm,
-        encoding,
-        timed=True,
-    )
+    arguments = dict(locals(), timed=True)
+    shared, options = AuditOptions.given(arguments), ExplanationOptions.given(arguments)
     if not options.wanted:
         raise InputError("explainers is empty: name at least one, or leave it out for all.")
     seed = resolve_seed(random_state)
@@ -108,8 +110,7 @@ def compare_explainers(
             attributes = build_groups(columns, {}, intersections=False)
         inputs = table[list(wrapped.columns)]
         facts = provenance(
-            title,
-            data_note,
+            shared,
             [inputs],
             lambda: [wrapped.outputs(inputs)],
             len(table),
@@ -120,14 +121,13 @@ def compare_explainers(
         plan = Plan.of(options, wrapped, table, seed)
         if plan.errors and not plan.methods.rivals and not plan.with_mofae:
             raise InputError(next(iter(plan.errors.values())))
-        result, findings = audit_explanations(plan, attributes, pool)
+        result, findings = run(plan, attributes, pool)
         if pool.cut_short:
             findings.append(out_of_time("comparison may have been cut short"))
     return ExplainerComparison(
         AuditRecord(
             provenance=facts,
             findings=worst_first([*findings, *model_reading(wrapped.note)]),
-            fairness=None,
             explanations=result,
         )
     )

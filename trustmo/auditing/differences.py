@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from trustmo.core.errors import InputError
-from trustmo.results.audit import AuditRecord
 from trustmo.results.changes import ChangesRecord, Shift, Swap
+from trustmo.sections.registry import AuditRecord
 
 _UNTESTED = "the background rows differ too, and no interval covers that"
 

@@ -1,7 +1,8 @@
-"""Runs an audit on the files that a job names."""
+"""Runs an audit on the files that a config names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,16 @@ import pandas as pd
 
 from trustmo.auditing.audit import audit
 from trustmo.auditing.chunks import audit_chunks
-from trustmo.auditing.jobs import Job, Word
+from trustmo.auditing.config import KEYS, Config
 from trustmo.auditing.notes import with_notes
 from trustmo.auditing.predictions import audit_predictions
 from trustmo.auditing.result import Audit
 from trustmo.core.errors import InputError, TrustmoError
 from trustmo.core.labels import plain_label
+from trustmo.core.options import Word
 from trustmo.core.text import folded
+from trustmo.core.types import ModelLike
 from trustmo.core.unknowns import Unknowns
-from trustmo.fairness.causal import CausalGraph
 from trustmo.io.columns import Columns, matching
 from trustmo.io.header import unpunctuated
 from trustmo.io.tables import DataFile
@@ -28,54 +30,41 @@ from trustmo.models.adapters.xgboost_model import is_xgboost
 from trustmo.models.inputs import fitted_names, fitted_width
 from trustmo.models.loading import known_levels, text_columns
 
-_SHARED = (
-    "limit",
-    "confidence",
-    "correction",
-    "unknown",
-    "max_missing",
-    "bands",
-    "intersections",
-    "data_note",
-    "title",
-)
 _TEXT_FORMAT = ("encoding", "separator", "columns")
-# The parameters whose flag is not simply their name.
-_FLAGS = {
-    "y_true": "--target",
-    "y": "--target",
-    "y_pred": "--prediction",
-    "y_score": "--score",
-    "sample_weight": "--weight",
-    "favorable_label": "--favorable",
-    "pos_label": "--positive",
+# The parameters that a config gives as a column's name, with their keys.
+_COLUMNS = {
+    "y_true": "target",
+    "y": "target",
+    "y_pred": "prediction",
+    "y_score": "score",
+    "sample_weight": "weight",
 }
 
 
-def audit_file(
-    job: Job, model: Any = None, n_jobs: int | None = None, progress: bool = False
-) -> Audit:
-    """The audit of the job's file. Errors name flags and columns, not Python's parameters."""
-    inputs = (fitted_names(model) if model is not None else None) or job.features
-    inputs = _punctuated(inputs, [*job.sensitive, *job.legitimate])
-    job = _spelled_alike(job, inputs)
+def audit_file(config: Config, model: ModelLike | None = None) -> Audit:
+    """The audit of the config's file. Errors name flags and columns, not Python's parameters."""
+    inputs = (fitted_names(model) if model is not None else None) or config.features
+    inputs = _punctuated(inputs, [*config.sensitive, *config.legitimate])
+    config = _spelled_alike(config, inputs)
     try:
-        if job.chunked:
-            return _in_chunks(job, progress)
-        return _whole(job, model, inputs, n_jobs, progress)
+        if config.chunked:
+            return _in_chunks(config)
+        return _whole(config, model, inputs)
     except TrustmoError as error:
-        error.rename(_own_names(job))
+        error.rename(_own_names(config))
         raise
 
 
-def _whole(job: Job, model: Any, inputs: list[str], n_jobs: int | None, progress: bool) -> Audit:
-    roles = [name for name in (job.target, job.prediction, job.score, job.weight) if name]
-    others = not inputs and (job.all_features or model is not None)
-    file = _data_file(job, job.data, job.sheet)
-    table = file.read([*roles, *job.sensitive, *job.legitimate, *inputs], others)
+def _whole(config: Config, model: ModelLike | None, inputs: list[str]) -> Audit:
+    roles = [
+        name for name in (config.target, config.prediction, config.score, config.weight) if name
+    ]
+    others = not inputs and (config.all_features or model is not None)
+    file = _data_file(config, config.data, config.sheet)
+    table = file.read([*roles, *config.sensitive, *config.legitimate, *inputs], others)
     if others:
         inputs = [name for name in table.frame.columns if name not in roles]
-    read = Columns(table, job.decimal)
+    read = Columns(table, config.decimal)
     levels = {} if model is None else known_levels(model, inputs)
     if others and (width := fitted_width(model)) not in (None, len(inputs)):
         raise InputError(
@@ -88,69 +77,65 @@ def _whole(job: Job, model: Any, inputs: list[str], n_jobs: int | None, progress
 
     known = getattr(model, "classes_", None)
     classes = [] if known is None else [plain_label(label) for label in known]
-    names = [name for name in (job.target, job.prediction) if name]
-    given = [job.favorable, job.positive]
+    names = [name for name in (config.target, config.prediction) if name]
+    given = [config.favorable, config.positive]
     labels = dict(zip(names, read.labels(names, classes, given), strict=True))
     seen = classes or [label for column in labels.values() for label in column.unique()[:1_000]]
-    unknown = Unknowns.given(job.unknown)
+    unknown = Unknowns.given(config.unknown)
     groups = {
-        name: read.groups(name, levels.get(name, ()), unknown.of(name), cut=name in job.bands)
-        for name in job.sensitive
+        name: read.groups(name, levels.get(name, ()), unknown.of(name), cut=name in config.bands)
+        for name in config.sensitive
     }
-    legitimate = {name: read.groups(name, cut=name in job.bands) for name in job.legitimate}
-    graph = job.causal_graph
-    options = {
+    legitimate = {name: read.groups(name, cut=name in config.bands) for name in config.legitimate}
+    options = config.keywords() | {
         "sensitive_features": groups,
-        "favorable_label": matching(job.favorable, seen),
-        "pos_label": matching(job.positive, seen),
-        "sample_weight": read.numbers(job.weight) if job.weight else None,
+        "favorable_label": matching(config.favorable, seen),
+        "pos_label": matching(config.positive, seen),
+        "target": matching(config.explained_class, seen),
+        "sample_weight": read.numbers(config.weight) if config.weight else None,
         "legitimate_features": legitimate or None,
-        "causal_graph": graph and CausalGraph(**dict(graph)),
         "reference": {
             name: matching(group, groups[name].unique() if name in groups else [group])
-            for name, group in job.reference.items()
+            for name, group in config.reference.items()
         },
-        "random_state": job.seed,
-        **job.model_dump(include={"threshold", "task", "better", *_SHARED}, exclude_none=True),
     }
-    truth, predicted = labels.get(job.target or ""), labels.get(job.prediction or "")
-    score = read.numbers(job.score) if job.score else None
+    truth, predicted = labels.get(config.target or ""), labels.get(config.prediction or "")
+    score = read.numbers(config.score) if config.score else None
     if model is None:
         X = features if inputs else None
-        return with_notes(
-            audit_predictions(truth, predicted, y_score=score, X=X, **options), read.notes
-        )
-    if job.train is not None:
-        if job.target is None:
+        options = _taken_by(audit_predictions, options)
+        result = audit_predictions(truth, predicted, y_score=score, X=X, **options)
+        return with_notes(result, read.notes)
+    if config.train is not None:
+        if config.target is None:
             raise InputError("The search for alternatives needs --target.")
-        rows = _data_file(job, job.train).read([job.target, *job.sensitive, *inputs])
-        train = Columns(rows, job.decimal)
+        rows = _data_file(config, config.train).read([config.target, *config.sensitive, *inputs])
+        train = Columns(rows, config.decimal)
         options["X_train"] = _features(train, model, inputs, shown)
-        options["y_train"] = train.labels([job.target], classes, given)[0]
+        options["y_train"] = train.labels([config.target], classes, given)[0]
         options["sensitive_train"] = {
-            name: train.groups(name, own.dropna().unique(), unknown.of(name), cut=name in job.bands)
+            name: train.groups(
+                name, own.dropna().unique(), unknown.of(name), cut=name in config.bands
+            )
             for name, own in groups.items()
         }
         read.notes += [replace(n, text=f"In the training file: {n.text}") for n in train.notes]
-    result = audit(
-        model,
-        features,
-        truth,
-        explainers=job.explainers,
-        reason_codes=job.reason_codes,
-        time_limit=job.time_limit,
-        n_jobs=n_jobs,
-        progress=progress,
-        **options,
-    )
+    result = audit(model, features, truth, n_jobs=config.jobs, progress=config.progress, **options)
     return with_notes(result, read.notes)
 
 
-def _data_file(job: Job, path: Path, sheet: str | None = None) -> DataFile:
-    return DataFile(path, sheet=sheet, **job.model_dump(include=set(_TEXT_FORMAT)))
+def _taken_by(function: Callable[..., Audit], options: dict[str, Any]) -> dict[str, Any]:
+    """The config has refused the others, unless they change nothing, as a seed may not."""
+    return {name: options[name] for name in signature(function).parameters if name in options}
 
 
-def _features(read: Columns, model: Any, inputs: list[str], shown: list[str]) -> pd.DataFrame:
+def _data_file(config: Config, path: Path, sheet: str | None = None) -> DataFile:
+    return DataFile(path, sheet=sheet, **config.model_dump(include=set(_TEXT_FORMAT)))
+
+
+def _features(
+    read: Columns, model: ModelLike | None, inputs: list[str], shown: list[str]
+) -> pd.DataFrame:
     levels = {} if model is None else known_levels(model, inputs)
     texts = {} if model is None else dict.fromkeys(text_columns(model, inputs), True)
     booster = is_xgboost(first := first_step(adapted(model))) or is_lightgbm(first)
@@ -160,20 +145,16 @@ def _features(read: Columns, model: Any, inputs: list[str], shown: list[str]) ->
     return pd.DataFrame(columns).set_axis(shown, axis=1)
 
 
-def _in_chunks(job: Job, progress: bool) -> Audit:
+def _in_chunks(config: Config) -> Audit:
     return audit_chunks(
-        job.data,
-        job.target,
-        job.prediction or "",
-        sensitive_features=job.sensitive,
-        favorable_label=job.favorable,
-        pos_label=job.positive,
-        sample_weight=job.weight,
-        legitimate_features=job.legitimate,
-        progress=progress,
-        **job.model_dump(
-            include={"reference", "decimal", *_TEXT_FORMAT, *_SHARED}, exclude_none=True
-        ),
+        config.data,
+        config.target,
+        config.prediction or "",
+        sensitive_features=config.sensitive,
+        sample_weight=config.weight,
+        legitimate_features=config.legitimate,
+        **config.model_dump(include={"decimal", "progress", *_TEXT_FORMAT}),
+        **_taken_by(audit_chunks, config.keywords()),
     )
 
 
@@ -190,7 +171,7 @@ def _punctuated(inputs: Sequence[str], spellings: Sequence[str]) -> list[str]:
     return found
 
 
-def _spelled_alike(job: Job, inputs: Sequence[str]) -> Job:
+def _spelled_alike(config: Config, inputs: Sequence[str]) -> Config:
     """One spelling for each column, however often and in whatever letter case it is named."""
     spelling = {folded(name): name for name in inputs}
 
@@ -198,22 +179,23 @@ def _spelled_alike(job: Job, inputs: Sequence[str]) -> Job:
         return spelling.setdefault(folded(name), name.strip())
 
     update: dict[str, Any] = {
-        key: list(dict.fromkeys(map(one, getattr(job, key)))) for key in ("sensitive", "legitimate")
+        key: list(dict.fromkeys(map(one, getattr(config, key))))
+        for key in ("sensitive", "legitimate")
     }
     update |= {
         key: one(name)
         for key in ("target", "prediction", "score", "weight")
-        if (name := getattr(job, key))
+        if (name := getattr(config, key))
     }
     update |= {
-        key: {one(name): value for name, value in getattr(job, key).items()}
+        key: {one(name): value for name, value in getattr(config, key).items()}
         for key in ("bands", "reference")
     }
-    if isinstance(job.unknown, dict):
-        update["unknown"] = {one(name): values for name, values in job.unknown.items()}
-    elif job.unknown:
-        update["unknown"] = _unknown_by_attribute(job.unknown, update["sensitive"])
-    return job.model_copy(update=update)
+    if isinstance(config.unknown, dict):
+        update["unknown"] = {one(name): values for name, values in config.unknown.items()}
+    elif config.unknown:
+        update["unknown"] = _unknown_by_attribute(config.unknown, update["sensitive"])
+    return config.model_copy(update=update)
 
 
 def _unknown_by_attribute(values: list[Word], sensitive: list[str]) -> Any:
@@ -229,10 +211,11 @@ def _unknown_by_attribute(values: list[Word], sensitive: list[str]) -> Any:
     return values if shared == values else {n: [*shared, *own[folded(n)]] for n in sensitive}
 
 
-def _own_names(job: Job) -> dict[str, str]:
+def _own_names(config: Config) -> dict[str, str]:
     """What the user gave for each parameter: a column, or else a flag."""
-    names = {key: f"--{key.replace('_', '-')}" for key in Job.model_fields} | _FLAGS
-    for name in ("y", "y_true", "y_pred", "y_score", "sample_weight"):
-        if column := getattr(job, _FLAGS[name].removeprefix("--")):
+    keys = {key: key for key in Config.model_fields} | KEYS | _COLUMNS
+    names = {name: f"--{key.replace('_', '-')}" for name, key in keys.items()}
+    for name, key in _COLUMNS.items():
+        if column := getattr(config, key):
             names[name] = f"the column {column!r}"
     return names

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from trustmo.core.labels import Label
 from trustmo.fairness.missingness import is_selective
 from trustmo.results.alternatives import AlternativesResult
-from trustmo.results.audit import AuditRecord
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.groups import Measure, StratumDisparity
 from trustmo.results.missing import MissingOutcomes
+from trustmo.sections.registry import AuditRecord
 
 _Measures = Mapping[tuple[str, Label | None], Measure]
 

@@ -1,51 +1,60 @@
 """Audits stored predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from trustmo.auditing.provenance import provenance
 from trustmo.auditing.result import Audit
+from trustmo.auditing.runner import run_sections, section_options
 from trustmo.core.errors import InputError
 from trustmo.core.labels import Label
 from trustmo.core.rows import Rows, as_column
 from trustmo.core.seeds import preserved_global_state, resolve_seed
-from trustmo.fairness.options import FairnessOptions
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.measures.metrics import Direction
 from trustmo.models.outcomes import weighted
 from trustmo.models.stored import Stored
 from trustmo.models.wrapping import Task
-from trustmo.results.audit import AuditRecord
+from trustmo.parallel.workers import Workers
 from trustmo.results.fairness import Correction
-from trustmo.results.findings import worst_first
-from trustmo.sections.fairness.run import FairnessPlan
+from trustmo.sections.base import AuditData
+from trustmo.sections.fairness.options import FairnessOptions, Graph
+from trustmo.sections.grouping import Grouping
+from trustmo.sections.options import (
+    Attributes,
+    AuditOptions,
+    Bands,
+    GroupOptions,
+    Intersections,
+    Unknown,
+)
 
 
 def audit_predictions(
-    y_true: Any,
-    y_pred: Any = None,
+    y_true: ColumnLike,
+    y_pred: ColumnLike = None,
     *,
-    sensitive_features: Any,
-    y_score: Any = None,
-    favorable_label: Any = None,
-    pos_label: Any = None,
+    sensitive_features: Attributes,
+    y_score: ColumnLike = None,
+    favorable_label: Label | None = None,
+    pos_label: Label | None = None,
     threshold: float | None = None,
     task: Task | None = None,
-    sample_weight: Any = None,
-    X: Any = None,
-    legitimate_features: Any = None,
-    causal_graph: Any = None,
+    sample_weight: ColumnLike = None,
+    X: TableLike | None = None,
+    legitimate_features: Attributes = None,
+    causal_graph: Graph | None = None,
     reference: Mapping[str, Any] | None = None,
-    limit: float = 0.8,
-    confidence: float = 0.95,
+    limit: float = FairnessOptions.limit,
+    confidence: float = AuditOptions.confidence,
     correction: Correction = FairnessOptions.correction,
-    unknown: Label | Sequence[Label] | Mapping[str, Any] | None = None,
+    unknown: Unknown | None = None,
     max_missing: float = FairnessOptions.max_missing,
     better: Direction | None = None,
-    bands: Mapping[str, Sequence[float]] | None = None,
-    intersections: bool | Sequence[Sequence[str]] = True,
+    bands: Bands | None = None,
+    intersections: Intersections = GroupOptions.intersections,
     title: str = "Fairness audit",
-    data_note: str = "",
-    random_state: int | None = 0,
+    data_note: str = AuditOptions.data_note,
+    random_state: int | None = AuditOptions.random_state,
 ) -> Audit:
     """Audit stored predictions for fairness, with no model.
 
@@ -61,8 +70,19 @@ def audit_predictions(
         With no `y_pred`, predict the positive class from this score up; 0.5 for probabilities.
     X : DataFrame or array, optional
         Each row's features, for consistency, proxies and the search for a worst-served subgroup.
+    sensitive_features, legitimate_features, reference, unknown, bands, intersections
+        Who is compared with whom, as in `audit`.
+    favorable_label, pos_label, task, sample_weight, better
+        What the predictions mean, as in `audit`.
+    limit, confidence, correction, max_missing, causal_graph
+        What they are held to, as in `audit`.
+    title, data_note, random_state
+        As in `audit`.
 
-    The other parameters are those of `audit`.
+    Returns
+    -------
+    Audit
+        The findings and the fairness tables.
 
     Examples
     --------
@@ -74,16 +94,8 @@ def audit_predictions(
     0     a  4   0.75
     1     b  4   0.25
     """
-    options = FairnessOptions(
-        limit,
-        confidence,
-        {} if reference is None else reference,
-        correction,
-        unknown,
-        max_missing,
-        better,
-    )
-    seed = resolve_seed(random_state)
+    arguments = dict(locals())
+    options, sections = AuditOptions.given(arguments), section_options(arguments)
     given = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}
     first = next((name for name, values in given.items() if values is not None), None)
     if first is None:
@@ -93,26 +105,9 @@ def audit_predictions(
     truth, predicted, score = (rows.optional(values, name) for name, values in given.items())
     weight = rows.optional(sample_weight, "sample_weight")
     features = None if X is None else rows.with_table(X, "X")
-    plan = FairnessPlan.of(
-        rows, options, sensitive_features, legitimate_features, bands, intersections, causal_graph
-    )
+    grouping = Grouping.of(rows, GroupOptions.given(arguments))
     with preserved_global_state():
         stored = Stored(truth, predicted, score, pos_label, favorable_label)
         outcomes = weighted(stored.outcomes(threshold, task), weight)
-        scores = getattr(outcomes, "score", None)
-        facts = provenance(
-            title,
-            data_note,
-            [features, *plan.audited_values(outcomes)],
-            lambda: [outcomes.predicted, scores],
-            rows.count,
-            plan.settings
-            | {"favorable_label": favorable_label, "pos_label": pos_label, "threshold": threshold},
-            seed=None if X is None else seed,
-        )
-        fairness, findings = plan.run(outcomes, features, None, seed)
-    return Audit(
-        AuditRecord(
-            provenance=facts, findings=worst_first(findings), fairness=fairness, explanations=None
-        )
-    )
+        data = AuditData(options, grouping, outcomes, resolve_seed(random_state), features)
+        return Audit(run_sections(data, sections, Workers()))

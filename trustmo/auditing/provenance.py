@@ -11,18 +11,19 @@ from joblib.hashing import NumpyHasher
 
 from trustmo.core.errors import InputTypeError
 from trustmo.core.hashing import data_hash
+from trustmo.core.types import ModelLike
 from trustmo.core.version import __version__
 from trustmo.models.adapters import BoosterAdapter
 from trustmo.models.model import Model
-from trustmo.results.audit import Provenance
+from trustmo.results.provenance import Provenance
+from trustmo.sections.options import AuditOptions
 
 _ALWAYS = ("numpy", "pandas", "scipy", "scikit-learn")
 _FOR_MODELS = ("shap", "lime", "pymoo")
 
 
 def provenance(
-    title: str,
-    data_note: str,
+    options: AuditOptions,
     audited: Iterable[Any],
     outputs: Callable[[], Iterable[Any]],
     n_rows: int,
@@ -31,10 +32,11 @@ def provenance(
     seed: int | None = None,
 ) -> Provenance:
     """`settings` that are None were not given, and are left out."""
+    title, data_note = options.title, options.data_note
     for name, text in (("title", title), ("data_note", data_note)):
         if not isinstance(text, str):
             raise InputTypeError(f"{name} must be text, but got {text!r:.60}.")
-    packages = _ALWAYS + _FOR_MODELS * (model is not None)
+    packages = _ALWAYS if model is None else _ALWAYS + _FOR_MODELS
     of_parameters = model and parameter_hash(model.source)
     return Provenance(
         title=title,
@@ -64,7 +66,7 @@ def _shown(value: Any) -> str:
     return str(getattr(value, "__name__", type(value).__name__))
 
 
-def parameter_hash(model: Any) -> str | None:
+def parameter_hash(model: ModelLike) -> str | None:
     """None for a function, which pickles as its name alone, and for what cannot be pickled."""
     if not hasattr(model, "predict"):
         return None

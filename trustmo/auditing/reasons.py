@@ -1,32 +1,33 @@
 """Reason codes for declined people."""
 
-from typing import Any, Literal
-
 from trustmo.core.errors import InputError
-from trustmo.core.labels import Classes
+from trustmo.core.labels import Classes, Label
 from trustmo.core.seeds import preserved_global_state, resolve_seed
+from trustmo.core.types import ModelLike, TableLike
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.reasons.codes import ReasonCodes
 from trustmo.explain.reasons.run import ReasonOptions, find_reasons
 from trustmo.explain.reasons.wording import Wording, checked_wording
 from trustmo.models.wrapping import table_for, wrap_model
 from trustmo.parallel.workers import workers
+from trustmo.sections.options import AuditOptions
+from trustmo.sections.reasons.options import Reference
 
 
 def reason_codes(
-    model: Any,
-    X: Any,
-    X_train: Any,
+    model: ModelLike,
+    X: TableLike,
+    X_train: TableLike,
     *,
-    favorable_label: Any = None,
-    pos_label: Any = None,
+    favorable_label: Label | None = None,
+    pos_label: Label | None = None,
     threshold: float | None = None,
-    reference: Literal["all", "near_cutoff"] = "all",
-    max_reasons: int = 4,
+    reference: Reference = ReasonOptions.reference,
+    max_reasons: int = ReasonOptions.max_reasons,
     wording: Wording | None = None,
-    background: int = 100,
-    stability_runs: int = 4,
-    random_state: int | None = 0,
+    background: int = ReasonOptions.background,
+    stability_runs: int = ReasonOptions.stability_runs,
+    random_state: int | None = AuditOptions.random_state,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> ReasonCodes:
@@ -34,7 +35,8 @@ def reason_codes(
 
     Parameters
     ----------
-    model : estimator or callable
+    model : estimator, Booster, path or callable
+        As in `audit`.
     X : DataFrame or array
         The people. Those who get the favourable outcome are counted, and have no reasons.
     X_train : DataFrame or array
@@ -44,6 +46,7 @@ def reason_codes(
     reference : {"all", "near_cutoff"}
         All applicants, or the lowest-scoring tenth of those who are approved.
     max_reasons : int
+        The most reasons that one person is given.
     wording : dict, optional
         For each column, a text, which may hold ``{value}`` or ``{value:,.0f}``, or a function
         of the value.
@@ -53,6 +56,11 @@ def reason_codes(
         How many other such samples each reason is checked under. 0 skips that.
     random_state, n_jobs, progress
         As in `audit`.
+
+    Returns
+    -------
+    ReasonCodes
+        Each declined person's reasons, in `.table`, and how often each is given.
 
     Examples
     --------

@@ -22,11 +22,12 @@ from trustmo.policy.judging import judge
 from trustmo.policy.rules import Policy
 from trustmo.report.options import ReportOptions, checked_text
 from trustmo.results.alternatives import AlternativesResult
-from trustmo.results.audit import AuditRecord, Provenance
 from trustmo.results.choosing import Recommendation
 from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
+from trustmo.results.provenance import Provenance
+from trustmo.sections.registry import AuditRecord, pages
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -88,7 +89,7 @@ class Reportable:
         with preserved_global_state():
             from trustmo.report.html import charts
 
-            return charts(self.record)
+            return charts(self.record, pages())
 
     def tables(self, *, text: Mapping[str, str] | None = None) -> dict[str, pd.DataFrame]:
         """Every table that has rows, by name.
@@ -109,7 +110,7 @@ class Reportable:
         if not isinstance(policy, Policy | str | os.PathLike):
             raise InputTypeError(f"policy must be a Policy or a path, but got {policy!r:.60}.")
         rules = policy if isinstance(policy, Policy) else Policy.from_toml(policy)
-        return PolicyResult(judge(rules, self.record))
+        return PolicyResult(judge(rules, self.record.fairness, self.record.explanations))
 
     def with_policy(self, policy: Policy | FilePath) -> Self:
         """A copy whose reports and saved file hold the policy's verdict."""
@@ -119,11 +120,11 @@ class Reportable:
         """Write the result as JSON, which `load_audit` reads. It needs no model."""
         return save_record(self.record, path)
 
-    def _page(self, look: ReportOptions) -> str:
+    def _page(self, options: ReportOptions) -> str:
         with preserved_global_state():
             from trustmo.report.html import render
 
-            return render(self.record, look)
+            return render(self.record, options, pages())
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles and the notebook's apart.

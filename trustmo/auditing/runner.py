@@ -1,35 +1,76 @@
-"""Keeps the rest of an audit when one section breaks or the time runs out."""
+"""Runs the sections of an audit, and keeps the rest when one breaks or the time runs out."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Any
 
+from trustmo.auditing.provenance import provenance
 from trustmo.core.errors import ModelError, described
+from trustmo.core.options import Options
+from trustmo.models.outcomes import Decisions
 from trustmo.parallel.workers import Workers
-from trustmo.results.findings import Finding
-
-T = TypeVar("T")
-# A section's result and its findings.
-Section = Callable[[Workers], tuple[T | None, list[Finding]]]
+from trustmo.results.findings import Finding, worst_first
+from trustmo.sections.base import AuditData, Plan, Section
+from trustmo.sections.registry import SECTIONS, AuditRecord
 
 
-def attempted(
-    name: str, section: Section[T] | None, workers: Workers
-) -> tuple[T | None, list[Finding]]:
-    if section is None:
+def section_options(arguments: Mapping[str, Any]) -> dict[Section, Options]:
+    """The checked options of each section that applies to a call with these arguments."""
+    with_model = "model" in arguments
+    return {s: s.options.given(arguments) for s in SECTIONS if with_model or not s.optional}
+
+
+def run_sections(
+    data: AuditData,
+    options: Mapping[Section, Options],
+    workers: Workers,
+    fingerprint: object = None,
+) -> AuditRecord:
+    """Every section is planned first, so that bad input is refused before any long work.
+
+    A `fingerprint` stands for rows that were counted and not kept.
+    """
+    plans = {s: s.module("run").plan(data, given) for s, given in options.items()}
+    settings = {name: value for plan in plans.values() for name, value in plan.settings.items()}
+    outcomes, features = data.outcomes, data.features
+    audited = [features, *_audited_values(data)]
+    outputs = [outcomes.predicted, getattr(outcomes, "score", None)]
+    if fingerprint is not None:
+        audited = outputs = [fingerprint]
+    merged = getattr(outcomes, "merged", None)
+    facts = provenance(
+        data.options,
+        audited,
+        lambda: outputs,
+        len(outcomes.predicted) if merged is None else int(merged[0].sum()),
+        settings | data.options.labels | {"threshold": data.options.threshold},
+        data.model,
+        None if features is None else data.seed,
+    )
+    records, findings = {}, []
+    for section, plan in plans.items():
+        records[section.name], found = _attempted(section, plan, workers)
+        findings += found
+    return AuditRecord(provenance=facts, findings=worst_first(findings), **records)
+
+
+def _attempted(section: Section, plan: Plan, workers: Workers) -> tuple[Any, list[Finding]]:
+    name = section.name
+    if plan.run is None:
         return None, []
+    if not section.optional:
+        return plan.run(workers)
     if workers.expired:
         return None, [out_of_time(f"{name} were not run")]
     try:
-        result, findings = section(workers)
+        record, findings = plan.run(workers)
     except ModelError as error:
         title = f"The {name} could not be completed"
         return None, [
             Finding(code=f"{name}.failed", severity="warning", title=title, detail=described(error))
         ]
-    return result, [
-        *findings,
-        *[out_of_time(f"{name} may have been cut short")] * workers.cut_short,
-    ]
+    if workers.cut_short:
+        findings = [*findings, out_of_time(f"{name} may have been cut short")]
+    return record, findings
 
 
 def out_of_time(what: str) -> Finding:
@@ -39,3 +80,16 @@ def out_of_time(what: str) -> Finding:
         title=f"The time limit passed, so the {what}",
         detail="What is reported was measured in full, but another run may get further.",
     )
+
+
+def _audited_values(data: AuditData) -> Iterator[Any]:
+    """All that the figures depend on but the model and its inputs."""
+    outcomes, strata = data.outcomes, data.grouping.strata
+    yield outcomes.classes.labels if isinstance(outcomes, Decisions) else ()
+    yield from (outcomes.true, outcomes.weight)
+    for groups in data.grouping.attributes:
+        if len(groups.parts) == 1:
+            yield from (groups.name, groups.labels, groups.codes)
+    if strata:
+        yield from ("strata", strata.labels, strata.codes)
+        yield from strata.quantities.values()

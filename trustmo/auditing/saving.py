@@ -6,8 +6,8 @@ from typing import Any, Literal
 from trustmo.auditing.migration import from_version_1
 from trustmo.io.atomic import FilePath, write_text
 from trustmo.io.documents import read_json
-from trustmo.results.audit import AuditRecord
 from trustmo.results.record import Record
+from trustmo.sections.registry import AuditRecord
 
 
 class SavedAudit(Record):

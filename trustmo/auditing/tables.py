@@ -3,49 +3,25 @@
 import pandas as pd
 
 from trustmo.auditing.verdict import PolicyResult
-from trustmo.results.audit import AuditRecord
 from trustmo.results.findings import Finding
-from trustmo.results.reasons import ReasonShare
 from trustmo.results.record import as_frame
+from trustmo.sections.base import Section
+from trustmo.sections.registry import SECTIONS, AuditRecord
 
-_TABLES = {
-    "fairness": (
-        *(
-            "overall",
-            "counts",
-            "by_group",
-            "disparities",
-            "summary",
-            "definitions",
-            "impact_ratios",
-        ),
-        *("recalls", "conditional", "calibration", "thresholds", "similarity", "sources"),
-    ),
-    "explanations": (
-        "scores",
-        "dominance",
-        "diversity",
-        "paired_tests",
-        "cost",
-        "agreement",
-        "by_group",
-    ),
-    "alternatives": ("changes", "points", "conflicts"),
-}
-FAIRNESS_TABLES = tuple(f"fairness_{name}" for name in _TABLES["fairness"])
+
+def table_name(section: Section, name: str) -> str:
+    return section.name if len(section.tables) == 1 else f"{section.name}_{name}"
 
 
 def tables_of(record: AuditRecord, omit_small: bool = False) -> dict[str, pd.DataFrame]:
     tables = {"findings": as_frame(record.findings, list(Finding.model_fields))}
-    for section, names in _TABLES.items():
-        for name in names if (part := getattr(record, section)) else ():
+    for section in SECTIONS:
+        for name in section.tables if (part := getattr(record, section.name)) else ():
             table = getattr(part, name)
-            tables[f"{section}_{name}"] = table.reset_index() if table.index.name else table
+            tables[table_name(section, name)] = table.reset_index() if table.index.name else table
     if record.fairness and omit_small:
         columns = list(record.fairness.impact_ratios)
         tables["fairness_impact_ratios"] = as_frame(record.fairness.impacts(omit_small), columns)
-    if record.reasons:
-        tables["reasons"] = as_frame(record.reasons.shares, list(ReasonShare.model_fields))
     if record.policy:
         tables["policy"] = PolicyResult(record.policy).checks
     return {name: table for name, table in tables.items() if len(table)}

@@ -1,4 +1,4 @@
-"""The `trustmo` command. Each subcommand imports the heavy libraries only when it runs."""
+"""The `trustmo` command."""
 
 import click
 

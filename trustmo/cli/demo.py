@@ -1,11 +1,11 @@
 """`trustmo demo`: a whole audit on bundled data."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 from trustmo.cli.exits import say
+from trustmo.core.types import EstimatorLike
 from trustmo.io.atomic import check_writable
 
 
@@ -42,7 +42,7 @@ def demo(out: Path) -> None:
     say(f"\n{result}\n\nReport: {path.resolve()}")
 
 
-def demo_model() -> Any:
+def demo_model() -> EstimatorLike:
     """An unfitted Pipeline that takes text and gaps as they come."""
     from sklearn.compose import make_column_selector, make_column_transformer
     from sklearn.neural_network import MLPClassifier

@@ -5,31 +5,26 @@ from typing import Any
 
 import click
 
+from trustmo.auditing.changes import compare_audits
+from trustmo.auditing.config import Outputs
+from trustmo.auditing.result import load_audit
 from trustmo.cli.exits import say
-from trustmo.cli.outputs import (
-    FILE,
-    Delivery,
-    conclude,
-    given_options,
-    report_options,
-    verdict_options,
-    write_verdict,
-)
+from trustmo.cli.flags import FILE, flags, given
+from trustmo.cli.outputs import Delivery, conclude, write_verdict
 from trustmo.io.atomic import check_outputs
+from trustmo.io.documents import validated
 
 
 @click.command()
 @click.argument("audit", type=FILE)
 @click.option("--policy", type=FILE, required=True, help="A TOML file of limits.")
-@verdict_options
+@flags(["junit", "markdown"])
 def check(audit: Path, policy: Path, junit: Path | None, markdown: Path | None) -> None:
     """Judge a saved audit against a policy.
 
     The exit code is 0 for a pass, 1 for a violation and 3 where it is inconclusive.
     """
     check_outputs([junit, markdown], [audit, policy])
-    from trustmo.auditing.result import load_audit
-
     verdict = load_audit(audit).check(policy)
     write_verdict(verdict, junit, markdown)
     conclude(verdict)
@@ -37,14 +32,10 @@ def check(audit: Path, policy: Path, junit: Path | None, markdown: Path | None) 
 
 @click.command()
 @click.argument("audit", type=FILE)
-@report_options
+@flags(key for key in Outputs.model_fields if key != "json_out")
 def report(audit: Path, **options: Any) -> None:
     """Write a report from a saved audit."""
-    from trustmo.auditing.jobs import Outputs
-    from trustmo.auditing.result import load_audit
-    from trustmo.io.documents import validated
-
-    named = {"out": Path(f"{audit.stem}.html")} | given_options(options)
+    named = {"out": Path(f"{audit.stem}.html")} | given(options)
     Delivery(validated(named, Outputs, "Bad options"), [audit])(load_audit(audit))
 
 
@@ -63,7 +54,5 @@ def compare(before: Path, after: Path, out: Path) -> None:
     check_outputs([out], [before, after])
     if out.suffix.lower() == ".pdf":
         raise click.BadParameter("the page is HTML; print it from a browser", param_hint="--out")
-    from trustmo.auditing.changes import compare_audits
-
     changes = compare_audits(before, after)
     say(f"{changes}\n\nReport: {Path(changes.to_html(out)).resolve()}")

@@ -13,7 +13,7 @@ from trustmo.fairness.budget import EACH_STRATUM, ErrorBudget
 from trustmo.fairness.counts import Counts
 from trustmo.fairness.judging import Tolerance
 from trustmo.fairness.missing import allowing_for_missing, missing_outcomes
-from trustmo.fairness.options import FairnessOptions
+from trustmo.fairness.requirements import Requirements
 from trustmo.fairness.scores import EQUAL_SCORES
 from trustmo.fairness.tables import AttributeTables, group_counts, overall_measures, with_p_values
 from trustmo.fairness.tasks import Classification, Regression
@@ -34,17 +34,17 @@ class Assessment:
         self,
         outcomes: Outcomes,
         attributes: Sequence[Groups],
-        options: FairnessOptions,
+        requirements: Requirements,
         strata: Strata | None = None,
         further: Sequence[tuple[Groups, str]] = (),
     ) -> None:
-        self.outcomes, self.options, self.strata = outcomes, options, strata
+        self.outcomes, self.requirements, self.strata = outcomes, requirements, strata
         self.single = [groups for groups in attributes if len(groups.parts) == 1]
-        self.references = options.references(attributes)
+        self.references = requirements.references
         if isinstance(outcomes, Decisions):
-            self.measured: Classification | Regression = Classification(outcomes, options)
+            self.measured: Classification | Regression = Classification(outcomes, requirements)
         else:
-            self.measured = Regression(outcomes, options)
+            self.measured = Regression(outcomes, requirements)
         self.totals = [self.measured.totals(groups.codes, groups.slots) for groups in attributes]
         self.tables = [
             AttributeTables(
@@ -68,21 +68,26 @@ class Assessment:
             # Such a score has no true zero, so a ratio alone says little.
             scale = "spread"
         share = self.budget.share(attribute, test)
-        return Tolerance(self.options.limit, self.options.alpha, self.n_rows, share, scale)
+        return Tolerance(
+            self.requirements.limit, self.requirements.alpha, self.n_rows, share, scale
+        )
 
     def result(self) -> FairnessResult:
         """Every table, with its verdicts."""
-        options, nobody = self.options, np.zeros(len(self.outcomes.predicted), dtype=np.int8)
+        requirements, nobody = (
+            self.requirements,
+            np.zeros(len(self.outcomes.predicted), dtype=np.int8),
+        )
         parts: dict[str, list[Any]] = {"missing_outcomes": self._missing(self.everyone, None)}
         for table, totals in zip(self.tables, self.totals, strict=True):
             for name, rows in self._of_attribute(table, totals).items():
                 parts.setdefault(name, []).extend(rows)
         overall = self.measured.series(self.everyone, nobody)
         result = FairnessResult(
-            limit=options.limit,
-            confidence=options.confidence,
-            correction=options.correction,
-            max_missing=options.max_missing,
+            limit=requirements.limit,
+            confidence=requirements.confidence,
+            correction=requirements.correction,
+            max_missing=requirements.max_missing,
             n_rows=self.n_rows,
             n_labelled=self.n_labelled,
             weighted=self.outcomes.weight is not None,
@@ -96,7 +101,7 @@ class Assessment:
         return allowing_for_missing(result)
 
     def _budget(self, further: Sequence[tuple[Groups, str]]) -> ErrorBudget:
-        if self.options.correction == "attribute":
+        if self.requirements.correction == "attribute":
             return ErrorBudget()
         singly = [conditional.METRIC, EACH_STRATUM] if self.strata else []
         if self.measured.scores and self.n_labelled:
@@ -110,7 +115,7 @@ class Assessment:
         )
 
     def _of_attribute(self, table: AttributeTables, totals: Counts) -> dict[str, list[Any]]:
-        groups, measured, alpha = table.groups, self.measured, self.options.alpha
+        groups, measured, alpha = table.groups, self.measured, self.requirements.alpha
         tolerance_for, named = (
             partial(self.tolerance, groups.name),
             self.references.get(groups.name),

@@ -9,8 +9,8 @@ from trustmo.fairness.amounts import amount_series, better_than_median
 from trustmo.fairness.counts import Cells, Counts
 from trustmo.fairness.entropy import entropies
 from trustmo.fairness.missing import selective_groups
-from trustmo.fairness.options import FairnessOptions
 from trustmo.fairness.performance import class_recalls
+from trustmo.fairness.requirements import Requirements
 from trustmo.fairness.scores import Scores
 from trustmo.fairness.series import Series, counted_series
 from trustmo.measures.criteria import FOR_AMOUNTS, FOR_CLASSES, Criterion
@@ -23,14 +23,14 @@ from trustmo.stats.tallies import tally
 class Classification:
     criteria: tuple[Criterion, ...] = FOR_CLASSES
 
-    def __init__(self, decisions: Decisions, options: FairnessOptions) -> None:
-        if options.better is not None:
+    def __init__(self, decisions: Decisions, requirements: Requirements) -> None:
+        if requirements.better is not None:
             raise InputError(
                 f"{parameter('better')} is for amounts, but these predictions are classes. Name the "
                 f"class that people want with {parameter('favorable_label')}, or set "
                 f"{parameter('task')} to 'regression'."
             )
-        self.decisions, self.classes, self.alpha = decisions, decisions.classes, options.alpha
+        self.decisions, self.classes, self.alpha = decisions, decisions.classes, requirements.alpha
         self.weight, self.two_classes = decisions.tallied, len(self.classes.labels) == 2
         self.scores = None if decisions.score is None else Scores(decisions, decisions.score)
         positive, favorable = (
@@ -88,10 +88,10 @@ class Regression:
     criteria: tuple[Criterion, ...] = FOR_AMOUNTS
     two_classes, scores = False, None
 
-    def __init__(self, amounts: Amounts, options: FairnessOptions) -> None:
-        self.amounts, self.alpha, self.weight = amounts, options.alpha, amounts.weight
-        self.preference = Preference(False, better=options.better)
-        self.favoured = better_than_median(amounts, options.better)
+    def __init__(self, amounts: Amounts, requirements: Requirements) -> None:
+        self.amounts, self.alpha, self.weight = amounts, requirements.alpha, amounts.weight
+        self.preference = Preference(False, better=requirements.better)
+        self.favoured = better_than_median(amounts, requirements.better)
 
     def totals(self, codes: Ints, slots: int) -> Counts:
         missing = ~self.amounts.known

@@ -17,7 +17,6 @@ from trustmo.measures.metrics import METRICS, SCALES
 from trustmo.policy.catalogue import CATALOGUE, Entry
 from trustmo.policy.gaps import gap_size, references_turned, worded
 from trustmo.policy.rules import Rule
-from trustmo.results.audit import AuditRecord
 from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.groups import Disparity, Summary
@@ -48,11 +47,13 @@ class Missing(Exception):
     """The audit has no such figure. The message says why."""
 
 
-def figures(rule: Rule, record: AuditRecord) -> list[Figure]:
+def figures(
+    rule: Rule, fairness: FairnessResult | None, explanations: ExplanationResult | None
+) -> list[Figure]:
     entry = CATALOGUE[rule.metric]
     if entry.kind == "explanation":
-        return [_of_explanations(rule, record.explanations)]
-    if record.fairness is None:
+        return [_of_explanations(rule, explanations)]
+    if fairness is None:
         raise Missing("the audit has no fairness part")
     finder = {"measure": _measures, "summary": _summaries, "comparison": _comparisons}.get(
         entry.kind, _similarities
@@ -60,9 +61,9 @@ def figures(rule: Rule, record: AuditRecord) -> list[Figure]:
     if rule.side == "adverse":
         # A largest gap has no reference, so the comparisons behind it stand in.
         finder = _comparisons
-    if found := list(finder(rule, entry, record.fairness)):
+    if found := list(finder(rule, entry, fairness)):
         return found
-    task = "a classifier" if record.fairness.classes else "a regression"
+    task = "a classifier" if fairness.classes else "a regression"
     raise Missing(f"this audit, of {task}, did not measure {rule.metric}")
 
 

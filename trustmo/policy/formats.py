@@ -6,15 +6,11 @@ import re
 from xml.etree import ElementTree
 
 from trustmo.core.text import amount, counted, printable
-from trustmo.results.policy import PolicyRecord, RuleCheck
+from trustmo.results.policy import PolicyRecord, RuleCheck, worst_first
 
 _ORDER = ("fail", "undefined", "inconclusive", "pass")
 # The full stop after "www" would start a link.
 _MARKUP = re.compile(r"([\\`*_{}\[\]()#!|~$@:=+]|(?<=www)\.)", re.IGNORECASE)
-
-
-def worst_first(record: PolicyRecord) -> list[RuleCheck]:
-    return sorted(record.checks, key=lambda check: _ORDER.index(check.status))
 
 
 def headline(record: PolicyRecord) -> str:

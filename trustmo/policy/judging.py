@@ -8,8 +8,9 @@ from trustmo.measures.metrics import METRICS
 from trustmo.policy.figures import Figure, Missing, figures
 from trustmo.policy.precision import chance_of_excess
 from trustmo.policy.rules import Policy, Rule
-from trustmo.results.audit import AuditRecord
 from trustmo.results.evidence import Status
+from trustmo.results.explanations import ExplanationResult
+from trustmo.results.fairness import FairnessResult
 from trustmo.results.policy import Ground, PolicyRecord, RuleCheck
 from trustmo.results.record import Estimate
 
@@ -50,9 +51,12 @@ class _ErrorRate:
         )
 
 
-def judge(policy: Policy, record: AuditRecord) -> PolicyRecord:
-    found = [(rule, figure) for rule in policy.rules for figure in _figures(rule, record)]
-    fairness = record.fairness
+def judge(
+    policy: Policy, fairness: FairnessResult | None, explanations: ExplanationResult | None
+) -> PolicyRecord:
+    found = [
+        (rule, figure) for rule in policy.rules for figure in _figures(rule, fairness, explanations)
+    ]
     error_rate = _ErrorRate(
         fairness.confidence if fairness else math.nan,
         fairness is not None and fairness.correction == "audit",
@@ -62,9 +66,11 @@ def judge(policy: Policy, record: AuditRecord) -> PolicyRecord:
     return PolicyRecord(name=policy.name, rules_hash=policy.rules_hash, checks=checks)
 
 
-def _figures(rule: Rule, record: AuditRecord) -> list[Figure]:
+def _figures(
+    rule: Rule, fairness: FairnessResult | None, explanations: ExplanationResult | None
+) -> list[Figure]:
     try:
-        return figures(rule, record)
+        return figures(rule, fairness, explanations)
     except Missing as reason:
         return [Figure(rule.attribute or rule.method or "the audit", Estimate(note=str(reason)))]
 

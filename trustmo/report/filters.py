@@ -6,30 +6,13 @@ from datetime import date
 from typing import Any
 
 from trustmo.core import text
-from trustmo.core.labels import Label
-from trustmo.explain.methods import method_title
-from trustmo.measures.metrics import METRICS
 from trustmo.report import limits
-from trustmo.results.alternatives import measure_title
-from trustmo.results.fairness import FairnessResult
-from trustmo.sections.explanations.plots.scores import score_text
 
 
 def short(label: object) -> str:
     """A name that tables repeat many times. Both ends are kept, to tell long names apart."""
     name, half = str(label), limits.LABEL_LENGTH // 2
     return name if len(name) <= limits.LABEL_LENGTH else f"{name[:half]}…{name[-half:]}"
-
-
-def rate(value: float, metric: str) -> str:
-    return text.percent(value) if METRICS[metric].is_share else text.amount(value)
-
-
-def gap(difference: float, metric: str) -> str:
-    """A difference, in percentage points where the metric is a share."""
-    if METRICS[metric].is_share:
-        return points(difference)
-    return ("+" if difference > 0 else "") + text.amount(difference)
 
 
 def points(difference: float) -> str:
@@ -62,22 +45,6 @@ def sentence(note: str) -> str:
     return note if not note or note.endswith((".", "?", "!")) else f"{note}."
 
 
-def meaning(metric: str, fairness: FairnessResult, label: Label | None = None) -> str:
-    side = "below" if fairness.better == "lower" else "above"
-
-    def named(fallback: Label | None) -> str:
-        chosen = fallback if label is None else label
-        return (
-            ("the class" if fairness.classes else f"an amount {side} the median")
-            if chosen is None
-            else f"“{short(chosen)}”"
-        )
-
-    return METRICS[metric].meaning.format(
-        favorable=named(fairness.favorable_label), positive=named(fairness.pos_label)
-    )
-
-
 FILTERS: dict[str, Callable[..., Any]] = {
     "counted": text.counted,
     "listing": text.listing,
@@ -87,10 +54,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "amount": text.amount,
     "whole": lambda value: text.number(value, 0),
     "exp": math.exp,
-    "score": score_text,
-    "method": method_title,
-    "measure": measure_title,
-    **{f.__name__: f for f in (short, rate, gap, points, ratio, text.p_value, level, long_date)},
+    **{f.__name__: f for f in (short, points, ratio, text.p_value, level, long_date)},
     "sentence": sentence,
-    "meaning": meaning,
 }

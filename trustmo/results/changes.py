@@ -4,7 +4,7 @@ from typing import Literal
 
 from trustmo.core.labels import Label
 from trustmo.core.text import counted
-from trustmo.results.audit import Provenance
+from trustmo.results.provenance import Provenance
 from trustmo.results.record import NAN, Number, Record, subject_of
 
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from trustmo.policy.formats import _ORDER
 from trustmo.results.evidence import Status
 from trustmo.results.missing import Cause
 from trustmo.results.record import Estimate, Record
@@ -39,3 +40,7 @@ class PolicyRecord(Record):
     def status(self) -> Outcome:
         found = {check.status for check in self.checks}
         return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
+
+
+def worst_first(record: PolicyRecord) -> list[RuleCheck]:
+    return sorted(record.checks, key=lambda check: _ORDER.index(check.status))

@@ -1,6 +1,8 @@
 """Reason codes summed up over people, with nothing about any one of them."""
 
-from trustmo.results.record import Number, Record
+import pandas as pd
+
+from trustmo.results.record import Number, Record, as_frame
 
 
 class ReasonShare(Record):
@@ -20,3 +22,8 @@ class ReasonSummary(Record):
     n_explained: int
     n_without_reason: int
     shares: tuple[ReasonShare, ...]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """How often each feature is a reason."""
+        return as_frame(self.shares, list(ReasonShare.model_fields))

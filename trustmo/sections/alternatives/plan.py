@@ -1,14 +1,13 @@
 """What the search will run on, checked before any long work."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Bools, Ints
-from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.errors import InputError
 from trustmo.core.groups import Groups
 from trustmo.core.hashing import row_hashes
 from trustmo.core.labels import MAX_CLASSES, Coded
@@ -16,7 +15,7 @@ from trustmo.core.rows import Rows
 from trustmo.core.seeds import stream
 from trustmo.core.text import percent, quoted
 from trustmo.core.unknowns import Unknowns
-from trustmo.core.validation import check_choice, check_count
+from trustmo.core.validation import check_choice
 from trustmo.ensemble.fair.classifier import FairEnsembleClassifier, checked_options
 from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.measures import OF_GROUPS, needs_outcomes
@@ -25,12 +24,11 @@ from trustmo.ensemble.fair.protected import protected_columns
 from trustmo.fairness.missingness import is_selective
 from trustmo.models.feeding import table_like
 from trustmo.models.model import Model
-from trustmo.models.outcomes import Decisions, Outcomes
+from trustmo.models.outcomes import Decisions
 from trustmo.results.missing import NEGLIGIBLE
-
-# A group with fewer training rows of either class has gaps that are mostly noise.
-FEWEST_OF_A_CLASS = 40
-_OPTIONS = ("objectives", "algorithm", "population_size", "generations", "cv", "min_class_rows")
+from trustmo.sections.alternatives.options import AlternativesOptions
+from trustmo.sections.base import AuditData
+from trustmo.sections.options import Attributes
 
 
 class NotSearched(Exception):
@@ -60,23 +58,20 @@ class AlternativesPlan:
     n_inferred: int
 
     @classmethod
-    def of(
-        cls,
-        model: Model,
-        outcomes: Outcomes,
-        rows: pd.DataFrame,
-        sensitive: Mapping[str, pd.Series],
-        training: "Training",
-        bands: Mapping[str, Sequence[float]],
-        unknown: Unknowns,
-        seed: int,
-    ) -> "AlternativesPlan":
-        options, seeds = training.checked_options()
-        table = table_like(model, training.X, "X_train")
+    def of(cls, data: AuditData, training: AlternativesOptions) -> "AlternativesPlan":
+        model, outcomes, rows, seed = data.model, data.outcomes, data.features, data.seed
+        assert model is not None and rows is not None
+        sensitive, bands = data.grouping.columns, data.grouping.bands
+        unknown, options = data.grouping.options.unknowns, training.settings
+        seeds = options.pop("retrain_seeds")
+        for name in Objectives.of(options.get("objectives", ())).names:
+            check_choice("objective for an audit", name, ["error", "class_recall", *OF_GROUPS])
+        table = table_like(model, training.X_train, "X_train")
         if missing := [name for name in model.columns if name not in table.columns]:
             raise InputError(f"X_train lacks the columns {quoted(missing)}, which the model needs.")
-        own = Rows.of_table(training.X, table)
-        y, columns = own.column(training.y, "y_train"), training.columns(own, list(sensitive))
+        own = Rows.of_table(training.X_train, table)
+        y = own.column(training.y_train, "y_train")
+        columns = _training_groups(own, training.sensitive_train, list(sensitive))
         if not isinstance(outcomes, Decisions) or len(outcomes.classes.labels) != 2:
             raise NotSearched("it needs a model of two classes")
         if outcomes.weight is not None:
@@ -107,7 +102,7 @@ class AlternativesPlan:
             }
         )
         groups, truth = both[: len(train)], codes == positive
-        fewest = options.setdefault("min_class_rows", FEWEST_OF_A_CLASS)
+        fewest = options["min_class_rows"]
         everyone = np.append(truth, outcomes.true == positive)
         try:
             grouped = GroupedRows.of(everyone, dict(both.items()), False, fewest, len(train))
@@ -166,47 +161,21 @@ def _inferred(model: Model, rows: pd.DataFrame, seed: int) -> Ints:
     return (draws < model.outputs(rows)[:, 1]).astype(int)
 
 
-@dataclass(frozen=True)
-class Training:
-    """The training data and options, as the user gave them."""
-
-    X: Any
-    y: Any
-    sensitive: Any
-    options: Any
-
-    def checked_options(self) -> tuple[dict[str, Any], int]:
-        if self.X is None or self.y is None:
-            raise InputError("The search for alternatives needs both X_train and y_train.")
-        if not isinstance(self.options, Mapping | None):
-            raise InputTypeError(
-                f"alternatives must be a dict of options, but got {self.options!r:.60}."
-            )
-        options = dict(self.options or {})
-        for name in options:
-            check_choice("option in alternatives", name, [*_OPTIONS, "retrain_seeds"])
-        for name in Objectives.of(options.get("objectives", ())).names:
-            check_choice("objective for an audit", name, ["error", "class_recall", *OF_GROUPS])
-        seeds = check_count("retrain_seeds", options.pop("retrain_seeds", 3), minimum=0)
-        return {"cv": 3} | options, seeds
-
-    def columns(self, rows: Rows, names: list[str]) -> dict[str, pd.Series]:
-        if self.sensitive is None:
-            known = {} if rows.table is None else {str(n): c for n, c in rows.table.items()}
-            if missing := [name for name in names if name not in known]:
-                raise InputError(
-                    f"X_train has no column {quoted(missing)}. Pass the training rows' groups as "
-                    "sensitive_train."
-                )
-            return known
-        columns = rows.columns(self.sensitive, "sensitive_train")
-        if len(names) == len(columns) == 1:
-            return dict(zip(names, columns.values(), strict=True))
-        if set(columns) != set(names):
+def _training_groups(rows: Rows, given: Attributes, names: list[str]) -> dict[str, pd.Series]:
+    if given is None:
+        known = {} if rows.table is None else {str(n): c for n, c in rows.table.items()}
+        if missing := [name for name in names if name not in known]:
             raise InputError(
-                f"sensitive_train has {quoted(columns)}, but must have {quoted(names)}."
+                f"X_train has no column {quoted(missing)}. Pass the training rows' groups as "
+                "sensitive_train."
             )
-        return columns
+        return known
+    columns = rows.columns(given, "sensitive_train")
+    if len(names) == len(columns) == 1:
+        return dict(zip(names, columns.values(), strict=True))
+    if set(columns) != set(names):
+        raise InputError(f"sensitive_train has {quoted(columns)}, but must have {quoted(names)}.")
+    return columns
 
 
 def _named_groups(

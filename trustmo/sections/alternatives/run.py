@@ -1,55 +1,33 @@
-"""Runs the search for alternatives as a part of an audit."""
+"""Searches for a less discriminatory model, as a part of an audit."""
 
-from typing import Any
-
-import pandas as pd
-
-from trustmo.auditing.runner import Section
-from trustmo.models.model import Model
-from trustmo.models.outcomes import Outcomes
 from trustmo.parallel.workers import Workers
 from trustmo.results.alternatives import AlternativesResult
 from trustmo.results.findings import Finding
-from trustmo.sections.fairness.run import FairnessPlan
+from trustmo.sections.alternatives.findings import (
+    alternatives_finding,
+    left_out_findings,
+    not_searched,
+)
+from trustmo.sections.alternatives.options import AlternativesOptions
+from trustmo.sections.base import AuditData, Plan
 
 
-def planned_search(
-    given: tuple[Any, ...],
-    model: Model,
-    outcomes: Outcomes,
-    rows: pd.DataFrame,
-    fairness: FairnessPlan,
-    seed: int,
-) -> Section[AlternativesResult] | None:
-    """Checks the training data and options now, and returns the long work for later."""
-    if all(part is None for part in given):
-        return None
+def plan(data: AuditData, options: AlternativesOptions) -> Plan:
+    if options.X_train is None:
+        return Plan()
     # Here, so that an audit with no search does not load pymoo.
-    from trustmo.sections.alternatives.findings import (
-        alternatives_finding,
-        left_out_findings,
-        not_searched,
-    )
-    from trustmo.sections.alternatives.plan import AlternativesPlan, NotSearched, Training
+    from trustmo.sections.alternatives.plan import AlternativesPlan, NotSearched
     from trustmo.sections.alternatives.search import search
 
+    settings = {"alternatives": options.alternatives}
     try:
-        plan = AlternativesPlan.of(
-            model,
-            outcomes,
-            rows,
-            fairness.columns,
-            Training(*given),
-            fairness.bands,
-            fairness.options.unknowns,
-            seed,
-        )
+        checked = AlternativesPlan.of(data, options)
     except NotSearched as reason:
         findings = [not_searched(str(reason))]
-        return lambda workers: (None, findings)
+        return Plan(lambda workers: (None, findings), settings)
 
     def run(workers: Workers) -> tuple[AlternativesResult, list[Finding]]:
-        result = search(plan, fairness.options.alpha, seed, workers)
+        result = search(checked, 1 - data.options.confidence, data.seed, workers)
         return result, [alternatives_finding(result), *left_out_findings(result.log)]
 
-    return run
+    return Plan(run, settings)

@@ -81,7 +81,7 @@ class Breakdown:
 
 
 @dataclass(frozen=True)
-class Section:
+class AttributeChapter:
     """`counts` may be cut; `all_counts` never is. `left_out` counts breakdowns with no room."""
 
     attribute: Attribute
@@ -95,7 +95,7 @@ def measured(fairness: FairnessResult, metrics: Sequence[str]) -> bool:
     return fairness.n_labelled > 0 or not any(METRICS[name].needs_outcomes for name in metrics)
 
 
-def sections(fairness: FairnessResult) -> list[Section]:
+def attribute_chapters(fairness: FairnessResult) -> list[AttributeChapter]:
     counts = defaultdict(list)
     for count in fairness.group_counts:
         counts[count.attribute].append(count)
@@ -123,7 +123,7 @@ def sections(fairness: FairnessResult) -> list[Section]:
         shown = [b for b in own if b.tables]
         rows = counts[attribute.name]
         kept = _counts(rows, own, count_cap)
-        found.append(Section(attribute, kept, rows, shown, len(own) - len(shown)))
+        found.append(AttributeChapter(attribute, kept, rows, shown, len(own) - len(shown)))
     return found
 
 

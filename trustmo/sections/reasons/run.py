@@ -1,29 +1,24 @@
 """Sums up reason codes as a part of an audit."""
 
-from typing import Any
-
-import pandas as pd
-
-from trustmo.auditing.runner import Section
 from trustmo.core.errors import InputError, parameter
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.reasons.run import ReasonOptions, find_reasons
-from trustmo.models.model import Model
-from trustmo.models.outcomes import Decisions, Outcomes
+from trustmo.models.outcomes import Decisions
 from trustmo.parallel.workers import Workers
 from trustmo.results.findings import Finding
 from trustmo.results.reasons import ReasonShare, ReasonSummary
+from trustmo.sections.base import AuditData, Plan
+from trustmo.sections.reasons.options import ReasonsOptions
 
 _MOST_ROWS = 100
 
 
-def planned_reasons(
-    wanted: Any, model: Model, outcomes: Outcomes, table: pd.DataFrame, seed: int
-) -> Section[ReasonSummary] | None:
-    """Checks the request now, and returns the long work for later."""
-    if not wanted:
-        return None
-    options = ReasonOptions("all" if wanted is True else wanted, stability_runs=2)
+def plan(data: AuditData, given: ReasonsOptions) -> Plan:
+    model, table, outcomes, seed = data.model, data.table, data.outcomes, data.seed
+    if not given.reason_codes or model is None or table is None:
+        return Plan()
+    reference = "all" if given.reason_codes is True else given.reason_codes
+    options = ReasonOptions(reference, stability_runs=2)
     if not isinstance(outcomes, Decisions) or outcomes.classes.favorable is None:
         raise InputError(
             f"{parameter('reason_codes')} needs a classifier and its "
@@ -51,4 +46,4 @@ def planned_reasons(
         )
         return summary, []
 
-    return run
+    return Plan(run)

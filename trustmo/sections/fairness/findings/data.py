@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from trustmo.core.errors import ModelError, described
 from trustmo.core.labels import Label
 from trustmo.core.spellings import may_mean_unknown, near_duplicates
 from trustmo.core.text import counted, listing, number, percent
@@ -37,6 +38,11 @@ def model_reading(note: str) -> list[Finding]:
         return []
     title = "How the model was read"
     return [Finding(code="model.reading", severity="note", title=title, detail=note)]
+
+
+def failed_probes(error: ModelError) -> Finding:
+    title = "The model failed on altered rows, so flips and shares of the gap were not measured"
+    return Finding(code="probes.failed", severity="warning", title=title, detail=described(error))
 
 
 def unsearched_columns(names: tuple[str, ...]) -> list[Finding]:

@@ -1,13 +1,7 @@
-"""A whole audit as plain data."""
+"""What was audited, and with what."""
 
 from typing import Literal
 
-from trustmo.results.alternatives import AlternativesResult
-from trustmo.results.explanations import ExplanationResult
-from trustmo.results.fairness import FairnessResult
-from trustmo.results.findings import Finding
-from trustmo.results.policy import PolicyRecord
-from trustmo.results.reasons import ReasonSummary
 from trustmo.results.record import Record
 
 
@@ -31,15 +25,3 @@ class Provenance(Record):
     data_note: str = ""
     seed: int | None
     versions: dict[str, str]
-
-
-class AuditRecord(Record):
-    """`findings` come worst first. A part that was not run is None."""
-
-    provenance: Provenance
-    findings: tuple[Finding, ...]
-    fairness: FairnessResult | None
-    explanations: ExplanationResult | None
-    alternatives: AlternativesResult | None = None
-    reasons: ReasonSummary | None = None
-    policy: PolicyRecord | None = None

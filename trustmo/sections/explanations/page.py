@@ -1,0 +1,30 @@
+"""What the templates of this section can call."""
+
+from trustmo.explain.methods import METHODS, method_title
+from trustmo.measures.qualities import OBJECTIVES, QUALITIES
+from trustmo.report.html import SectionPage
+from trustmo.sections.explanations.choosing import against, faithfulness_by_group
+from trustmo.sections.explanations.example import lined_up, shown_front
+from trustmo.sections.explanations.plots import front
+from trustmo.sections.explanations.plots.attributions import attribution_chart
+from trustmo.sections.explanations.plots.scores import score_chart, score_text
+
+PAGE = SectionPage(
+    __package__,
+    names={
+        "METHODS": METHODS,
+        "OBJECTIVES": OBJECTIVES,
+        "QUALITIES": QUALITIES,
+        "MAX_SOLUTIONS": front.MAX_SOLUTIONS,
+        "MAX_CURVES": front.MAX_CURVES,
+        "against": against,
+        "faithfulness_by_group": faithfulness_by_group,
+        "lined_up": lined_up,
+        "shown_front": shown_front,
+        "score_chart": score_chart,
+        "front_chart": front.front_chart,
+        "hypervolume_chart": front.hypervolume_chart,
+        "attribution_chart": attribution_chart,
+    },
+    filters={"score": score_text, "method": method_title},
+)

@@ -1,0 +1,39 @@
+"""The sections of an audit, in the order in which they run, and the record that they fill."""
+
+from typing import TYPE_CHECKING
+
+from trustmo.results.alternatives import AlternativesResult
+from trustmo.results.explanations import ExplanationResult
+from trustmo.results.fairness import FairnessResult
+from trustmo.results.findings import Finding
+from trustmo.results.policy import PolicyRecord
+from trustmo.results.provenance import Provenance
+from trustmo.results.reasons import ReasonSummary
+from trustmo.results.record import Record
+from trustmo.sections.alternatives import ALTERNATIVES
+from trustmo.sections.explanations import EXPLANATIONS
+from trustmo.sections.fairness import FAIRNESS
+from trustmo.sections.reasons import REASONS
+
+if TYPE_CHECKING:
+    from trustmo.report.html import Pages
+
+SECTIONS = (FAIRNESS, EXPLANATIONS, ALTERNATIVES, REASONS)
+
+
+class AuditRecord(Record):
+    """`findings` come worst first. A section that was not run is None."""
+
+    provenance: Provenance
+    findings: tuple[Finding, ...]
+    fairness: FairnessResult | None = None
+    explanations: ExplanationResult | None = None
+    alternatives: AlternativesResult | None = None
+    reasons: ReasonSummary | None = None
+    policy: PolicyRecord | None = None
+
+
+def pages() -> "Pages":
+    """Each section's part of the report, in the page's order."""
+    ordered = sorted(SECTIONS, key=lambda section: section.page_order)
+    return tuple(section.module("page").PAGE for section in ordered)
