@@ -217,7 +217,7 @@ def test_a_file_with_no_header_row_loses_no_row(separator, word, no_page):
     assert chunked.fairness.counts.equals(EXPECTED.fairness.counts)
 
 
-def test_a_recipe_names_the_columns_and_the_separator(no_page):
+def test_a_config_file_names_the_columns_and_the_separator(no_page):
     Path("a.data").write_text(BODY.replace(",", " "), encoding="utf-8")
     Path("r.toml").write_text(
         f'data = "a.data"\nseparator = " "\ncolumns = {list(TABLE)}\nsensitive = "region"\n'
@@ -337,19 +337,19 @@ def test_model_files_that_could_run_code_need_consent(loans, lender, no_page):
 
 
 @pytest.mark.parametrize(
-    "recipe",
+    "config",
     sorted((Path(__file__).parents[2] / "audits").glob("*.toml")),
     ids=lambda path: path.stem,
 )
-def test_the_example_recipes_run(recipe):
-    run = CliRunner().invoke(main, ["run", str(recipe), "--out", "a.html", "--json", "a.json"])
+def test_the_example_config_files_run(config):
+    run = CliRunner().invoke(main, ["run", str(config), "--out", "a.html", "--json", "a.json"])
     result = tm.load_audit("a.json")
-    assert run.exit_code == {"adult-scores": 1, "german-credit": 0}[recipe.stem]
+    assert run.exit_code == {"adult-scores": 1, "german-credit": 0}[config.stem]
     assert f"Policy: {result.record.policy.name}" in Path("a.html").read_text(encoding="utf-8")
     assert result.fairness.legitimate and len(result.fairness.sources)
 
 
-def test_a_misspelt_key_in_a_recipe_is_named():
+def test_a_misspelt_key_in_a_config_file_is_named():
     Path("r.toml").write_text('data = "a.csv"\nsensitiv = "sex"\nprediction = "p"')
     assert "Did you mean 'sensitive'" in CliRunner().invoke(main, ["run", "r.toml"]).output
 

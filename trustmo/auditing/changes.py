@@ -22,7 +22,20 @@ _PRINTED = 12
 
 
 class AuditChanges:
-    """The result of `compare_audits`."""
+    """The result of `compare_audits`.
+
+    Parameters
+    ----------
+    record : ChangesRecord
+        The changes as plain data. `compare_audits` supplies it.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> result = tm.audit_predictions(None, [1, 1, 1, 0] * 50, sensitive_features=["a", "b"] * 100)
+    >>> tm.compare_audits(result, result).changes["status"].iloc[0]
+    'within noise'
+    """
 
     def __init__(self, record: ChangesRecord) -> None:
         self.record = record
@@ -49,7 +62,18 @@ class AuditChanges:
         return as_frame(self.record.verdicts, list(Swap.model_fields))
 
     def to_html(self, path: FilePath | None = None) -> str | Path:
-        """Write the page and return its path; with no path, return it as text."""
+        """Write a page that shows the changes.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Where to write it.
+
+        Returns
+        -------
+        Path or str
+            The file's path, or with no `path` the text itself.
+        """
         with preserved_global_state():
             from trustmo.report.html import render_changes
 
@@ -73,15 +97,15 @@ class AuditChanges:
             ("Verdicts", self.record.verdicts),
             ("Also different", self.record.context),
         ):
-            lines += [title] * bool(swaps) + _first(
-                [f"{s.name}: {s.before} to {s.after}" for s in swaps]
-            )
+            if swaps:
+                lines += [title, *_first([f"{s.name}: {s.before} to {s.after}" for s in swaps])]
         return "\n".join(map(printable, lines))
 
 
 def _first(lines: list[str]) -> list[str]:
-    rest = [f"… and {len(lines) - _PRINTED:,} more"] * (len(lines) > _PRINTED)
-    return [f"  {line}" for line in (*lines[:_PRINTED], *rest)]
+    if len(lines) > _PRINTED:
+        lines = [*lines[:_PRINTED], f"… and {len(lines) - _PRINTED:,} more"]
+    return [f"  {line}" for line in lines]
 
 
 def compare_audits(
@@ -95,6 +119,18 @@ def compare_audits(
     If nothing has changed, the chance that any figure is called changed is at most
     1 − `confidence`. The tests take the rows to be independent samples; where both audits are
     of the same rows, they miss small changes.
+
+    Parameters
+    ----------
+    before, after : Audit or path
+        The two audits, or the files that they were saved to.
+    confidence : float
+        The level of the tests, taken together.
+
+    Returns
+    -------
+    AuditChanges
+        Each figure in both audits, and the verdicts and settings that differ.
 
     Examples
     --------

@@ -128,7 +128,7 @@ def audit_chunks(
             table = pd.DataFrame(values | dict(zip(labelled, labels, strict=True)))
             notes, groups = read.notes, replace(groups, reference=named)
         else:
-            chunks = [data] if isinstance(data, pd.DataFrame) else data
+            chunks: Any = [data] if isinstance(data, pd.DataFrame) else data
             lazy = hasattr(data, "to_delayed")
             counted = (
                 counter.of_dask(data)
@@ -150,7 +150,7 @@ def audit_chunks(
         sensitive_features=table[sensitive],
         legitimate_features=table[alike] if alike else None,
     )
-    grouping = Grouping.of(Rows(table, "data", table), groups, counted.totals[0])
+    compared = Grouping.of(Rows(table, "data", table), groups, counted.totals[0])
     truth = table[y_true] if y_true else None
     stored = Stored(truth, table[y_pred], None, options.pos_label, options.favorable_label)
     outcomes = stored.decisions(table[y_pred])
@@ -159,6 +159,6 @@ def audit_chunks(
     outcomes = replace(
         outcomes, merged=counted.totals, weight=counted.totals[1] if sample_weight else None
     )
-    audited = AuditData(options, grouping, outcomes, seed=0)
+    audited = AuditData(options, compared, outcomes, seed=0)
     record = run_sections(audited, sections, Workers(), counted.fingerprint)
     return with_notes(Audit(record), notes)

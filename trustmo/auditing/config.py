@@ -2,7 +2,7 @@
 
 from dataclasses import MISSING, fields
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, create_model, model_validator
 
@@ -90,6 +90,10 @@ _SectionKeys: Any = create_model(
 
 # Bases give their fields from the last to the first, and the help lists them so.
 class Config(Outputs, _SectionKeys, _Inputs):
+    if TYPE_CHECKING:
+        # A type checker cannot see the keys that are made from the sections' options.
+        def __getattr__(self, key: str) -> Any: ...
+
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         stored = self.prediction is not None or self.score is not None

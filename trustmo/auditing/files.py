@@ -87,7 +87,8 @@ def _whole(config: Config, model: ModelLike | None, inputs: list[str]) -> Audit:
         for name in config.sensitive
     }
     legitimate = {name: read.groups(name, cut=name in config.bands) for name in config.legitimate}
-    options = config.keywords() | {
+    options: dict[str, Any] = config.keywords()
+    options |= {
         "sensitive_features": groups,
         "favorable_label": matching(config.favorable, seen),
         "pos_label": matching(config.positive, seen),

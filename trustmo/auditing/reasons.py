@@ -1,5 +1,7 @@
 """Reason codes for declined people."""
 
+from typing import Any
+
 from trustmo.core.errors import InputError
 from trustmo.core.labels import Classes, Label
 from trustmo.core.seeds import preserved_global_state, resolve_seed
@@ -75,7 +77,7 @@ def reason_codes(
     """
     options = ReasonOptions(reference, max_reasons, background, stability_runs)
     with preserved_global_state(), workers(n_jobs, progress) as pool:
-        labels = {"pos_label": pos_label, "favorable_label": favorable_label}
+        labels: dict[str, Any] = {"pos_label": pos_label, "favorable_label": favorable_label}
         wrapped = wrap_model(model, X_train, threshold=threshold, **labels)
         if wrapped.classes is None:
             raise InputError(

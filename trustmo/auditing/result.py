@@ -55,19 +55,27 @@ class Reportable:
         self,
         path: FilePath | None = None,
         *,
-        template: FilePath = "full",
+        template: FilePath = ReportOptions.template,
         text: Mapping[str, str] | None = None,
         logo: FilePath | None = None,
     ) -> str | Path:
-        """Write the report and return its path; with no path, return the page as text.
+        """Write the report as one HTML file that needs no network.
 
         Parameters
         ----------
+        path : str or path, optional
+            Where to write it.
         template : str or path
             "full", "eu-ai-act", "nyc-ll144", "fair-lending", "model-card", or a Jinja2 file.
         text : dict, optional
             Your own words, under keys such as "purpose", "owner", "limits" and "sign_off".
         logo : path, optional
+            A PNG, JPEG, SVG or WebP image for the first page.
+
+        Returns
+        -------
+        Path or str
+            The file's path, or with no `path` the text itself.
         """
         return written(self._page(ReportOptions.of(template, text, logo)), path)
 
@@ -75,49 +83,123 @@ class Reportable:
         self,
         path: FilePath,
         *,
-        template: FilePath = "full",
+        template: FilePath = ReportOptions.template,
         text: Mapping[str, str] | None = None,
         logo: FilePath | None = None,
     ) -> Path:
-        """The same with every table unfolded, printed by an installed Chromium or Chrome."""
+        """Print the report with every table unfolded, using an installed Chromium or Chrome.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write it.
+        template, text, logo
+            As in `to_html`.
+
+        Returns
+        -------
+        Path
+            The file's path.
+        """
         check_writable(path)
         page = self._page(ReportOptions.of(template, text, logo))
         return write_bytes(path, printed(page.replace("<details>", "<details open>")))
 
     def figures(self) -> dict[str, "Figure"]:
-        """Every chart of the full report, as a matplotlib Figure."""
+        """Draw every chart of the full report.
+
+        Returns
+        -------
+        dict
+            A matplotlib Figure under each chart's description.
+        """
         with preserved_global_state():
             from trustmo.report.html import charts
 
             return charts(self.record, pages())
 
     def tables(self, *, text: Mapping[str, str] | None = None) -> dict[str, pd.DataFrame]:
-        """Every table that has rows, by name.
+        """Collect every table that has rows.
 
-        Pass the `text` of the report: with "omit_small_categories" in it, the impact ratios leave
-        out the same categories as the page does.
+        Parameters
+        ----------
+        text : dict, optional
+            The `text` of the report. With "omit_small_categories" in it, the impact ratios leave
+            out the same categories as the page does.
+
+        Returns
+        -------
+        dict
+            A DataFrame under each name, such as "fairness_disparities".
         """
         return tables_of(self.record, "omit_small_categories" in checked_text(text, any_key=True))
 
     def to_csv(self, folder: FilePath, *, text: Mapping[str, str] | None = None) -> list[Path]:
-        """Write each of `tables` into a folder. No cell runs as a formula in a spreadsheet."""
+        """Write each of `tables` into a folder. No cell runs as a formula in a spreadsheet.
+
+        Parameters
+        ----------
+        folder : str or path
+            Where to write the files.
+        text : dict, optional
+            The `text` of the report. With "omit_small_categories" in it, the impact ratios leave
+            out the same categories as the page does.
+
+        Returns
+        -------
+        list of Path
+            The files that were written.
+        """
         tables = self.tables(text=text)
         with written_together():
             return [write_csv(tables[name], Path(folder, f"{name}.csv")) for name in tables]
 
     def check(self, policy: Policy | FilePath) -> PolicyResult:
-        """Judge the audit against a policy, or the path of one."""
+        """Judge the audit against a policy.
+
+        Parameters
+        ----------
+        policy : Policy or path
+            The rules, or a TOML file of them.
+
+        Returns
+        -------
+        PolicyResult
+            The verdict, which is true only if every rule passes.
+        """
         if not isinstance(policy, Policy | str | os.PathLike):
             raise InputTypeError(f"policy must be a Policy or a path, but got {policy!r:.60}.")
         rules = policy if isinstance(policy, Policy) else Policy.from_toml(policy)
         return PolicyResult(judge(rules, self.record.fairness, self.record.explanations))
 
     def with_policy(self, policy: Policy | FilePath) -> Self:
-        """A copy whose reports and saved file hold the policy's verdict."""
+        """Add a policy's verdict to the reports and the saved file.
+
+        Parameters
+        ----------
+        policy : Policy or path
+            The rules, or a TOML file of them.
+
+        Returns
+        -------
+        Audit or ExplainerComparison
+            A copy that holds the verdict.
+        """
         return type(self)(self.record.model_copy(update={"policy": self.check(policy).record}))
 
     def save(self, path: FilePath) -> Path:
-        """Write the result as JSON, which `load_audit` reads. It needs no model."""
+        """Write the result as JSON, which `load_audit` reads. It needs no model.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write it.
+
+        Returns
+        -------
+        Path
+            The file's path.
+        """
         return save_record(self.record, path)
 
     def _page(self, options: ReportOptions) -> str:
@@ -156,7 +238,20 @@ class Reportable:
 
 
 class Audit(Reportable):
-    """The result of `audit` or `audit_predictions`. It holds no model and none of the rows."""
+    """The result of `audit` or `audit_predictions`. It holds no model and none of the rows.
+
+    Parameters
+    ----------
+    record : AuditRecord
+        The result as plain data. The public functions supply it.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> result = tm.audit_predictions(None, [1, 1, 1, 0] * 50, sensitive_features=["a", "b"] * 100)
+    >>> result.findings[0].code, result.findings[0].severity
+    ('gap.selection_rate', 'serious')
+    """
 
     @property
     def fairness(self) -> FairnessResult:
@@ -176,7 +271,25 @@ class Audit(Reportable):
 
 
 class ExplainerComparison(Reportable):
-    """The result of `compare_explainers`."""
+    """The result of `compare_explainers`.
+
+    Parameters
+    ----------
+    record : AuditRecord
+        The result as plain data. The public functions supply it.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, _ = tm.datasets.load_iris(return_X_y=True)
+    >>> def total(rows):
+    ...     return rows.sum(axis=1)
+    >>> def differences(predict, rows, background):
+    ...     return rows - background.mean()
+    >>> comparison = tm.compare_explainers(total, X, explainers=[differences], n_rows=3)
+    >>> comparison.scores.index.tolist()
+    ['differences', 'random']
+    """
 
     @property
     def explanations(self) -> ExplanationResult:
@@ -226,6 +339,26 @@ class ExplainerComparison(Reportable):
 
 
 def load_audit(path: FilePath) -> Any:
-    """Read what `save` wrote: an `Audit`, or an `ExplainerComparison` if it has no fairness part."""
+    """Read a result that `save` wrote, with this release or an earlier one.
+
+    Parameters
+    ----------
+    path : str or path
+        The JSON file.
+
+    Returns
+    -------
+    Audit or ExplainerComparison
+        An `ExplainerComparison` if the file has no fairness part.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import trustmo as tm
+    >>> result = tm.audit_predictions(None, [1, 1, 1, 0] * 50, sensitive_features=["a", "b"] * 100)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     tm.load_audit(result.save(f"{folder}/audit.json")).provenance.n_rows
+    200
+    """
     record = load_record(path)
     return ExplainerComparison(record) if record.fairness is None else Audit(record)

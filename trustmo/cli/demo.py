@@ -43,7 +43,7 @@ def demo(out: Path) -> None:
 
 
 def demo_model() -> EstimatorLike:
-    """An unfitted Pipeline that takes text and gaps as they come."""
+    """An unfitted Pipeline that takes text and missing values as they come."""
     from sklearn.compose import make_column_selector, make_column_transformer
     from sklearn.neural_network import MLPClassifier
     from sklearn.pipeline import make_pipeline

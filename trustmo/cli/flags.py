@@ -60,8 +60,8 @@ def _option(parameter: str, flag: Flag, field: FieldInfo) -> Callable[[Command],
     if flag.default is not None:
         settings["default"] = flag.default
     text = flag.help
-    if origin is not bool and isinstance(field.default, int | float | str) and field.default:
-        text += "" if field.default is True else f"  [default: {field.default}]"
+    if type(field.default) in (int, float, str) and field.default != "":
+        text += f"  [default: {field.default}]"
     required = field.is_required()
     return click.option(
         name, parameter, help=text, metavar=flag.metavar, required=required, **settings

@@ -56,7 +56,20 @@ class CausalGraph:
             raise InputError(f"The causal graph has a cycle: {cycle}.") from error
 
     def checks(self, attributes: Sequence[str], inputs: Sequence[str] | None) -> list[Check]:
-        """`inputs` are the model's columns, or None where there is no model."""
+        """Test the paths from each attribute to the decision.
+
+        Parameters
+        ----------
+        attributes : list of str
+            The sensitive attributes' names.
+        inputs : list of str or None
+            The model's columns, or None where there is no model.
+
+        Returns
+        -------
+        list of Check
+            A status and a note for each attribute and causal criterion.
+        """
         if not set(attributes) & set(self.effects):
             raise InputError(
                 f"The causal graph names none of {quoted(attributes)}. It has {quoted(self.effects)}."

@@ -6,9 +6,8 @@ import re
 from xml.etree import ElementTree
 
 from trustmo.core.text import amount, counted, printable
-from trustmo.results.policy import PolicyRecord, RuleCheck, worst_first
+from trustmo.results.policy import _ORDER, PolicyRecord, RuleCheck, worst_first
 
-_ORDER = ("fail", "undefined", "inconclusive", "pass")
 # The full stop after "www" would start a link.
 _MARKUP = re.compile(r"([\\`*_{}\[\]()#!|~$@:=+]|(?<=www)\.)", re.IGNORECASE)
 

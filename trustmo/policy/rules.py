@@ -106,6 +106,13 @@ class Rule(Record):
 class Policy(Record):
     """Limits on fairness, performance and explanation quality, for `Audit.check`.
 
+    Attributes
+    ----------
+    name : str
+        What the report calls the policy.
+    rules : tuple of Rule
+        Each names a metric, and its `min`, `max` or both.
+
     Examples
     --------
     >>> policy = Policy.from_dict({"rule": [{"metric": "accuracy", "min": 0.8}]})
@@ -120,14 +127,36 @@ class Policy(Record):
 
     @classmethod
     def from_toml(cls, path: FilePath) -> "Policy":
-        """Read a file of `[[rule]]` tables. Unless it has a `name`, it goes by the file's."""
+        """Read a file of `[[rule]]` tables. Unless it has a `name`, it goes by the file's.
+
+        Parameters
+        ----------
+        path : str or path
+            The TOML file.
+
+        Returns
+        -------
+        Policy
+            The checked rules.
+        """
         policy = read_toml(path, cls)
         named = "name" in policy.model_fields_set
         return policy if named else policy.model_copy(update={"name": Path(path).stem})
 
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> "Policy":
-        """The same from the file's content."""
+        """Make a policy from what such a file would hold.
+
+        Parameters
+        ----------
+        content : dict
+            A list of rules under "rule", and optionally a "name".
+
+        Returns
+        -------
+        Policy
+            The checked rules.
+        """
         return validated(content, cls, "The policy")
 
     @property

@@ -93,7 +93,28 @@ class SearchLog(Record):
 
 
 class AlternativesResult(Record):
-    """`measures` name the values of each point: a measure, and its attribute if it is a gap."""
+    """Less discriminatory models, set against the audited one.
+
+    Attributes
+    ----------
+    measures : tuple
+        What the values of each point are: a measure, and its attribute if it is a disparity.
+    log : SearchLog
+        What was searched, and on which rows.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, y = tm.datasets.load_german(return_X_y=True)
+    >>> def short_loans(rows):
+    ...     return (rows["duration_months"] <= 24).map({True: "good", False: "bad"})
+    >>> result = tm.audit(
+    ...     short_loans, X[700:], y[700:], sensitive_features="sex", favorable_label="good",
+    ...     explainers=[], X_train=X[:700], y_train=y[:700], alternatives={"generations": 2},
+    ... )
+    >>> result.alternatives.points["kind"].iloc[0]
+    'audited'
+    """
 
     measures: tuple[tuple[str, str | None], ...]
     audited: Point

@@ -79,9 +79,26 @@ class Example(Record):
 class ExplanationResult(Record):
     """Scores of explanation methods. The properties give them as DataFrames.
 
-    `rows` are positions in the data. `skipped` gives the reason for each default method that
-    does not apply, and `errors` what each that broke raised.
-    `recipe` says in words which MOFAE recipe was scored.
+    Attributes
+    ----------
+    rows : tuple of int
+        The positions in the data of the rows that were explained.
+    skipped, errors : dict
+        Why each default method that does not apply was left out, and what each that broke raised.
+    recipe : str
+        Which MOFAE recipe was scored, in words.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, _ = tm.datasets.load_iris(return_X_y=True)
+    >>> def total(rows):
+    ...     return rows.sum(axis=1)
+    >>> def differences(predict, rows, background):
+    ...     return rows - background.mean()
+    >>> comparison = tm.compare_explainers(total, X, explainers=[differences], n_rows=3)
+    >>> len(comparison.explanations.row_scores)
+    6
     """
 
     features: tuple[str, ...]

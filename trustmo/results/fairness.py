@@ -38,10 +38,27 @@ _ESTIMATE = list(Estimate.model_fields)
 
 
 class FairnessResult(Record):
-    """Group metrics and the gaps between groups. The properties give them as DataFrames.
+    """Group metrics and the disparities between groups. The properties give them as DataFrames.
 
-    A regression has no `classes`. `legitimate` names the columns of conditional parity, and
-    `matched_on` those of them on whose exact values people were matched.
+    Attributes
+    ----------
+    classes : tuple
+        The labels. A regression has none.
+    limit, confidence, correction, max_missing
+        What the disparities were held to, as in `audit`.
+    n_rows, n_labelled : int
+        All the rows, and those with a true outcome.
+    legitimate, matched_on : tuple of str
+        The columns of conditional parity, and those of them on whose exact values people were
+        matched.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> result = tm.audit_predictions(None, [1, 1, 1, 0] * 50, sensitive_features=["a", "b"] * 100)
+    >>> result.fairness.disparities[["group", "reference", "ratio", "status"]].head(1)
+      group reference  ratio status
+    0     b         a    0.5   fail
     """
 
     classes: tuple[Label, ...] = ()
@@ -106,12 +123,29 @@ class FairnessResult(Record):
         return any(row.selective and row.share() > NEGLIGIBLE for row in everyone)
 
     def verdicts(self) -> list[Verdict]:
-        """The worst verdict of any group, for each attribute and criterion."""
+        """Sum up the comparisons.
+
+        Returns
+        -------
+        list of Verdict
+            The worst verdict of any group, for each attribute and criterion.
+        """
         rows = [*self.comparisons, *self.stratified]
         return verdicts(self.attributes, self.criteria, rows, self.checks, self.n_labelled > 0)
 
     def impacts(self, omit_small: bool = False) -> list[Impact]:
-        """The rows of `impact_ratios`. With `omit_small`, groups under 2% get no ratio."""
+        """List the rows of `impact_ratios`.
+
+        Parameters
+        ----------
+        omit_small : bool
+            Give no ratio to groups under 2% of the data.
+
+        Returns
+        -------
+        list of Impact
+            Each group's rate, and its ratio to the highest.
+        """
         unknown = {(count.attribute, count.group) for count in self.group_counts if count.unknown}
         rates = [
             row

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from trustmo.policy.formats import _ORDER
 from trustmo.results.evidence import Status
 from trustmo.results.missing import Cause
 from trustmo.results.record import Estimate, Record
@@ -44,3 +43,6 @@ class PolicyRecord(Record):
 
 def worst_first(record: PolicyRecord) -> list[RuleCheck]:
     return sorted(record.checks, key=lambda check: _ORDER.index(check.status))
+
+
+_ORDER = ("fail", "undefined", "inconclusive", "pass")

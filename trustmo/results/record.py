@@ -65,7 +65,7 @@ def as_frame(
         paths |= {name: f"{name}.value", **ends} if name in estimates else {name: name}
     read = attrgetter(*paths.values())
     table = pd.DataFrame([read(record) for record in records], columns=list(paths), dtype=object)
-    # Labels stay as they are: beside a gap, pandas would turn the label 1 into 1.0.
+    # Labels stay as they are: beside a None, pandas would turn the label 1 into 1.0.
     plain = [name for name in paths if name not in ("label", "group", "reference", "proxy_group")]
     table[plain] = table[plain].infer_objects()
     return table

@@ -59,11 +59,8 @@ class ExplanationOptions(Options):
     def settings(self) -> dict[str, Any]:
         """For the record. A background of the user's rows goes by its size."""
         names = requested(self.explainers)
-        size = (
-            self.background
-            if np.ndim(self.background) == 0
-            else f"{len(self.background)} given rows"
-        )
+        given: Any = self.background
+        size = given if np.ndim(given) == 0 else f"{len(given)} given rows"
         shown = {"explainers": "default" if names is None else list(names)}
         return shown if names == {} else vars(self) | shown | {"background": size, "timed": None}
 
