@@ -40,7 +40,7 @@ def stored(predicted, y=Y, **options):
     return counted(tm.audit_predictions(y, predicted, **options))
 
 
-def chance(rows):
+def probability(rows):
     return PIPELINE.predict_proba(rows)[:, 1]
 
 
@@ -59,9 +59,9 @@ MODELS = {
     "labels": PIPELINE.predict,
     "list of labels": lambda rows: PIPELINE.predict(rows).tolist(),
     "probabilities": PIPELINE.predict_proba,
-    "one probability": chance,
-    "one probability as objects": lambda rows: chance(rows).astype(object),
-    "one column": lambda rows: chance(rows)[:, None],
+    "one probability": probability,
+    "one probability as objects": lambda rows: probability(rows).astype(object),
+    "one column": lambda rows: probability(rows)[:, None],
     "new index": lambda rows: pd.Series(PIPELINE.predict(rows)),
     "sorted rows": lambda rows: labelled(rows.sort_values("job")),
     "writes to its input": careless,
@@ -100,7 +100,7 @@ def test_a_threshold_applies_to_the_positive_class(positive, other, sign):
 
 def test_a_score_of_the_other_class_is_not_read_upside_down():
     def risk(rows):
-        return 1 - chance(rows)
+        return 1 - probability(rows)
 
     with pytest.raises(tm.InputError, match="lower where y is 'yes'"):
         audited(risk)
@@ -117,9 +117,9 @@ def test_a_score_of_the_other_class_is_not_read_upside_down():
         ({"model": LogisticRegression(), "X": NUMBERS}, "not fitted"),
         ({"model": LogisticRegression}, "must be a fitted estimator"),
         ({"model": "model.pkl"}, "must be a fitted estimator"),
-        ({"model": lambda rows: chance(rows) + 0 * rows["v"]}, "returned NaN"),
+        ({"model": lambda rows: probability(rows) + 0 * rows["v"]}, "returned NaN"),
         ({"model": lambda rows: [np.nan, *PIPELINE.predict(rows)[1:]]}, "returned NaN"),
-        ({"model": lambda rows: chance(rows)[1:]}, "one prediction for each row"),
+        ({"model": lambda rows: probability(rows)[1:]}, "one prediction for each row"),
         ({"model": lambda rows: [[0] * i for i in range(N)]}, "one prediction for each row"),
         ({"model": lambda rows: rows["salary"]}, "failed on the data: KeyError"),
         ({"model": lambda rows: rows["u"]}, "neither labels nor probabilities"),

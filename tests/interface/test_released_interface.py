@@ -126,7 +126,8 @@ def test_a_pickle_that_lacks_a_newer_field_gets_its_default(samples):
 
 def test_a_mofae_pickled_before_models_had_categories_explains_the_same(samples):
     older, rows = copy.deepcopy(samples["mofae"]), surface.table()[0].head(3)
-    del vars(older._setting.model.call)["categories"]
+    del vars(older._context.model.call)["categories"]
+    older._setting = vars(older).pop("_context")
     assert (
         pickle.loads(pickle.dumps(older))
         .explain(rows)

@@ -10,8 +10,9 @@ from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.types import ColumnLike, ModelLike, TableLike
 from trustmo.measures.metrics import Direction
+from trustmo.models.feeding import table_for
 from trustmo.models.outcomes import model_outcomes, weighted
-from trustmo.models.wrapping import Task, table_for, wrap_model
+from trustmo.models.wrapping import Task, wrap_model
 from trustmo.parallel.workers import workers
 from trustmo.results.fairness import Correction
 from trustmo.sections.base import AuditData

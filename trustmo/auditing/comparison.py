@@ -11,7 +11,8 @@ from trustmo.core.labels import Label
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.types import ModelLike, TableLike
-from trustmo.models.wrapping import Task, table_for, wrap_model
+from trustmo.models.feeding import table_for
+from trustmo.models.wrapping import Task, wrap_model
 from trustmo.parallel.workers import workers
 from trustmo.results.findings import worst_first
 from trustmo.sections.explanations.comparison.plan import Plan

@@ -10,7 +10,8 @@ from trustmo.explain.context import ExplanationContext
 from trustmo.explain.reasons.codes import ReasonCodes
 from trustmo.explain.reasons.run import ReasonOptions, find_reasons
 from trustmo.explain.reasons.wording import Wording, checked_wording
-from trustmo.models.wrapping import table_for, wrap_model
+from trustmo.models.feeding import table_for
+from trustmo.models.wrapping import wrap_model
 from trustmo.parallel.workers import workers
 from trustmo.sections.options import AuditOptions
 from trustmo.sections.reasons.options import Reference

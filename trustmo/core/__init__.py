@@ -1,1 +1,1 @@
-"""Errors, validation, seeds, and the adapters for models, labels and groups."""
+"""Errors, validation, seeds, and the user's rows, labels and groups."""

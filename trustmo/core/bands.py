@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from trustmo.core.validation import check_choice
 AGE_EDGES = (25.0, 40.0, 62.0)
 
 
-def checked_bands(bands: Any, columns: Sequence[str]) -> dict[str, Sequence[float]]:
+def checked_bands(bands: object, columns: Sequence[str]) -> dict[str, Sequence[float]]:
     if not isinstance(bands, Mapping | None):
         raise InputTypeError(
             f"bands must map attributes to edges, such as {{'age': [25, 40]}}, but got {bands!r}."
@@ -49,10 +48,8 @@ def banded(name: str, column: pd.Series, edges: Sequence[float] | None) -> tuple
 
 def standing_for_bands(name: str, column: pd.Series, edges: Sequence[float]) -> Floats:
     """One or two values for each band, which `banded` cuts and names as it would the column."""
-    cuts, values = (
-        _checked(name, edges),
-        as_numbers(column, f"The column {name!r}", allow_missing=True),
-    )
+    cuts = _checked(name, edges)
+    values = as_numbers(column, f"The column {name!r}", allow_missing=True)
     lowest = np.append(np.floor(cuts[0]) - 1, cuts)[np.searchsorted(cuts, values, side="right")]
     return np.where(
         np.isnan(values), np.nan, np.where(values % 1, np.nextafter(lowest, np.inf), lowest)

@@ -47,7 +47,7 @@ def plain_numbers(column: pd.Series) -> pd.Series:
 
 
 def as_quantities(column: pd.Series) -> Floats | None:
-    """A column of numbers or times as floats with NaN for gaps; None for categories."""
+    """A column of numbers or times as floats with NaN where missing; None for categories."""
     column = plain_numbers(column)
     if column.dtype.kind in "mM":
         return ((column - column.min()) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)

@@ -131,12 +131,14 @@ def build_groups(
     return [*single.values(), *map(Groups.crossing, crossed)]
 
 
-def _crossed(names: list[str], wanted: bool | Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
-    if isinstance(wanted, bool | np.bool_):
-        sizes = range(2, len(names) + 1) if wanted else ()
+def _crossed(
+    names: list[str], intersections: bool | Sequence[Sequence[str]]
+) -> list[tuple[str, ...]]:
+    if isinstance(intersections, bool | np.bool_):
+        sizes = range(2, len(names) + 1) if intersections else ()
         return [parts for size in sizes for parts in combinations(names, size)]
     crossed: dict[frozenset[str], tuple[str, ...]] = {}
-    for parts in wanted if isinstance(wanted, list | tuple) else [wanted]:
+    for parts in intersections if isinstance(intersections, list | tuple) else [intersections]:
         listed = tuple(map(str, parts)) if isinstance(parts, list | tuple) else ()
         if len(listed) < 2 or len(set(listed)) < len(listed):
             raise InputError(

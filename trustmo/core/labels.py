@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ MAX_CLASSES = 100
 MOST_CODES = 20
 
 
-def plain_label(value: Any) -> Label:
+def plain_label(value: object) -> Label:
     """The value as a built-in type that JSON can hold; 1.0 becomes 1."""
     if isinstance(value, np.generic) and not isinstance(value, np.datetime64):
         value = value.item()
@@ -56,7 +55,7 @@ class Coded:
         return cls(codes, [plain_label(value) for value in distinct])
 
     def without_blanks(self) -> "Coded":
-        """Empty text, which is how many files spell a gap, as missing."""
+        """The column with empty text as missing, which is what it means in many files."""
         kept = [value for value in self.values if str(value).strip()]
         return self if len(kept) == len(self.values) else Coded(self.recoded(kept), kept)
 
@@ -87,7 +86,7 @@ def holds_amounts(column: pd.Series) -> bool:
     return numeric and (holds_fractions(column) or column.nunique() > MOST_CODES)
 
 
-def find_label(label: Any, classes: Sequence[Label], name: str) -> int:
+def find_label(label: object, classes: Sequence[Label], name: str) -> int:
     if plain_label(label) not in classes:
         raise InputError(
             f"{parameter(name)}={label!r} is not one of the labels, which are {quoted(classes)}."
@@ -138,7 +137,9 @@ class Classes:
     assumed: bool = False
 
     @classmethod
-    def resolve(cls, labels: tuple[Label, ...], pos_label: Any, favorable_label: Any) -> "Classes":
+    def resolve(
+        cls, labels: tuple[Label, ...], pos_label: Label | None, favorable_label: Label | None
+    ) -> "Classes":
         if len(labels) < 2:
             raise InputError(
                 f"Only one class occurs, {quoted(labels)}, so nothing can be compared."

@@ -12,6 +12,7 @@ from scipy import sparse
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError, InputTypeError, LimitError
 from trustmo.core.text import counted, quoted
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.core.validation import unknown_name
 
 # Sparse matrices are held as dense tables, and this many cells take 2 GB.
@@ -33,7 +34,7 @@ def _as_pandas(frame: Any, name: str) -> pd.DataFrame:
         raise InputError(f"{name} has more than one column of the same name. {error}") from error
 
 
-def dense(matrix: Any, name: str, absent: float = 0) -> np.ndarray:
+def dense(matrix: sparse.sparray, name: str, absent: float = 0) -> np.ndarray:
     """A sparse matrix as an array, with `absent` where it stores nothing."""
     if (cells := math.prod(matrix.shape)) > MAX_SPARSE_CELLS:
         raise LimitError(
@@ -49,7 +50,7 @@ def dense(matrix: Any, name: str, absent: float = 0) -> np.ndarray:
     return array
 
 
-def as_table(data: Any, name: str = "X") -> pd.DataFrame:
+def as_table(data: TableLike, name: str = "X") -> pd.DataFrame:
     """A non-empty DataFrame with distinct column names; an array's columns are x0, x1, …"""
     if sparse.issparse(data):
         data = dense(data, name)
@@ -71,7 +72,7 @@ def as_table(data: Any, name: str = "X") -> pd.DataFrame:
     return table
 
 
-def as_column(values: Any, name: str) -> pd.Series:
+def as_column(values: ColumnLike, name: str) -> pd.Series:
     if isinstance(values, pd.Series):
         return values
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
@@ -120,14 +121,14 @@ class Rows:
             raise InputError(f"{name} is empty: there are no rows to audit.")
 
     @classmethod
-    def of_table(cls, X: Any, table: pd.DataFrame) -> "Rows":
+    def of_table(cls, X: TableLike, table: pd.DataFrame) -> "Rows":
         """The rows of X, which `table` holds as a DataFrame. Only a pandas X has an index."""
         if sparse.issparse(X) and table.isna().any(axis=None):
             # What a model reads as missing is still the group 0 in a column that is named.
             table = as_table(X).set_axis(table.columns, axis=1)
         return cls(X if isinstance(X, pd.DataFrame) else range(len(table)), "X", table)
 
-    def column(self, values: Any, name: str) -> pd.Series:
+    def column(self, values: ColumnLike, name: str) -> pd.Series:
         """The values in row order."""
         column = as_column(values, name)
         if len(column) != self.count:
@@ -142,10 +143,10 @@ class Rows:
             return column
         return column if column.index.equals(self._index) else self._reordered(column, name)
 
-    def optional(self, values: Any, name: str) -> pd.Series | None:
+    def optional(self, values: ColumnLike, name: str) -> pd.Series | None:
         return None if values is None else self.column(values, name)
 
-    def with_table(self, given: Any, name: str) -> pd.DataFrame:
+    def with_table(self, given: TableLike, name: str) -> pd.DataFrame:
         """A table in row order, in which columns can then be looked up by name."""
         table = as_table(given, name)
         positions = np.arange(len(table))
@@ -229,12 +230,12 @@ class Rows:
         return column.iloc[positions]
 
 
-def _own_name(values: Any, default: str) -> str:
+def _own_name(values: ColumnLike, default: str) -> str:
     name = getattr(values, "name", None)
     return default if name is None or name == "" else str(name)
 
 
-def _has_several_columns(given: Any) -> bool:
+def _has_several_columns(given: object) -> bool:
     if isinstance(given, list | tuple):
         return bool(given) and np.ndim(given[0]) == 1 and len(given[0]) > 1
     return isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[1] > 1

@@ -20,7 +20,7 @@ MAX_STRATUM_GROUPS = 20_000
 
 @dataclass(frozen=True)
 class Strata:
-    """`codes` give each row's place in `labels`, with every quantity in wide bands.
+    """`codes` give each row's index in `labels`, with every quantity in wide bands.
 
     People in a wide band are not alike, so `quantities` keeps the values of the columns whose
     bands the user did not choose, and `categories` codes the combinations of the other columns.

@@ -1,7 +1,7 @@
 """Attributions for many rows, in the user's own columns."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,40 @@ from trustmo.core.arrays import Floats
 from trustmo.core.seeds import preserved_global_state
 from trustmo.core.text import counted
 
+if TYPE_CHECKING:
+    import shap
+
 REMAINDER = "(remainder)"
 
 
 @dataclass(frozen=True, repr=False)
 class Attributions:
-    """`values` has a row for each explained row, in the units of the model's output.
+    """The result of `MOFAE.explain`.
 
-    `outputs` holds the explained output, and `targets` the class that it refers to, if any.
-    `base_values` holds that output's mean over the background.
+    Attributes
+    ----------
+    values : DataFrame
+        A row for each explained row and a column for each feature, in the units of the output.
+    data : DataFrame
+        The explained rows.
+    outputs : Series
+        The model's output that is explained, for each row.
+    targets : Series or None
+        The class that each row's output refers to; None for a regression.
+    base_values : Series or None
+        That output's mean over the background.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, _ = tm.datasets.load_iris(return_X_y=True)
+    >>> X = X.set_axis(["a", "b", "c", "d"], axis=1)
+    >>> mofae = tm.MOFAE(lambda rows: 3 * rows.a + rows.b, X, task="regression")
+    >>> explained = mofae.fit(X.head(5)).explain(X.head(2))
+    >>> explained.outputs.round(1).tolist()
+    [18.8, 17.7]
+    >>> explained.values["c"].tolist()
+    [0.0, 0.0]
     """
 
     values: pd.DataFrame
@@ -29,7 +54,7 @@ class Attributions:
     # The same rows explained for one class, where each row here has its own.
     _one_class: "Attributions | None" = None
 
-    def to_shap(self) -> Any:
+    def to_shap(self) -> "shap.Explanation":
         """A `shap.Explanation` of one class for all rows, for shap's own plots.
 
         The class is MOFAE's `target` or, with none, the model's last, which of two is the positive
@@ -37,6 +62,11 @@ class Attributions:
         These attributions leave small effects out, so a last column, "(remainder)", holds the rest
         of the output, and a waterfall ends at the true one. `data` is numeric, with codes for
         text, and `display_data` holds the rows as they are.
+
+        Returns
+        -------
+        shap.Explanation
+            Rows × features, and the remainder.
         """
         if self._one_class is not None:
             return self._one_class.to_shap()

@@ -11,10 +11,11 @@ import pandas as pd
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.codebook import Codebook
 from trustmo.core.errors import InputError, LimitError
-from trustmo.core.labels import find_label
+from trustmo.core.labels import Label, find_label
 from trustmo.core.rows import is_frame
 from trustmo.core.seeds import stream
 from trustmo.core.text import quoted
+from trustmo.core.types import TableLike
 from trustmo.core.validation import check_count
 from trustmo.explain.gradients import Gradients, differentiate
 from trustmo.explain.least_squares import LeastSquares
@@ -24,6 +25,7 @@ from trustmo.models.model import Model
 
 MAX_FEATURES = 500
 MAX_BACKGROUND = 1_000
+# Every row is compared with all of these to find its neighbours, so a larger table is sampled.
 _MOST_DATA_ROWS = 20_000
 
 
@@ -45,7 +47,12 @@ class ExplanationContext:
 
     @classmethod
     def of(
-        cls, model: Model, table: pd.DataFrame, background: Any, target: Any, seed: int
+        cls,
+        model: Model,
+        table: pd.DataFrame,
+        background: int | TableLike,
+        target: Label | None,
+        seed: int,
     ) -> "ExplanationContext":
         if len(model.columns) > MAX_FEATURES:
             raise LimitError(
@@ -80,7 +87,7 @@ class ExplanationContext:
         """Worked out once for all the methods that need them. Raises `NotApplicable`."""
         return differentiate(self.model, self.data)
 
-    def rows(self, given: Any, name: str = "X") -> pd.DataFrame:
+    def rows(self, given: TableLike, name: str = "X") -> pd.DataFrame:
         """The user's rows with the model's columns, in the data's types."""
         return _conformed(self.model, given, name, self.columns, self.data)
 
@@ -112,8 +119,9 @@ class ExplanationContext:
         if self.model.classes is None:
             return "the predicted value"
         label = "the predicted class" if target is None else f"“{self.model.classes[target]}”"
-        lead = "whether the model gives" if self.model.kind == "decision" else ""
-        return f"{lead or f'the {self.model.kind} of'} {label}"
+        if self.model.kind == "decision":
+            return f"whether the model gives {label}"
+        return f"the {self.model.kind} of {label}"
 
     def across_classes(self) -> Ints:
         """The data's positions in a random order that takes the predicted classes in turn."""

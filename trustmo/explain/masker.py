@@ -9,6 +9,7 @@ from trustmo.core.codebook import Codebook
 from trustmo.models.cache import coded_outputs
 from trustmo.models.model import Model
 
+# Mixed rows are built in batches of this many cells, which bounds memory.
 _CELLS_AT_ONCE = 2_000_000
 
 

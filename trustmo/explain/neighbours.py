@@ -6,16 +6,17 @@ import pandas as pd
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.codebook import Codebook, as_quantities
 
+# Eight for MOFAE's search, and eight to score it on.
 N_NEIGHBOURS = 16
 
 
 def nearest(
     data: pd.DataFrame, classes: Ints, rows: pd.DataFrame, row_classes: Ints
 ) -> tuple[Ints, Floats]:
-    """Each row's neighbours in `data` and their distances; a place left empty is infinitely far.
+    """Each row's neighbours in `data` and their distances; one that is lacking is infinitely far.
 
     Distance is Euclidean over standardised numbers, with 1 for each differing category and for
-    a gap against a value. Copies of the row, and of another neighbour, are passed over.
+    a missing value against a known one. Copies of the row, and of another neighbour, are skipped.
     """
     book, (codes, row_codes) = Codebook.of(data, rows)
     distinct = np.flatnonzero(~pd.DataFrame(codes).duplicated())

@@ -15,7 +15,9 @@ from trustmo.explain.masker import Masker
 # Multiplies the three measures into a form in which less is better, and back.
 MINIMISED = np.array([-1.0, 1.0, 1.0])
 
+# Drops that vary by less than this share of the output are rounding: the model is flat there.
 _FLAT = 1e-13
+# A wide table loses several features a step, which bounds the model calls.
 _DELETION_STEPS = 20
 
 

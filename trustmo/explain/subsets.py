@@ -4,6 +4,7 @@ import numpy as np
 
 from trustmo.core.arrays import Bools, Floats
 
+# Eight features have 256 subsets, so up to there trying all costs no more than sampling.
 EXACT_UP_TO = 8
 _FEWEST_PROBES = 256
 

@@ -63,7 +63,7 @@ class _Cells:
         row = np.argmax(marked[self.codes])
         return f"row {self.index[row]} holds {self.texts.iloc[self.codes[row]]!r:.60}"
 
-    def spread(self, values: Any) -> pd.Series:
+    def spread(self, values: pd.Series | np.ndarray) -> pd.Series:
         """A value for each row, from one for each text. Categories stay, in their order."""
         if isinstance(dtype := self.values.dtype, pd.CategoricalDtype) and values.dtype == object:
             new = dict(zip(self.values, values, strict=True))
@@ -278,7 +278,7 @@ def matching(text: Any, labels: Iterable[Any]) -> Any:
     return text if options or isinstance(_meaning(text), str) else _meaning(text)
 
 
-def _meaning(label: Any) -> Label:
+def _meaning(label: object) -> Label:
     key = _key(str(label))
     number = _BOOLEANS.get(key, pd.to_numeric(key, errors="coerce"))
     return key if pd.isna(number) else plain_label(number)

@@ -3,7 +3,7 @@
 import json
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -71,34 +71,32 @@ def read_toml(path: FilePath, kind: type[M]) -> M:
     return validated(content, kind, str(path))
 
 
-def validated(content: Any, kind: type[M], source: str) -> M:
+def validated(content: object, kind: type[M], source: str) -> M:
     try:
         return kind.model_validate(content)
     except ValidationError as error:
         # A misspelt key also shows up as a missing one, and is the more useful to hear of.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        place = first["loc"]
+        location = first["loc"]
         if first["type"] == "extra_forbidden":
-            place, problem = (
-                place[:-1],
-                str(unknown_name("key", place[-1], _keys(kind, place[:-1]))),
-            )
+            key, location = location[-1], location[:-1]
+            problem = str(unknown_name("key", key, _keys(kind, location)))
         else:
             problem = first["msg"].removeprefix("Value error, ").rstrip(".") + "."
-        where = " ".join(str(part + 1) if isinstance(part, int) else part for part in place)
+        where = " ".join(str(part + 1) if isinstance(part, int) else part for part in location)
         raise InputError(f"{source}: {where + ': ' if where else ''}{problem}") from error
 
 
-def _keys(kind: Any, place: tuple[int | str, ...]) -> list[str]:
-    """The keys that are allowed at a place in a record."""
-    for part in place:
+def _keys(kind: type[BaseModel], location: tuple[int | str, ...]) -> list[str]:
+    """The keys that are allowed at a location in a record."""
+    for part in location:
         for name, field in kind.model_fields.items():
             if part in (name, field.alias):
                 kind = _record_in(field.annotation) or kind
     return [field.alias or name for name, field in kind.model_fields.items()]
 
 
-def _record_in(annotation: Any) -> type[BaseModel] | None:
+def _record_in(annotation: object) -> type[BaseModel] | None:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
     return next(filter(None, map(_record_in, get_args(annotation))), None)

@@ -3,7 +3,6 @@
 import csv
 import re
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -21,7 +20,7 @@ def write_csv(table: pd.DataFrame, path: FilePath) -> Path:
     return write_text(path, "\ufeff" + text)
 
 
-def _inert(cell: Any) -> Any:
+def _inert(cell: object) -> object:
     if pd.api.types.is_number(cell) or cell is None or cell is pd.NA or cell is pd.NaT:
         return cell
     return _FORMULA.sub(r"\1'", str(cell))

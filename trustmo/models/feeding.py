@@ -13,6 +13,7 @@ from trustmo.core.errors import InputError, ModelError
 from trustmo.core.labels import plain_label
 from trustmo.core.rows import as_table, dense, is_frame
 from trustmo.core.text import quoted
+from trustmo.core.types import EstimatorLike, ModelLike, TableLike
 from trustmo.models.adapters import OnnxModel, TorchModel, adapted
 from trustmo.models.adapters.scikit_learn import first_steps
 from trustmo.models.adapters.xgboost_model import is_xgboost
@@ -25,11 +26,12 @@ from trustmo.models.inputs import (
 )
 from trustmo.models.model import Caller, Model, plain_array
 
-_TRIAL_ROWS = 200
+# Enough rows to show whether two forms of the input give the same outputs.
+_SAMPLE_ROWS = 200
 _MOST_NAMED = 100
 
 
-def table_for(model: Any, X: Any, name: str = "X") -> pd.DataFrame:
+def table_for(model: ModelLike, X: TableLike, name: str = "X") -> pd.DataFrame:
     """X as a table; an array takes the column names that the model was fitted with."""
     if is_frame(X):
         return as_table(X, name)
@@ -42,7 +44,7 @@ def table_for(model: Any, X: Any, name: str = "X") -> pd.DataFrame:
     return table
 
 
-def table_like(model: Model, X: Any, name: str) -> pd.DataFrame:
+def table_like(model: Model, X: TableLike, name: str) -> pd.DataFrame:
     """A further table for a wrapped model; an array takes the names of the model's columns."""
     table = table_for(model.source, X, name)
     if not is_frame(X) and table.shape[1] == len(model.columns):
@@ -50,13 +52,13 @@ def table_like(model: Model, X: Any, name: str) -> pd.DataFrame:
     return table
 
 
-def model_input(model: Any, X: Any) -> Any:
+def model_input(model: EstimatorLike, X: TableLike) -> Any:
     """X with the model's own columns, in its order and in the form that it takes."""
     table = table_for(model, X)
     return caller_for(model, X, table).model_input(table)
 
 
-def caller_for(model: Any, X: Any, table: pd.DataFrame) -> Caller:
+def caller_for(model: EstimatorLike, X: TableLike, table: pd.DataFrame) -> Caller:
     """How to call an adapted model on X, which `table` holds as `table_for` gives it."""
     names, width = fitted_names(model), fitted_width(model)
     if names is not None and (is_frame(X) or len(names) == table.shape[1]):
@@ -85,12 +87,12 @@ def caller_for(model: Any, X: Any, table: pd.DataFrame) -> Caller:
     return replace(call, categories=categories, notes=(*call.notes, *notes, *_as_text(model, own)))
 
 
-def _absent_is_missing(model: Any) -> bool:
+def _absent_is_missing(model: EstimatorLike) -> bool:
     """Whether XGBoost alone reads the matrix. What is not stored is then NaN, and not 0."""
     return all(map(is_xgboost, first_steps(model)))
 
 
-def _for_unnamed_inputs(model: Any, table: pd.DataFrame, width: int | None) -> Caller:
+def _for_unnamed_inputs(model: EstimatorLike, table: pd.DataFrame, width: int | None) -> Caller:
     """A model that was fitted on an array gets one, unless it reads the DataFrame differently."""
     as_frame = Caller(tuple(table.columns), None)
     note = (
@@ -107,13 +109,15 @@ def _for_unnamed_inputs(model: Any, table: pd.DataFrame, width: int | None) -> C
     sample = _spread(table)
     from_array, from_frame = (_tried(call, model, sample) for call in (as_array, as_frame))
     if from_frame is None or _alike(from_array, from_frame):
-        # In an array, one gap elsewhere would turn CatBoost's whole-number categories into floats.
+        # In an array, one missing value would turn CatBoost's whole-number categories into floats.
         keeps_types = from_frame is not None and text_positions(model)
         return replace(as_frame, notes=notes) if keeps_types else as_array
     return replace(as_frame, notes=notes if from_array is None else ())
 
 
-def _for_sparse(model: Any, X: Any, table: pd.DataFrame, call: Caller) -> Caller:
+def _for_sparse(
+    model: EstimatorLike, X: sparse.sparray, table: pd.DataFrame, call: Caller
+) -> Caller:
     if _absent_is_missing(model):
         note = "XGBoost reads the entries that a sparse matrix leaves out as missing, and not as 0."
         return replace(call, notes=(note,))
@@ -122,7 +126,7 @@ def _for_sparse(model: Any, X: Any, table: pd.DataFrame, call: Caller) -> Caller
     if isinstance(model, OnnxModel) or _tried(as_sparse, model, _spread(table)) is None:
         return call
     stored = X.tocoo()
-    rows = np.unique(stored.row[stored.data == 0])[:_TRIAL_ROWS]
+    rows = np.unique(stored.row[stored.data == 0])[:_SAMPLE_ROWS]
     if len(rows):
         own = np.asarray(_finest_function(model)(X.tocsr()[rows]))
         if not _alike(own, _tried(as_sparse, model, table.iloc[rows])):
@@ -134,7 +138,7 @@ def _for_sparse(model: Any, X: Any, table: pd.DataFrame, call: Caller) -> Caller
     return as_sparse
 
 
-def _for_codes(model: Any, call: Caller, dtype: np.dtype[Any]) -> Caller:
+def _for_codes(model: EstimatorLike, call: Caller, dtype: np.dtype[Any]) -> Caller:
     """In an array of numbers, XGBoost and LightGBM read a categorical column as its codes."""
     coded = [call.columns[j] for j in category_levels(model)]
     if not coded:
@@ -143,7 +147,9 @@ def _for_codes(model: Any, call: Caller, dtype: np.dtype[Any]) -> Caller:
     return replace(call, array_dtype=dtype, notes=(note,))
 
 
-def _categories(model: Any, table: pd.DataFrame) -> tuple[dict[Hashable, list[Any]], list[str]]:
+def _categories(
+    model: EstimatorLike, table: pd.DataFrame
+) -> tuple[dict[Hashable, list[Any]], list[str]]:
     """The levels of the columns that must become categoricals, and what was assumed."""
     categories, notes = {}, []
     for j, levels in category_levels(model, table).items():
@@ -172,7 +178,7 @@ def _categories(model: Any, table: pd.DataFrame) -> tuple[dict[Hashable, list[An
     return categories, notes
 
 
-def _as_text(model: Any, table: pd.DataFrame) -> list[str]:
+def _as_text(model: EstimatorLike, table: pd.DataFrame) -> list[str]:
     """A note on numbers that an ONNX model takes as text, where 1, 1.0 and "01" all differ."""
     positions = text_positions(model) if isinstance(model, OnnxModel) else []
     numbers = [table.columns[j] for j in positions if table.dtypes.iloc[j].kind in "iuf"]
@@ -184,19 +190,19 @@ def _as_text(model: Any, table: pd.DataFrame) -> list[str]:
 
 
 def _spread(table: pd.DataFrame) -> pd.DataFrame:
-    return table.iloc[:: 1 + len(table) // _TRIAL_ROWS]
+    return table.iloc[:: 1 + len(table) // _SAMPLE_ROWS]
 
 
-def _finest_function(model: Any) -> Callable[[Any], Any]:
+def _finest_function(model: EstimatorLike) -> Callable[[Any], Any]:
     """The model's method in which a change of input shows soonest."""
     if getattr(model, "classes_", None) is not None:
         for name in ("predict_proba", "decision_function"):
             if hasattr(model, name):
                 return getattr(model, name)
-    return getattr(model, "predict", model)
+    return model.predict if hasattr(model, "predict") else model
 
 
-def _tried(call: Caller, model: Any, rows: pd.DataFrame) -> np.ndarray | None:
+def _tried(call: Caller, model: EstimatorLike, rows: pd.DataFrame) -> np.ndarray | None:
     """The model's outputs for one form of the rows, or None if it does not take that form."""
     with warnings.catch_warnings(action="ignore"):
         try:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from trustmo.core.errors import InputError
 from trustmo.core.text import quoted
+from trustmo.core.types import EstimatorLike, ModelLike
 from trustmo.models.adapters import (
     OnnxModel,
     adapted,
@@ -18,7 +19,7 @@ from trustmo.models.adapters import (
 from trustmo.models.adapters.scikit_learn import first_step
 
 
-def fitted_names(model: Any) -> list[Any] | None:
+def fitted_names(model: ModelLike) -> list[Any] | None:
     """The model's columns in its own order and spelling; None if it was fitted without names."""
     model = adapted(model)
     first = first_step(model)
@@ -32,7 +33,7 @@ def fitted_names(model: Any) -> list[Any] | None:
     return [str(name) for name in names]
 
 
-def fitted_width(model: Any) -> int | None:
+def fitted_width(model: EstimatorLike) -> int | None:
     """How many columns the model takes, if it says."""
     first = first_step(model)
     if catboost_model.is_catboost(first):
@@ -78,7 +79,9 @@ def match_columns(names: Sequence[str], columns: Iterable[Hashable]) -> dict[str
     return {name: matched[name] for name in names if name in matched}
 
 
-def category_levels(model: Any, table: pd.DataFrame | None = None) -> dict[int, list[Any]]:
+def category_levels(
+    model: EstimatorLike, table: pd.DataFrame | None = None
+) -> dict[int, list[Any]]:
     """By position, the columns that XGBoost or LightGBM must get as categoricals, with their levels.
 
     `table` holds the model's columns in order, and helps to place LightGBM's levels.
@@ -95,7 +98,7 @@ def category_levels(model: Any, table: pd.DataFrame | None = None) -> dict[int, 
     return {}
 
 
-def text_positions(model: Any) -> list[int]:
+def text_positions(model: EstimatorLike) -> list[int]:
     """The columns that the model reads as text, so that "01" is not 1."""
     first = first_step(model)
     if isinstance(first, OnnxModel):

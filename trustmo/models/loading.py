@@ -1,11 +1,13 @@
 """Loads a model from a file without running code from it, unless the user allows that."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from trustmo.core.errors import InputError, ModelError
 from trustmo.core.text import quoted
+from trustmo.core.types import EstimatorLike, ModelLike
 from trustmo.io.atomic import FilePath
 from trustmo.io.documents import checked_file
 from trustmo.models.adapters import adapted
@@ -69,23 +71,27 @@ def load_model(path: FilePath, trust: Sequence[str] = (), allow_pickle: bool = F
             f"{file} is not a skops file. Opening a pickle or joblib file runs any code in it. If "
             "you trust where it came from, pass --allow-pickle; or save the model with skops."
         )
+    if pickled:
+        import joblib
+
+        return adapted(_read(joblib.load, file))
+    from skops import io as skops
+
+    trusted = [*_TRUSTED, *_scoring_and_splitting(), *trust]
+    needed = _read(lambda file: skops.get_untrusted_types(file=file), file)
+    if strangers := [name for name in needed if name not in trusted]:
+        raise InputError(
+            f"{file} needs {quoted(strangers, 20)}, which trustmo does not trust by default. "
+            "If you do, name each with --trust."
+        )
+    return adapted(_read(lambda file: skops.load(file, trusted=trusted), file))
+
+
+def _read(reader: Callable[[Path], Any], file: Path) -> Any:
     try:
-        if pickled:
-            import joblib
-
-            return adapted(joblib.load(file))
-        from skops import io as skops
-
-        trusted = [*_TRUSTED, *_scoring_and_splitting(), *trust]
-        needed = skops.get_untrusted_types(file=file)
-        if not (strangers := [name for name in needed if name not in trusted]):
-            return adapted(skops.load(file, trusted=trusted))
+        return reader(file)
     except Exception as error:
         raise ModelError(f"Cannot load {file}: {type(error).__name__}: {error}") from error
-    raise InputError(
-        f"{file} needs {quoted(strangers, 20)}, which trustmo does not trust by default. "
-        "If you do, name each with --trust."
-    )
 
 
 def _scoring_and_splitting() -> list[str]:
@@ -98,7 +104,7 @@ def _scoring_and_splitting() -> list[str]:
     return [f"{part.__module__}.{part.__name__}" for part in parts]
 
 
-def known_levels(model: Any, columns: Sequence[str]) -> dict[str, list[Any]]:
+def known_levels(model: ModelLike, columns: Sequence[str]) -> dict[str, list[Any]]:
     """The categories that a model learnt, under the name that each column has in `columns`.
 
     For a model that was fitted without names, `columns` must be its inputs in order.
@@ -110,14 +116,14 @@ def known_levels(model: Any, columns: Sequence[str]) -> dict[str, list[Any]]:
     return levels | {names[j]: found for j, found in boosted if found and j in names}
 
 
-def text_columns(model: Any, columns: Sequence[str]) -> list[str]:
+def text_columns(model: ModelLike, columns: Sequence[str]) -> list[str]:
     """Those of `columns` that a CatBoost or ONNX model takes as text, without listing levels."""
     model = adapted(model)
     names = _own_columns(model, columns)
     return [names[j] for j in text_positions(model) if j in names]
 
 
-def _own_columns(model: Any, columns: Sequence[str]) -> dict[int, str]:
+def _own_columns(model: EstimatorLike, columns: Sequence[str]) -> dict[int, str]:
     """The column at each position among the model's inputs."""
     if (names := fitted_names(model)) is None:
         return dict(enumerate(columns))

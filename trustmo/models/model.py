@@ -12,9 +12,11 @@ from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import ModelError
 from trustmo.core.labels import MAX_CLASSES, Coded, Label
 from trustmo.core.text import counted, quoted
+from trustmo.core.types import EstimatorLike
 
 OutputKind = Literal["probability", "score", "decision", "value"]
 
+# A model may widen its input many times over, so each call gets a bounded part of the table.
 _BATCH_ROWS = 25_000
 _BATCH_CELLS = 1_000_000
 _ROWS_PREDICTED = ContextVar("rows_predicted", default=0)
@@ -66,15 +68,14 @@ class Caller:
 
     def _call_once(self, function: Callable[[Any], Any], table: pd.DataFrame) -> np.ndarray:
         try:
-            returned = function(self.model_input(table))
+            given = self.model_input(table)
+        except (KeyError, TypeError, ValueError) as error:
+            # The table lacks a column, or holds a value that the model's input type cannot.
+            raise _model_error(error) from error
+        try:
+            returned = function(given)
         except Exception as error:
-            if type(error).__name__ == "NotFittedError":
-                raise ModelError("The model is not fitted. Call its fit method first.") from error
-            # XGBoost appends a native stack trace.
-            reason = str(error).partition("\nStack trace:")[0]
-            raise ModelError(
-                f"The model failed on the data: {type(error).__name__}: {reason}"
-            ) from error
+            raise _model_error(error) from error
         _ROWS_PREDICTED.set(_ROWS_PREDICTED.get() + len(table))
         result = _in_row_order(returned, table.index)
         if result.ndim not in (1, 2) or len(result) != len(table):
@@ -86,14 +87,21 @@ class Caller:
         if bad.any():
             rows = bad.reshape(len(table), -1).any(axis=1)
             # Not the row's values: this message can end up in a report.
-            gaps = table.columns[table[rows].isna().any()]
+            missing = table.columns[table[rows].isna().any()]
+            hint = f" Those rows have missing values in {quoted(missing)}." if len(missing) else ""
             raise ModelError(
                 f"The model returned NaN or an infinite value for {int(rows.sum()):,} of "
-                f"{counted(len(table), 'row')}, first at the index {table.index[rows][0]}."
-                + f" Those rows have gaps in {quoted(gaps)}."
-                * bool(len(gaps))
+                f"{counted(len(table), 'row')}, first at the index {table.index[rows][0]}.{hint}"
             )
         return result[:, 0] if result.ndim == 2 and result.shape[1] == 1 else result
+
+
+def _model_error(error: Exception) -> ModelError:
+    if type(error).__name__ == "NotFittedError":
+        return ModelError("The model is not fitted. Call its fit method first.")
+    # XGBoost appends a native stack trace.
+    reason = str(error).partition("\nStack trace:")[0]
+    return ModelError(f"The model failed on the data: {type(error).__name__}: {reason}")
 
 
 def plain_array(table: pd.DataFrame) -> np.ndarray:
@@ -117,8 +125,8 @@ def _categorical(column: pd.Series, levels: list[Any]) -> pd.Categorical:
     return pd.Categorical.from_codes(known.get_indexer(values), known)
 
 
-def _in_row_order(returned: Any, index: pd.Index) -> np.ndarray:
-    """A model's result as an array; rows that it sorted go back to their places."""
+def _in_row_order(returned: object, index: pd.Index) -> np.ndarray:
+    """A model's result as an array; rows that it sorted go back into their order."""
     if isinstance(returned, pd.Series | pd.DataFrame) and len(returned) == len(index):
         own = returned.index
         # An index of 0, 1, 2, … is what a new Series gets, so it says nothing about the order.
@@ -153,7 +161,7 @@ class Model:
 
     travels_once: ClassVar[bool] = True
 
-    source: Any
+    source: EstimatorLike
     name: str
     call: Caller
     kind: OutputKind

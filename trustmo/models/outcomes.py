@@ -1,14 +1,13 @@
 """What happened and what was predicted for each row, checked and coded."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError, parameter
-from trustmo.core.labels import MAX_CLASSES, Classes, Coded
+from trustmo.core.labels import MAX_CLASSES, Classes, Coded, Label
 from trustmo.core.rows import as_numbers
 from trustmo.core.text import quoted
 from trustmo.models.model import Model
@@ -18,7 +17,7 @@ from trustmo.models.model import Model
 class Decisions:
     """Positions in `classes.labels`. A true class of -1 is not known.
 
-    `score` rises with the positive class; `probabilities` says whether it is that class's chance.
+    `score` rises with the positive class; `probabilities` says whether it is a probability.
     Where each entry stands for many rows, `merged` holds their count, weights and squared weights.
     """
 
@@ -84,7 +83,11 @@ def weighted(outcomes: Outcomes, column: pd.Series | None) -> Outcomes:
 
 
 def model_outcomes(
-    model: Model, table: pd.DataFrame, y: pd.Series | None, pos_label: Any, favorable_label: Any
+    model: Model,
+    table: pd.DataFrame,
+    y: pd.Series | None,
+    pos_label: Label | None,
+    favorable_label: Label | None,
 ) -> Outcomes:
     if model.classes is None:
         refuse_labels_for_amounts(pos_label, favorable_label)
@@ -107,7 +110,7 @@ def model_outcomes(
     )
 
 
-def refuse_labels_for_amounts(pos_label: Any, favorable_label: Any) -> None:
+def refuse_labels_for_amounts(pos_label: Label | None, favorable_label: Label | None) -> None:
     if pos_label is not None or favorable_label is not None:
         raise InputError(
             f"Amounts have no classes: leave out {parameter('favorable_label')} and "

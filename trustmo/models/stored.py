@@ -1,7 +1,6 @@
 """Works out what stored predictions and scores mean."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,8 @@ from trustmo.models.outcomes import (
     coded_truth,
     refuse_labels_for_amounts,
 )
-from trustmo.models.wrapping import Task, check_task, falls_with
+from trustmo.models.thresholds import falls_with
+from trustmo.models.wrapping import Task, check_task
 
 _TRUE, _PREDICTED, _SCORE = map(parameter, ("y_true", "y_pred", "y_score"))
 _POSITIVE, _THRESHOLD, _TASK = map(parameter, ("pos_label", "threshold", "task"))
@@ -41,8 +41,8 @@ class Stored:
     y_true: pd.Series | None
     y_pred: pd.Series | None
     y_score: pd.Series | None
-    pos_label: Any = None
-    favorable_label: Any = None
+    pos_label: Label | None = None
+    favorable_label: Label | None = None
 
     def outcomes(self, threshold: float | None, task: Task | None) -> Outcomes:
         check_task(task)

@@ -1,47 +1,42 @@
 """Wraps a user's model, and works out what its outputs mean."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Ints
 from trustmo.core.errors import InputError, InputTypeError, ModelError, parameter
 from trustmo.core.labels import (
     MAX_CLASSES,
     Coded,
     Label,
     classes_of,
-    find_label,
     holds_amounts,
     holds_fractions,
     in_order,
-    is_zero_one,
     plain_label,
 )
 from trustmo.core.text import quoted
-from trustmo.core.validation import check_choice, check_number
+from trustmo.core.types import EstimatorLike, ModelLike, TableLike
+from trustmo.core.validation import check_choice
 from trustmo.models.adapters import BoosterAdapter, OnnxModel, TorchModel, adapted
 from trustmo.models.adapters.scikit_learn import scoring_each_class
 from trustmo.models.adapters.xgboost_model import margin_function
 from trustmo.models.feeding import caller_for, table_for
-from trustmo.models.inputs import fitted_names
 from trustmo.models.model import Model, OutputKind
-
-__all__ = [
-    "Task",
-    "check_task",
-    "class_labels",
-    "falls_with",
-    "fitted_names",
-    "table_for",
-    "wrap_model",
-]
+from trustmo.models.thresholds import (
+    check_direction,
+    falls_with,
+    find_scored_class,
+    with_threshold,
+)
 
 Task = Literal["classification", "regression"]
 
+# Enough rows to meet a rare class, and few enough to predict in a moment.
 _PROBE_ROWS = 20_000
 
 
@@ -50,13 +45,13 @@ def check_task(task: Task | None) -> None:
 
 
 def wrap_model(
-    model: Any,
-    X: Any,
+    model: ModelLike,
+    X: TableLike,
     y: pd.Series | None = None,
     *,
     task: Task | None = None,
-    pos_label: Any = None,
-    favorable_label: Any = None,
+    pos_label: Label | None = None,
+    favorable_label: Label | None = None,
     threshold: float | None = None,
 ) -> Model:
     """Wrap an estimator or function, and prove on a sample of X that it works."""
@@ -70,7 +65,7 @@ def wrap_model(
         )
     table = table_for(model, X)
     call = caller_for(model, X, table)
-    probed = slice(None, None, -(-len(table) // _PROBE_ROWS))
+    probed = slice(None, None, math.ceil(len(table) / _PROBE_ROWS))
     sample = table.iloc[probed]
     returned = call(function, sample)
     if isinstance(model, OnnxModel):
@@ -88,16 +83,18 @@ def wrap_model(
     else:
         true = Coded.of(y, "y", MAX_CLASSES).without_blanks().values if y is not None else []
         if threshold is not None and _hides_scores(model, returned):
-            labelling = _function(base, returned, true, pos_label, favorable_label, None)
+            labelling = _unlisted_classifier(base, returned, true, pos_label, favorable_label, None)
             wrapped = _with_scores(labelling, sample)
         else:
-            wrapped = _function(base, returned, true, pos_label, favorable_label, threshold)
+            wrapped = _unlisted_classifier(
+                base, returned, true, pos_label, favorable_label, threshold
+            )
         if wrapped.threshold is not None:
-            _check_direction(wrapped, returned, None if y is None else y.iloc[probed], pos_label)
+            check_direction(wrapped, returned, None if y is None else y.iloc[probed], pos_label)
     if task == "regression" and wrapped.classes is not None:
         raise ModelError("task is 'regression', but the model does not return one number a row.")
     if threshold is not None:
-        wrapped = _with_threshold(wrapped, threshold, pos_label, favorable_label)
+        wrapped = with_threshold(wrapped, threshold, pos_label, favorable_label)
     wrapped.outputs(sample.head(200))
     return replace(wrapped, note=" ".join(_assumptions(wrapped, returned)))
 
@@ -116,13 +113,13 @@ def _assumptions(model: Model, returned: np.ndarray) -> list[str]:
     return [note for note in notes if note]
 
 
-def class_labels(model: Any) -> tuple[Label, ...] | None:
+def class_labels(model: object) -> tuple[Label, ...] | None:
     """The classes that a model lists. CatBoost's regressors list an empty array."""
     classes = getattr(model, "classes_", None)
     return None if classes is None else tuple(map(plain_label, classes)) or None
 
 
-def _declared_kind(model: Any) -> OutputKind | None:
+def _declared_kind(model: EstimatorLike) -> OutputKind | None:
     """What `predict` returns, where a model that lists no classes says so itself."""
     from sklearn.base import is_regressor
 
@@ -131,7 +128,7 @@ def _declared_kind(model: Any) -> OutputKind | None:
     return "value" if hasattr(model, "__sklearn_tags__") and is_regressor(model) else None
 
 
-def _describe(model: Any) -> str:
+def _describe(model: EstimatorLike) -> str:
     if hasattr(model, "steps"):
         return f"{_describe(model.steps[-1][1])} in a Pipeline"
     return str(getattr(model, "__name__", type(model).__name__)).replace("<lambda>", "function")
@@ -148,7 +145,7 @@ def _classifier(base: Model, classes: tuple[Label, ...]) -> Model:
     )
 
 
-def _class_scores(model: Any, n_classes: int) -> tuple[OutputKind, Callable[[Any], Any]]:
+def _class_scores(model: EstimatorLike, n_classes: int) -> tuple[OutputKind, Callable[[Any], Any]]:
     """The finest output that a classifier gives for each class, and its kind."""
     if isinstance(model, OnnxModel):
         return model.kind, model.predict if model.kind == "decision" else model.scores
@@ -161,7 +158,7 @@ def _class_scores(model: Any, n_classes: int) -> tuple[OutputKind, Callable[[Any
     return "decision", model.predict
 
 
-def _hides_scores(model: Any, returned: np.ndarray) -> bool:
+def _hides_scores(model: EstimatorLike, returned: np.ndarray) -> bool:
     """Whether `predict` gave labels, and another method gives the scores behind them."""
     if isinstance(model, BoosterAdapter | OnnxModel | TorchModel) or returned.ndim == 2:
         return False
@@ -189,7 +186,11 @@ def _several_outputs(returned: np.ndarray) -> ModelError:
 
 
 def _is_regression(
-    model: Any, returned: np.ndarray, y: pd.Series | None, task: Task | None, threshold: Any
+    model: EstimatorLike,
+    returned: np.ndarray,
+    y: pd.Series | None,
+    task: Task | None,
+    threshold: float | None,
 ) -> bool:
     declared = _declared_kind(model)
     amounts = declared == "value" or (y is not None and holds_fractions(y))
@@ -209,12 +210,12 @@ def _is_regression(
     )
 
 
-def _function(
+def _unlisted_classifier(
     base: Model,
     returned: np.ndarray,
-    true: Any,
-    pos_label: Any,
-    favorable_label: Any,
+    true: Sequence[Label],
+    pos_label: Label | None,
+    favorable_label: Label | None,
     threshold: float | None,
 ) -> Model:
     """A classifier that does not list its classes: they come from y and from its outputs."""
@@ -245,7 +246,7 @@ def _function(
             f"are neither labels nor probabilities. Pass {parameter('threshold')}, or "
             f"{parameter('task')}='regression'."
         )
-    scored = _scored_class(classes, pos_label, favorable_label)
+    scored = find_scored_class(classes, pos_label, favorable_label)
     own_cut = base.source.cut if declared else 0.5
     cut = own_cut if threshold is None else threshold
     kind: OutputKind = declared or ("probability" if in_unit_range else "score")
@@ -255,36 +256,6 @@ def _function(
     return replace(scoring, cut_class=scored, threshold=cut, note=note, strict=bool(declared))
 
 
-def falls_with(scores: np.ndarray, true: Ints, position: int) -> bool:
-    """Whether scores are plainly lower where the true class is at `position`."""
-    from scipy.stats import mannwhitneyu
-
-    own, other = scores[true == position], scores[(true != position) & (true >= 0)]
-    own, other = (side[:: 1 + len(side) // _PROBE_ROWS] for side in (own, other))
-    return bool(len(own) and len(other) and mannwhitneyu(own, other, alternative="less")[1] < 1e-4)
-
-
-def _check_direction(model: Model, scores: np.ndarray, y: pd.Series | None, pos_label: Any) -> None:
-    """Refuse a guess at the class of a lone score where the outcomes plainly contradict it."""
-    classes = model.classes or ()
-    scored = classes[model.scored_class]
-    if pos_label is not None and plain_label(pos_label) == scored:
-        return
-    if y is None and pos_label is not None:
-        raise InputError(
-            f"With {parameter('pos_label')}={pos_label!r}, the model's score could refer to either "
-            "class. Make the function return labels, or one column for each class."
-        )
-    if y is not None and falls_with(
-        scores, Coded.of(y, "y", MAX_CLASSES).recoded(classes), model.scored_class
-    ):
-        raise InputError(
-            f"The model's score was read as rising with {scored!r}, but it is lower where y is "
-            f"{scored!r}. Make the function return labels, or one column for each class. "
-            f"If it does score {scored!r}, say so with {parameter('pos_label')}={scored!r}."
-        )
-
-
 def _column_classes(known: tuple[Label, ...], count: int) -> tuple[Label, ...]:
     if len(known) == count:
         return known
@@ -292,43 +263,4 @@ def _column_classes(known: tuple[Label, ...], count: int) -> tuple[Label, ...]:
         return tuple(range(count))
     raise ModelError(
         f"The model scores {count} classes, but y holds {len(known)}: {quoted(known)}."
-    )
-
-
-def _scored_class(classes: tuple[Label, ...], pos_label: Any, favorable_label: Any) -> int:
-    """The class that a lone score refers to."""
-    if pos_label is not None:
-        named = find_label(pos_label, classes, "pos_label")
-        if not (is_zero_one(classes) and classes[named] == 0):
-            return named
-    if is_zero_one(classes):
-        return classes.index(1)
-    if favorable_label is not None and find_label(favorable_label, classes, "favorable_label"):
-        return 1
-    raise InputError(
-        f"The labels are {quoted(classes)}, and the model's score could refer to either. "
-        f"Name the class that a high score stands for with {parameter('pos_label')}."
-    )
-
-
-def _cut_class(classes: tuple[Label, ...], pos_label: Any, favorable_label: Any) -> int:
-    """The positive class, to which a threshold refers where the model scores both."""
-    if pos_label is not None:
-        return find_label(pos_label, classes, "pos_label")
-    if favorable_label is None or is_zero_one(classes):
-        return _scored_class(classes, None, None)
-    return find_label(favorable_label, classes, "favorable_label")
-
-
-def _with_threshold(model: Model, threshold: float, pos_label: Any, favorable_label: Any) -> Model:
-    cut = check_number("threshold", threshold)
-    if model.classes is None or len(model.classes) != 2 or model.kind == "decision":
-        raise InputError("threshold needs a model that scores two classes.")
-    if model.kind == "probability" and not 0 <= cut <= 1:
-        raise InputError(f"threshold must lie between 0 and 1 for probabilities, but got {cut}.")
-    lone = model.threshold is not None
-    scored = model.scored_class if lone else _cut_class(model.classes, pos_label, favorable_label)
-    note = f"{model.classes[scored]!r} was predicted where its {model.kind} is at least {cut}."
-    return replace(
-        model, label_function=None, cut_class=scored, threshold=cut, note=note, strict=False
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from trustmo.core.arrays import Floats
+from trustmo.core.types import TableLike
 from trustmo.explain.errors import NotApplicable
 from trustmo.models.model import Caller
 
@@ -25,7 +26,7 @@ def dense(values: Any) -> Floats:
     return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=float)
 
 
-def run_steps(steps: tuple[Any, ...], values: Any) -> Any:
+def run_steps(steps: tuple[Any, ...], values: TableLike) -> TableLike:
     for step in steps:
         try:
             values = step.transform(values)

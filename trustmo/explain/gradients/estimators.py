@@ -1,9 +1,8 @@
 """Takes a scikit-learn model apart into its preprocessing steps and its weights."""
 
-from typing import Any
-
 import numpy as np
 
+from trustmo.core.types import EstimatorLike
 from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.encoding import dense
 from trustmo.explain.gradients.heads import ACTIVATIONS, Affine, Network
@@ -16,7 +15,7 @@ _TREE_PACKAGES = {"catboost", "lightgbm", "xgboost"}
 _SUPPORTED = "gradients need a linear model, a scikit-learn network or a PyTorch module"
 
 
-def possible_networks(estimator: Any, kind: OutputKind) -> list[Network]:
+def possible_networks(estimator: EstimatorLike, kind: OutputKind) -> list[Network]:
     """The estimator's weights under each link that it might use; none is verified yet."""
     name = type(estimator).__name__
     layers = _layers(estimator)
@@ -32,7 +31,7 @@ def possible_networks(estimator: Any, kind: OutputKind) -> list[Network]:
     return [Network(layers, activation, link) for link in links]
 
 
-def _layers(estimator: Any) -> tuple[Affine, ...]:
+def _layers(estimator: EstimatorLike) -> tuple[Affine, ...]:
     if hasattr(estimator, "coefs_") and getattr(estimator, "activation", None) in ACTIVATIONS:
         pairs = zip(estimator.coefs_, estimator.intercepts_, strict=True)
         return tuple(Affine(dense(weights), dense(bias)) for weights, bias in pairs)
@@ -44,7 +43,7 @@ def _layers(estimator: Any) -> tuple[Affine, ...]:
     return ()
 
 
-def _why_no_weights(estimator: Any) -> str:
+def _why_no_weights(estimator: EstimatorLike) -> str:
     name = type(estimator).__name__
     if not hasattr(estimator, "predict"):
         return (
@@ -60,7 +59,7 @@ def _why_no_weights(estimator: Any) -> str:
     return f"{name} has no weights that can be read: {_SUPPORTED}"
 
 
-def _is_trees(estimator: Any) -> bool:
+def _is_trees(estimator: EstimatorLike) -> bool:
     kind = type(estimator.booster if isinstance(estimator, BoosterAdapter) else estimator)
     if kind.__module__.partition(".")[0] in _TREE_PACKAGES or "GradientBoosting" in kind.__name__:
         return True

@@ -55,9 +55,9 @@ def survey(encode: Encoder, data: pd.DataFrame) -> Survey:
 
     random = stream(0, "gradient probes")
     ordinary = random.permutation(len(data))[:_ORDINARY_ROWS]
-    # An imputer may consult the other columns, but only where there is a gap.
-    gaps = data.isna().to_numpy().argmax(axis=0)
-    chosen = random.permutation(np.unique(np.concatenate([end_rows.ravel(), ordinary, gaps])))
+    # An imputer may consult the other columns, but only where a value is missing.
+    missing = data.isna().to_numpy().argmax(axis=0)
+    chosen = random.permutation(np.unique(np.concatenate([end_rows.ravel(), ordinary, missing])))
     return Survey(ends[0], ends[1], ~between, data.iloc[chosen])
 
 

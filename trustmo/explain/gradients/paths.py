@@ -8,6 +8,7 @@ from trustmo.explain.gradients.encoding import batches
 from trustmo.explain.gradients.heads import Head
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
+# A path is cut into ever more panels, until its shares add up to within the tolerance.
 _PANELS = (2, 8, 32, 256, 4096)
 _TOLERANCE = 2e-3
 

@@ -16,6 +16,7 @@ from trustmo.measures.qualities import OBJECTIVES
 from trustmo.optimize.runner import Budget, Search, evolve
 from trustmo.parallel.workers import Workers
 
+# Solutions are scored in batches of this many numbers, which bounds memory.
 _NUMBERS_AT_ONCE = 200_000
 
 
@@ -93,11 +94,11 @@ class Engine:
         )
 
     def search(self, encoding: Encoding, neighbourhoods: Neighbourhoods) -> Search:
-        lonely = not np.isfinite(neighbourhoods.search.distances).any()
+        no_neighbours = not np.isfinite(neighbourhoods.search.distances).any()
 
         def evaluate(genes: Floats) -> Floats:
             scores = self.score(encoding, genes, neighbourhoods.search, SEARCHED)
-            if lonely:
+            if no_neighbours:
                 scores[:, 1] = 0
             # However short and steady, one that is no more faithful than noise explains nothing.
             scores[scores[:, 0] >= 0] = np.nan

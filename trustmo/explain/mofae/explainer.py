@@ -1,49 +1,36 @@
 """MOFAE as users call it."""
 
-import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pymoo.core.algorithm import Algorithm
 
-from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError, InputTypeError
-from trustmo.core.hashing import data_hash
+from trustmo.core.labels import Label
 from trustmo.core.seeds import preserved_global_state, resolve_seed
-from trustmo.core.text import quoted
+from trustmo.core.types import ArrayLike, ModelLike, TableLike
 from trustmo.core.validation import check_choice, check_jobs, check_seconds
 from trustmo.explain.attributions import Attributions
 from trustmo.explain.context import ExplanationContext
-from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.methods import ENCODINGS
 from trustmo.explain.mofae import front as fronts
+from trustmo.explain.mofae.applying import explain_rows
 from trustmo.explain.mofae.engine import Engine
-from trustmo.explain.mofae.fingerprints import fingerprints, same_model
-from trustmo.explain.mofae.recipes import apply_recipe
-from trustmo.explain.mofae.saved import RecipeBook, recipes_of
+from trustmo.explain.mofae.saved import RecipeBook
 from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes, search_row
 from trustmo.explain.neighbourhoods import Neighbourhoods
 from trustmo.io.atomic import FilePath, write_text
 from trustmo.io.documents import read_json
 from trustmo.measures.qualities import OBJECTIVES
-from trustmo.models.wrapping import Task, table_for, wrap_model
+from trustmo.models.feeding import table_for
+from trustmo.models.wrapping import Task, wrap_model
 from trustmo.optimize.algorithms.registry import checked_algorithm
 from trustmo.optimize.front import Choice
 from trustmo.parallel.workers import Workers, one_thread, workers
-
-_ROWS_A_STEP = 100
-_ANOTHER_MODEL = (
-    "The recipes were fitted on another model: this one gives other outputs for the same rows. "
-    "Their scores do not hold for it, and they may hide features that it relies on. Call fit again."
-)
-_UNCHECKED = (
-    "Neither X_train nor background holds the rows that the recipes were fitted with, so it cannot "
-    "be checked that this is the same model."
-)
 
 
 class MOFAE:
@@ -72,36 +59,43 @@ class MOFAE:
     encoding : {"recipe", "vector"}
         For `front`: a gain for each feature, or the attribution itself, as in the published study.
     random_state : int or None
+        The same seed gives the same explanations, for any `n_jobs`. None draws a fresh one.
     n_jobs : int, optional
         Processes for `fit` and `explain`; -1 uses every core.
     progress : bool
+        Whether to show progress bars on standard error.
     time_limit : float, optional
         Seconds after which `front` or `fit` starts no further row or generation, and keeps what it
         has found.
 
+    Attributes
+    ----------
+    recipes_ : DataFrame
+        After `fit`, a row for each recipe that was found.
+
     Examples
     --------
     >>> import trustmo as tm
-    >>> from sklearn.linear_model import LogisticRegression
-    >>> X, y = tm.datasets.load_iris(return_X_y=True)
-    >>> mofae = tm.MOFAE(LogisticRegression(max_iter=500).fit(X, y), X)
+    >>> X, _ = tm.datasets.load_iris(return_X_y=True)
+    >>> X = X.set_axis(["a", "b", "c", "d"], axis=1)
+    >>> mofae = tm.MOFAE(lambda rows: 3 * rows.a + rows.b, X, task="regression")
     >>> shortest = mofae.front(X.iloc[0]).select("simplest")
     >>> int((shortest != 0).sum())
     1
-    >>> mofae.fit(X).explain(X.head(3)).values.shape
+    >>> mofae.fit(X.head(5)).explain(X.head(3)).values.shape
     (3, 4)
     """
 
     def __init__(
         self,
-        model: Any,
-        X_train: Any,
+        model: ModelLike,
+        X_train: TableLike,
         *,
-        background: Any = 10,
-        target: Any = None,
+        background: int | TableLike = 10,
+        target: Label | None = None,
         task: Task | None = None,
-        objectives: Mapping[str, Callable[[pd.DataFrame], Any]] | None = None,
-        algorithm: Any = "nsga3",
+        objectives: Mapping[str, Callable[[pd.DataFrame], ArrayLike]] | None = None,
+        algorithm: str | Algorithm = "nsga3",
         encoding: str = "recipe",
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -115,22 +109,33 @@ class MOFAE:
         with preserved_global_state():
             wrapped = wrap_model(model, X_train, task=task)
             table = table_for(model, X_train, "X_train")
-            self._setting = ExplanationContext.of(
+            self._context = ExplanationContext.of(
                 wrapped, table, background, target, resolve_seed(random_state)
             )
         self._engine = Engine(wrapped.columns, _checked_objectives(objectives), algorithm, encoding)
         self._book: RecipeBook | None = None
 
-    def front(self, row: Any) -> fronts.AttributionFront:
-        """One row's trade-offs. `row` is a Series, a dict, an array or a one-row DataFrame."""
-        rows = self._setting.rows(row, "row")
+    def front(self, row: TableLike) -> fronts.AttributionFront:
+        """Search for one row's trade-offs. It needs no `fit`.
+
+        Parameters
+        ----------
+        row : Series, dict, array or one-row DataFrame
+            The row to explain.
+
+        Returns
+        -------
+        AttributionFront
+            The explanations that no other beats on every objective.
+        """
+        rows = self._context.rows(row, "row")
         if len(rows) != 1:
             raise InputError(f"front takes one row, but got {len(rows):,}. For many, use explain.")
         with preserved_global_state(), one_thread(), self._workers() as pool:
             return self._front(rows, pool)
 
     def _front(self, row: pd.DataFrame, pool: Workers) -> fronts.AttributionFront:
-        context = self._setting
+        context = self._context
         neighbourhood = Neighbourhoods.of(context, row)
         found = search_row(
             self._engine,
@@ -149,34 +154,36 @@ class MOFAE:
             fronts.why_undefined(objectives),
         )
 
-    def fit(self, X: Any = None) -> Self:
-        """Evolve recipes on up to 100 rows of X, or of X_train, and take the default one.
+    def fit(self, X: TableLike | None = None) -> Self:
+        """Evolve recipes, and select the simplest that keeps 99% of the best faithfulness.
 
-        That is the simplest recipe that keeps 99% of the best faithfulness.
+        Parameters
+        ----------
+        X : DataFrame or array, optional
+            The rows to evolve them on, of which up to 100 are used. By default, `X_train`.
+
+        Returns
+        -------
+        MOFAE
+            This object, ready for `explain`.
         """
-        context = self._setting
+        context = self._context
         rows = context.sample(context.data if X is None else context.rows(X), FIT_ROWS)
         with preserved_global_state(), self._workers() as pool:
             search = search_recipes(self._engine, context, rows, pool)
-            prints = fingerprints(context)
-        classes = context.model.classes
-        self._book = RecipeBook(
-            features=tuple(map(str, context.model.columns)),
-            classes=classes,
-            target=None if classes is None or context.target is None else classes[context.target],
-            seed=context.seed,
-            n_background=len(context.background),
-            background_hash=data_hash([context.background]),
-            objectives=tuple(self._engine.names),
-            recipes=tuple(recipes_of(search)),
-            selected=search.default,
-            fingerprints=prints,
-        )
+            self._book = RecipeBook.of(search, context, self._engine.names)
         return self
 
     @property
     def recipes_(self) -> pd.DataFrame:
-        """Each recipe's mean held-out objectives, the features that it keeps, and which is used."""
+        """The recipes that `fit` found.
+
+        Returns
+        -------
+        DataFrame
+            Each recipe's mean held-out objectives, the mean number of `features` that it keeps, and
+            whether it is `selected`.
+        """
         book = self._fitted()
         points = np.array([recipe.objectives for recipe in book.recipes])
         return fronts.objective_table(points, book.objectives).assign(
@@ -187,9 +194,21 @@ class MOFAE:
     def select(
         self, by: Choice | int | None = None, *, max_features: float | None = None, **limits: float
     ) -> Self:
-        """Use another of `recipes_`: by its number, or chosen as in `AttributionFront.select`.
+        """Use another of the recipes that `fit` found.
 
-        `max_features` limits the mean number of features, so a row may have more.
+        Parameters
+        ----------
+        by : str, dict or int, optional
+            A row number of `recipes_`, or any choice that `AttributionFront.select` takes.
+        max_features : float, optional
+            A limit on the mean number of features, so a single row may have more.
+        **limits
+            The worst acceptable value of an objective, such as ``faithfulness=0.9``.
+
+        Returns
+        -------
+        MOFAE
+            This object, with that recipe selected.
         """
         book, table = self._fitted(), self.recipes_
         lengths = table["features"].to_numpy()
@@ -197,53 +216,70 @@ class MOFAE:
         self._book = book.model_copy(update={"selected": chosen})
         return self
 
-    def explain(self, X: Any) -> Attributions:
-        """Apply the recipe to each row. A row's result does not depend on the other rows."""
-        book = self._fitted()
-        context, model = self._setting, self._setting.model
-        rows = context.rows(X)
+    def explain(self, X: TableLike) -> Attributions:
+        """Apply the recipe to each row. A row's result does not depend on the other rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            The rows to explain.
+
+        Returns
+        -------
+        Attributions
+            A value for each row and column, in the units of the model's output.
+        """
+        book, rows = self._fitted(), self._context.rows(X)
         with preserved_global_state(), self._workers() as pool:
-            outputs, base = model.outputs(rows), model.outputs(context.background).mean(axis=0)
-            targets = context.targets(model.decisions(rows, outputs))
-            # For shap's plots, which need one class for all rows.
-            common = context.targets(np.full(len(rows), outputs.shape[1] - 1))
-            parts = [slice(i, i + _ROWS_A_STEP) for i in range(0, len(rows), _ROWS_A_STEP)]
-            apply = partial(_applied, context.without_data(), book.recipes[book.selected].genes)
-            steps = [partial(apply, rows.iloc[p], targets[p], common[p]) for p in parts]
-            own, for_common = np.concatenate(pool.run("Explaining", steps), axis=1)
-
-        def attributions(values: Floats, classes: Ints) -> Attributions:
-            labels = None if model.classes is None else [model.classes[k] for k in classes]
-            return Attributions(
-                pd.DataFrame(values, rows.index, rows.columns),
-                rows,
-                pd.Series(outputs[np.arange(len(rows)), classes], rows.index, name="output"),
-                None if labels is None else pd.Series(labels, rows.index, name="target"),
-                pd.Series(base[classes], rows.index, name="base_value"),
-            )
-
-        one_class = None if (targets == common).all() else attributions(for_common, common)
-        return replace(attributions(own, targets), _one_class=one_class)
+            return explain_rows(self._context, book.recipes[book.selected].genes, rows, pool)
 
     def save(self, path: FilePath) -> Path:
-        """Write the recipes as JSON. The file holds neither the model nor any rows."""
+        """Write the recipes as JSON. The file holds neither the model nor any rows.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+        """
         return write_text(path, self._fitted().model_dump_json() + "\n")
 
     @classmethod
     def load(
         cls,
         path: FilePath,
-        model: Any,
-        X_train: Any,
+        model: ModelLike,
+        X_train: TableLike,
         *,
-        background: Any = None,
+        background: int | TableLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Self:
         """Read what `save` wrote. The same model and X_train give the same explanations.
 
-        Pass `background` if the recipes were fitted with rows of your own, or to use others.
-        A model that gives other outputs than the one that they were fitted on brings a warning.
+        Parameters
+        ----------
+        path : str or Path
+            The file of recipes.
+        model : estimator or callable
+            The model that they were fitted on. One that gives other outputs brings a warning.
+        X_train : DataFrame or array
+            The rows that they were fitted with, from which the background is drawn again.
+        background : int, DataFrame or array, optional
+            Needed if the recipes were fitted with a background of your own, or to use another.
+        n_jobs : int, optional
+            Processes for `fit` and `explain`; -1 uses every core.
+        progress : bool
+            Whether to show progress bars on standard error.
+
+        Returns
+        -------
+        MOFAE
+            A fitted explainer.
         """
         book = read_json(path, RecipeBook, "a file of MOFAE recipes")
         loaded = cls(
@@ -256,31 +292,7 @@ class MOFAE:
             n_jobs=n_jobs,
             progress=progress,
         )
-        context = loaded._setting
-        if (features := tuple(map(str, context.model.columns))) != book.features:
-            raise InputError(
-                f"The recipes are for the columns {quoted(book.features, 30)}, in that order, "
-                f"but the model takes {quoted(features, 30)}."
-            )
-        if context.model.classes != book.classes:
-            raise InputError(
-                f"The recipes are for a model of the classes {quoted(book.classes or ['none'])}, "
-                f"but this one has {quoted(context.model.classes or ['none'])}."
-            )
-        used = data_hash([context.background])
-        if background is None and used != book.background_hash:
-            raise InputError(
-                "X_train does not give the background that the recipes were fitted with, so the "
-                "explanations would change. Pass the same X_train, or pass background."
-            )
-        if book.fingerprints:
-            with preserved_global_state():
-                same = same_model(book.fingerprints, fingerprints(context))
-            if not same:
-                warnings.warn(_UNCHECKED if same is None else _ANOTHER_MODEL, stacklevel=2)
-        loaded._book = book.model_copy(
-            update={"version": 2, "background_hash": used, "n_background": len(context.background)}
-        )
+        loaded._book = book.checked(loaded._context, new_background=background is not None)
         return loaded
 
     def _fitted(self) -> RecipeBook:
@@ -288,29 +300,18 @@ class MOFAE:
             raise InputError("There is no recipe yet. Call fit first, or front for a single row.")
         return self._book
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from the first release holds the context as `_setting`."""
+        if "_setting" in state:
+            state["_context"] = state.pop("_setting")
+        vars(self).update(state)
+
     def __repr__(self) -> str:
         state = "not fitted" if self._book is None else "fitted"
-        return f"<MOFAE for {self._setting.model.name}, {state}>"
+        return f"<MOFAE for {self._context.model.name}, {state}>"
 
 
-def _applied(
-    context: ExplanationContext, genes: Floats, rows: pd.DataFrame, targets: Ints, others: Ints
-) -> Floats:
-    """The attributions for both sets of classes, as `[set, row, feature]`."""
-    differ = targets != others
-    if len(context.model.classes or ()) > 2 and differ.any():
-        # A row's two copies lie side by side, so the model is asked once for both.
-        twice = rows.iloc[np.repeat(np.arange(len(rows)), 2)]
-        both = context.least_squares(twice, np.column_stack([targets, others]).ravel())
-        fitted = np.array([both[0::2], both[1::2]])
-    else:
-        # What speaks for one of two classes speaks against the other.
-        own = context.least_squares(rows, targets)
-        fitted = np.array([own, np.where(differ[:, None], -own, own)])
-    return np.array([in_output_units(apply_recipe(part, genes), part) for part in fitted])
-
-
-def _checked_objectives(given: Any) -> dict[str, Callable[[pd.DataFrame], Any]]:
+def _checked_objectives(given: object) -> dict[str, Callable[[pd.DataFrame], ArrayLike]]:
     given = {} if given is None else given
     if not isinstance(given, Mapping) or not all(map(callable, given.values())):
         raise InputTypeError(f"objectives must be {{name: function}}, but got {given!r:.80}.")

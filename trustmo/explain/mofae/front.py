@@ -72,8 +72,30 @@ def choose(
 class AttributionFront:
     """One row's explanations, none better than another on every objective.
 
-    `attributions` are in the units of the model's output. `objectives` were scored on subsets
-    and neighbours that the search did not see. Where they are undefined, `note` says why.
+    Attributes
+    ----------
+    attributions : DataFrame
+        A row for each solution and a column for each feature, in the units of the model's output.
+    objectives : DataFrame
+        Each solution's scores, on subsets and neighbours that the search did not see.
+    hypervolumes : tuple of float
+        The search's progress, one value for each generation.
+    explained : str
+        The explained output, in words.
+    note : str
+        Why the objectives are undefined, where they are.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> X, _ = tm.datasets.load_iris(return_X_y=True)
+    >>> X = X.set_axis(["a", "b", "c", "d"], axis=1)
+    >>> mofae = tm.MOFAE(lambda rows: 3 * rows.a + rows.b, X, task="regression")
+    >>> front = mofae.front(X.iloc[0])
+    >>> list(front.objectives)
+    ['faithfulness', 'sensitivity', 'complexity']
+    >>> front.select("most_faithful").abs().idxmax()
+    'a'
     """
 
     attributions: pd.DataFrame
@@ -101,6 +123,11 @@ class AttributionFront:
             The most features that may have an attribution other than 0.
         **limits
             The worst acceptable value of an objective, such as ``faithfulness=0.9``.
+
+        Returns
+        -------
+        Series
+            The chosen solution's attribution to each feature.
         """
         lengths = np.count_nonzero(self.attributions.to_numpy(), axis=1)
         return self.attributions.iloc[choose(self.objectives, lengths, by, max_features, limits)]

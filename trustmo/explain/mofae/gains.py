@@ -10,7 +10,9 @@ from trustmo.explain.quality import unit
 # A third of each gene's range means exactly 0.
 LOWEST_GAIN = -0.5
 
+# Seeds keep the k largest features, for this many values of k.
 _MOST_LENGTHS = 12
+# Powers of a feature's relative size, as its gain: 0 leaves the attribution as it is.
 _SHARPENINGS = (0, 0.15, 0.4, 1)
 
 

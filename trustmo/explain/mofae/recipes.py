@@ -13,16 +13,24 @@ from trustmo.explain.neighbourhoods import SEARCHED
 from trustmo.explain.quality import Probes, unit
 from trustmo.optimize.selection import best_on
 
+# The default recipe gives up at most 1% of the best faithfulness to be simpler.
 KEPT_FAITHFULNESS = 0.99
 # Recipes within this many nats are equally simple, to a reader and within sampling noise.
 _EQUALLY_SIMPLE = 0.02
 
 # After a gain for each feature: the threshold, the share of it taken off what passes, the power.
 _LOWER, _UPPER = (0, 0, 0.6), (1, 1, 3)
+# The search starts from every combination of the next three. They are empirical, and may suit the
+# benchmark's models better than others. Changing any of them changes the seeded results.
+# Pairs of softness and power, which shrink the small attributions that pass the threshold.
 _SHAPES = ((0.6, 1), (1, 0.85), (0.8, 0.92), (1, 0.8), (0.8, 0.82))
+# Powers of each feature's steadiness, from no damping to a mild one.
 _DAMPINGS = (0, 0.05, 0.1, 0.15, 0.25)
-# Shares of the start's faithfulness. The search may find a best a little above the start's.
+# Shares of the start's faithfulness. The first four lie just above KEPT_FAITHFULNESS, so that a
+# seed still qualifies as the default if the search finds a best a little above the start's. No
+# theory gives their last digits: treat them as tuned to the benchmark. The rest spread the front.
 _LEVELS = (0.9902, 0.9906, 0.992, 0.996, 0.98, 0.95, 0.85)
+# Bisection finds a seed's threshold to within 1/4096.
 _HALVINGS = 12
 
 

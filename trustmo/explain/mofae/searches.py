@@ -20,6 +20,7 @@ from trustmo.optimize.runner import Budget
 from trustmo.optimize.selection import diverse_subset
 from trustmo.parallel.workers import Workers, one_thread
 
+# A recipe is scored on all its rows in every generation, so the time grows with their number.
 FIT_ROWS = 100
 
 ROW_BUDGET = Budget(generations=30, patience=5)

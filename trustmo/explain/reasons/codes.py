@@ -28,10 +28,27 @@ class ReasonCodes:
     ----------
     effects : DataFrame
         Every column's effect on each declined person's score, in `units`. Below 0 is adverse.
+    units : str
+        The scale of `effects`, such as "log-odds".
+    reference : str
+        The group that people are set against, in words.
     not_declined : Index
         The rows of X that got the favourable outcome, and so have no reasons.
     reading : str
         Which outcome was taken as favourable, and where any score was cut.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import trustmo as tm
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X = pd.DataFrame({"income": range(20, 60)})
+    >>> model = LogisticRegression().fit(X, X.income > 35)
+    >>> codes = tm.reason_codes(model, X.head(1), X, favorable_label=True)
+    >>> codes.table.reason[0]
+    'Income (20) is below the average of all applicants'
+    >>> codes.reworded({"income": "An income of {value} is too low"}).table.reason[0]
+    'An income of 20 is too low'
     """
 
     effects: pd.DataFrame
@@ -49,8 +66,12 @@ class ReasonCodes:
     def table(self) -> pd.DataFrame:
         """One line for each reason, and one with a note for a person who has none.
 
-        `share` is of all the person's adverse effects. `stability` is the share of other
-        samples of the reference group under which the column is still a reason.
+        Returns
+        -------
+        DataFrame
+            With `row`, `rank`, `feature`, `value`, `reason`, `effect`, `share`, `stability` and `note`.
+            `share` is of all the person's adverse effects. `stability` is the share of other
+            samples of the reference group under which the column is still a reason.
         """
         effects = self.effects.to_numpy()
         shares = divide(effects, np.minimum(effects, 0).sum(axis=1, keepdims=True))
@@ -61,17 +82,8 @@ class ReasonCodes:
                 column, value = self.effects.columns[j], values[j][i]
                 words = worded(column, value, self._wording, self._typical, self.reference)
                 figures = effects[i, j], shares[i, j], self._stability[i, j]
-                lines.append(
-                    [
-                        row,
-                        ranks[j],
-                        column,
-                        value,
-                        words,
-                        *figures,
-                        _UNSTABLE * bool(figures[2] < 0.5),
-                    ]
-                )
+                note = _UNSTABLE if self._stability[i, j] < 0.5 else ""
+                lines.append([row, ranks[j], column, value, words, *figures, note])
             if not ranks.any():
                 lines.append([row, None, None, None, "", np.nan, np.nan, np.nan, _NO_REASON])
         types = {"rank": "Int64"} | dict.fromkeys(["effect", "share", "stability"], "float")
@@ -80,7 +92,14 @@ class ReasonCodes:
 
     @property
     def summary(self) -> pd.DataFrame:
-        """For each column, the shares of people for whom it is a reason and the first reason."""
+        """How often each column is given as a reason.
+
+        Returns
+        -------
+        DataFrame
+            For each such column, the shares of people for whom it is `any` reason and the `first`
+            reason, and its mean `stability`.
+        """
         given, count = self._ranks > 0, len(self._ranks)
         table = pd.DataFrame(
             {
@@ -95,12 +114,34 @@ class ReasonCodes:
         return table[given.any(axis=0)].sort_values("any", ascending=False, kind="stable")
 
     def reworded(self, wording: Wording) -> "ReasonCodes":
-        """The same reasons in other words, with no further model calls."""
+        """The same reasons in other words, with no further model calls.
+
+        Parameters
+        ----------
+        wording : dict
+            For each column, a text in which ``{value}`` is filled in, or a function of the value.
+
+        Returns
+        -------
+        ReasonCodes
+            A copy with the new wording.
+        """
         changes = checked_wording(wording, list(self.effects.columns))
         return replace(self, _wording={**self._wording, **changes})
 
     def to_csv(self, path: FilePath) -> Path:
-        """Write `table`. No cell of the file runs as a formula in a spreadsheet."""
+        """Write `table`. No cell of the file runs as a formula in a spreadsheet.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+        """
         return write_csv(self.table, path)
 
     def __repr__(self) -> str:

@@ -88,7 +88,7 @@ def backgrounds(
 
 
 def adverse_ranks(effects: Floats, most: int) -> Ints:
-    """Each column's place among a person's reasons, from 1; 0 where it is none."""
+    """Each column's rank among a person's reasons, from 1; 0 where it is none."""
     harm = np.maximum(-effects, 0)
     noise = 1e-6 * np.abs(effects).max(axis=-1, keepdims=True)
     principal = harm > np.maximum(SMALLEST_SHARE * harm.sum(axis=-1, keepdims=True), noise)

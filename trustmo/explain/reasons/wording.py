@@ -12,7 +12,7 @@ from trustmo.core.validation import check_choice
 Wording = Mapping[Hashable, str | Callable[[Any], str]]
 
 
-def checked_wording(given: Any, columns: list[Hashable]) -> Wording:
+def checked_wording(given: object, columns: list[Hashable]) -> Wording:
     given = {} if given is None else given
     if not isinstance(given, Mapping):
         raise InputTypeError(f"wording must be {{column: text}}, but got {given!r:.60}.")
@@ -44,7 +44,7 @@ def worded(
     return f"{name} ({shown}) is {side} the average of {reference}"
 
 
-def _is_missing(value: Any) -> bool:
+def _is_missing(value: object) -> bool:
     return pd.api.types.is_scalar(value) and pd.isna(value)
 
 

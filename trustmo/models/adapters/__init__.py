@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from trustmo.core.types import EstimatorLike
 from trustmo.models.adapters.base import BoosterAdapter
 from trustmo.models.adapters.catboost_model import CatBoostBooster, is_plain_catboost
 from trustmo.models.adapters.files import SUFFIXES, load_native, not_a_model
@@ -26,7 +27,7 @@ _BY_ANCESTOR = {
 }
 
 
-def adapted(model: Any) -> Any:
+def adapted(model: EstimatorLike) -> Any:
     """The adapter for a model or for the path of a native file; anything else as it is."""
     if isinstance(model, str | os.PathLike):
         return _from_path(model)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from trustmo.core.types import TableLike
 from trustmo.models.model import OutputKind
 
 
@@ -20,8 +21,11 @@ class BoosterAdapter:
     cut: float = 0.5
     note: str = ""
 
+    def predict(self, X: TableLike) -> Any:
+        return self.booster.predict(X)
 
-def comes_from(model: Any, library: str) -> bool:
+
+def comes_from(model: object, library: str) -> bool:
     """Whether the model's class is one of a library's, or inherits from one."""
     return any(str(kind.__module__).partition(".")[0] == library for kind in type(model).__mro__)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from trustmo.core.types import EstimatorLike, TableLike
 from trustmo.models.adapters.base import BoosterAdapter, comes_from
 
 
@@ -27,7 +28,7 @@ class CatBoostBooster(BoosterAdapter):
 
         return cls(catboost.CatBoost().load_model(str(file), format=form))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: TableLike) -> Any:
         if self.classes_ is not None:
             return self.booster.predict(X, prediction_type="Class")
         logarithmic = self.objective in ("Poisson", "Tweedie")
@@ -35,31 +36,31 @@ class CatBoostBooster(BoosterAdapter):
             X, prediction_type="Exponent" if logarithmic else "RawFormulaVal"
         )
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: TableLike) -> Any:
         return self.booster.predict(X, prediction_type="Probability")
 
 
-def is_catboost(model: Any) -> bool:
+def is_catboost(model: object) -> bool:
     return isinstance(model, CatBoostBooster) or comes_from(model, "catboost")
 
 
-def is_plain_catboost(model: Any) -> bool:
+def is_plain_catboost(model: EstimatorLike) -> bool:
     """Whether it is a fitted `catboost.CatBoost`, and none of the estimators built on that."""
     return (
         type(model).__name__ == "CatBoost" and comes_from(model, "catboost") and model.is_fitted()
     )
 
 
-def feature_names(model: Any) -> list[str] | None:
+def feature_names(model: EstimatorLike) -> list[str] | None:
     """None before it is fitted. A model fitted on an array has the names "0", "1" and so on."""
     return _booster(model).feature_names_
 
 
-def text_positions(model: Any) -> list[int]:
+def text_positions(model: EstimatorLike) -> list[int]:
     """The columns that CatBoost reads as text. It keeps their levels only as hashes."""
     booster = _booster(model)
     return [*booster.get_cat_feature_indices(), *booster.get_text_feature_indices()]
 
 
-def _booster(model: Any) -> Any:
+def _booster(model: EstimatorLike) -> Any:
     return model.booster if isinstance(model, CatBoostBooster) else model

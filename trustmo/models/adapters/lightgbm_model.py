@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from trustmo.core.types import EstimatorLike
 from trustmo.models.adapters.base import BoosterAdapter, comes_from, early_stopping_note
 from trustmo.models.model import OutputKind
 
@@ -41,15 +42,14 @@ class LightGbmBooster(BoosterAdapter):
             raise ValueError("the file is cut short")
         return cls(lightgbm.Booster(model_str=text))
 
-    def predict(self, X: Any) -> Any:
-        return self.booster.predict(X)
 
-
-def is_lightgbm(model: Any) -> bool:
+def is_lightgbm(model: object) -> bool:
     return isinstance(model, LightGbmBooster) or comes_from(model, "lightgbm")
 
 
-def category_levels(model: Any, not_numbers: Collection[int] = ()) -> dict[int, list[Any]]:
+def category_levels(
+    model: EstimatorLike, not_numbers: Collection[int] = ()
+) -> dict[int, list[Any]]:
     """The levels of each categorical column, by position; empty where they cannot be placed.
 
     LightGBM lists the levels without their columns, and does not count an ordered column as

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.errors import InputError, ModelError
+from trustmo.core.types import TableLike
 from trustmo.models.model import OutputKind, plain_array
 
 _DTYPES = {"float": "float32", "double": "float64", "string": "object"}
@@ -35,6 +36,21 @@ class OnnxModel:
         A session cannot be sent to other processes, so it rules out `n_jobs`.
     classes : sequence, optional
         The label of each column of probabilities, where the model's outputs do not show them.
+
+    Attributes
+    ----------
+    classes_ : array or None
+        The label of each column of `predict_proba`, where they are known.
+
+    Examples
+    --------
+    >>> import trustmo as tm
+    >>> from skl2onnx import to_onnx
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X = np.array([[0], [1], [2], [3]], dtype="float32")
+    >>> exported = to_onnx(LogisticRegression().fit(X, [0, 0, 1, 1]), X)
+    >>> tm.OnnxModel(exported, classes=[0, 1]).predict_proba(X).argmax(axis=1).tolist()
+    [0, 0, 1, 1]
     """
 
     __name__ = "ONNX model"
@@ -74,31 +90,83 @@ class OnnxModel:
         return len(self._session.get_outputs()) > 1
 
     def text_positions(self) -> list[int]:
-        """The columns that the model takes as text."""
+        """Find the columns that the model takes as text.
+
+        Returns
+        -------
+        list of int
+            Their positions among its inputs.
+        """
         inputs = self._session.get_inputs()
         texts = [j for j, entry in enumerate(inputs) if entry.type == "tensor(string)"]
         if len(inputs) == 1 and texts:
             return list(range(getattr(self, "n_features_in_", 1)))
         return texts
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Run the model.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Rows with the model's columns, in its order.
+
+        Returns
+        -------
+        array
+            Each row's label or, for a model with no classes, its output as it is.
+        """
         first, *rest = self._run(X)
         if self.classes_ is not None and not rest:
             return self.classes_[self._by_class(first).argmax(axis=1)]
         return first
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: TableLike) -> np.ndarray:
+        """Give each class's probability.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Rows with the model's columns, in its order.
+
+        Returns
+        -------
+        array
+            Rows × classes, in the order of `classes_`.
+        """
         return self._by_class(self._run(X)[-1])
 
-    def scores(self, X: Any) -> Any:
-        """A column for each class, or one margin where there are two classes and no probabilities."""
+    def scores(self, X: TableLike) -> np.ndarray:
+        """Give the finest output that the model has for each class.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Rows with the model's columns, in its order.
+
+        Returns
+        -------
+        array
+            A column for each class, or one margin where there are two classes and no probabilities.
+        """
         if self.kind == "probability":
             return self.predict_proba(X)
         values = self._columns(self._run(X)[-1])
         return self._sign * values[:, -1] if values.shape[1] <= 2 else values
 
-    def with_classes(self, X: Any) -> Self:
-        """A model that returns labels and their probabilities shows its classes on some rows."""
+    def with_classes(self, X: TableLike) -> Self:
+        """Find the classes of a model that returns labels and their scores, from some rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Rows with the model's columns, in its order.
+
+        Returns
+        -------
+        OnnxModel
+            A copy with `classes_` set, or this model if it returns no labels.
+        """
         if not self.gives_labels:
             return self
         labels, *rest = self._run(X)
@@ -156,7 +224,7 @@ class OnnxModel:
             raise ModelError(f"The model scores {values.shape[1]} classes: list each in classes.")
         return values
 
-    def _run(self, X: Any) -> list[Any]:
+    def _run(self, X: TableLike) -> list[Any]:
         inputs, table = self._session.get_inputs(), pd.DataFrame(X)
         parts = [table] if len(inputs) == 1 else [table.iloc[:, [j]] for j in range(len(inputs))]
         feed = {entry.name: _typed(part, entry) for entry, part in zip(inputs, parts, strict=True)}
@@ -216,7 +284,9 @@ def _typed(part: pd.DataFrame, entry: Any) -> np.ndarray:
     name = entry.type.removeprefix("tensor(").removesuffix(")")
     dtype = np.dtype(_DTYPES.get(name, name))
     if dtype.kind != "f" and part.isna().any(axis=None):
-        raise ValueError(f"its input {entry.name!r} cannot hold gaps; fill them as it expects")
+        raise ValueError(
+            f"its input {entry.name!r} cannot hold missing values; fill them as it expects"
+        )
     given = part.astype(str).to_numpy() if dtype.kind == "O" else plain_array(part)
     values = given.astype(dtype)
     if dtype.kind in "iu" and (values != given).any():

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
+from trustmo.core.types import EstimatorLike
 from trustmo.models.adapters.base import comes_from
 
 
-def flatten(model: Any) -> list[Any]:
+def flatten(model: EstimatorLike) -> list[Any]:
     """The fitted steps in order, without wrappers; the last is the final estimator."""
     from sklearn.frozen import FrozenEstimator
     from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
@@ -26,12 +27,12 @@ def flatten(model: Any) -> list[Any]:
     return [] if model is None or isinstance(model, str) or resampler else [model]
 
 
-def first_step(model: Any) -> Any:
+def first_step(model: EstimatorLike) -> Any:
     """The part of a model that is handed X as it comes; of several such parts, the first."""
     return first_steps(model)[0]
 
 
-def first_steps(model: Any) -> list[Any]:
+def first_steps(model: EstimatorLike) -> list[Any]:
     """Each part of a model that is handed X as it comes. A vote or a stack has several."""
     if not comes_from(model, "sklearn"):
         return [model]
@@ -53,7 +54,7 @@ def first_steps(model: Any) -> list[Any]:
     return [*parts, step] if members and getattr(step, "passthrough", False) else parts
 
 
-def scoring_each_class(model: Any) -> Any:
+def scoring_each_class(model: EstimatorLike) -> Any:
     """The model, or a copy of it in which no support vector machine scores pairs of classes."""
     if not list(_pairwise_parts(model, set())):
         return model
@@ -64,7 +65,7 @@ def scoring_each_class(model: Any) -> Any:
     return copy
 
 
-def _pairwise_parts(part: Any, seen: set[int]) -> Iterator[Any]:
+def _pairwise_parts(part: EstimatorLike, seen: set[int]) -> Iterator[Any]:
     if id(part) in seen:
         return
     seen.add(id(part))
@@ -80,7 +81,7 @@ def _pairwise_parts(part: Any, seen: set[int]) -> Iterator[Any]:
         yield from _pairwise_parts(each, seen)
 
 
-def encoder_levels(part: Any, columns: list[str]) -> Iterator[tuple[str, Any]]:
+def encoder_levels(part: EstimatorLike, columns: list[str]) -> Iterator[tuple[str, Any]]:
     """Each column that an encoder takes, with the categories that it learnt."""
     columns = list(getattr(part, "feature_names_in_", columns))
     if hasattr(part, "categories_") and len(part.categories_) == len(columns):

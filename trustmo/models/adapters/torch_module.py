@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,12 @@ from scipy.special import expit, softmax
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError, ModelError
+from trustmo.core.types import EstimatorLike, TableLike
 from trustmo.core.validation import check_choice
 from trustmo.models.model import plain_array
+
+if TYPE_CHECKING:
+    import torch
 
 
 class TorchModel:
@@ -31,13 +35,27 @@ class TorchModel:
         The label of each output. With one output, the two labels, the scored one last.
     output : {"logits", "probabilities"}
         What the module returns. It is required with `classes`, as a guess could be wrong.
+
+    Attributes
+    ----------
+    classes_ : array or None
+        The label of each column of `predict_proba`, where they are known.
+
+    Examples
+    --------
+    >>> import pytest
+    >>> import trustmo as tm
+    >>> torch = pytest.importorskip("torch")
+    >>> model = tm.TorchModel(torch.nn.Identity(), classes=["no", "yes"], output="logits")
+    >>> model.predict([[-2.0], [3.0]]).tolist()
+    ['no', 'yes']
     """
 
     def __init__(
         self,
-        module: Any,
+        module: "torch.nn.Module",
         *,
-        preprocess: Any = None,
+        preprocess: EstimatorLike = None,
         classes: Sequence[Any] | None = None,
         output: Literal["logits", "probabilities"] | None = None,
     ) -> None:
@@ -51,12 +69,36 @@ class TorchModel:
             if hasattr(preprocess, name):
                 setattr(self, name, getattr(preprocess, name))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Run the model.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Rows with the model's columns, in its order.
+
+        Returns
+        -------
+        array
+            Each row's label or, for a model with no classes, its output as it is.
+        """
         if self.classes_ is None:
             return self._outputs(X)
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Give each class's probability.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Rows with the model's columns, in its order.
+
+        Returns
+        -------
+        array
+            Rows × classes, in the order of `classes_`.
+        """
         values = self._outputs(X)
         if self.output == "logits":
             values = expit(values) if values.shape[1] == 1 else softmax(values, axis=1)
@@ -66,15 +108,39 @@ class TorchModel:
             raise ModelError(f"The module scores {values.shape[1]} classes: list each in classes.")
         return values
 
-    def forward(self, z: Any) -> Floats:
-        """The module's outputs for inputs that are already preprocessed."""
+    def forward(self, z: Floats) -> Floats:
+        """Run the module on inputs that are already preprocessed.
+
+        Parameters
+        ----------
+        z : array
+            Rows × the module's inputs.
+
+        Returns
+        -------
+        array
+            Rows × the module's outputs.
+        """
         import torch
 
         with self._evaluating(), torch.no_grad():
             return self.module(self._tensor(z)).reshape(len(z), -1).double().cpu().numpy()
 
     def backward(self, z: Floats, slope: Floats) -> Floats:
-        """The gradient in z of the outputs, weighted by `slope`."""
+        """Differentiate a weighted sum of the module's outputs.
+
+        Parameters
+        ----------
+        z : array
+            Rows × the module's inputs, already preprocessed.
+        slope : array
+            Rows × outputs: the weight of each output.
+
+        Returns
+        -------
+        array
+            The gradient in `z`, of the same shape.
+        """
         import torch
 
         with self._evaluating(), torch.enable_grad():
@@ -83,13 +149,13 @@ class TorchModel:
             (gradient,) = torch.autograd.grad(outputs, inputs, self._tensor(slope))
         return gradient.double().cpu().numpy()
 
-    def _outputs(self, X: Any) -> Floats:
-        z = X if self.preprocess is None else self.preprocess.transform(X)
+    def _outputs(self, X: TableLike) -> Floats:
+        z: Any = X if self.preprocess is None else self.preprocess.transform(X)
         if isinstance(z, pd.DataFrame):
             z = plain_array(z)
         return self.forward(z.toarray() if sparse.issparse(z) else z)
 
-    def _tensor(self, values: Any) -> Any:
+    def _tensor(self, values: Floats) -> "torch.Tensor":
         import torch
 
         tensor = torch.from_numpy(np.array(values, dtype=float, order="C"))

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from trustmo.core.errors import ModelError
+from trustmo.core.types import EstimatorLike, TableLike
 from trustmo.models.adapters.base import BoosterAdapter, comes_from, early_stopping_note
 from trustmo.models.adapters.scikit_learn import flatten
 from trustmo.models.model import OutputKind
@@ -61,7 +62,7 @@ class XgboostBooster(BoosterAdapter):
         # From bytes, XGBoost tells JSON from UBJSON by the content and not by the file's name.
         return cls(xgboost.Booster(model_file=bytearray(file.read_bytes())))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: TableLike) -> Any:
         import xgboost
 
         margins = self.objective in _LABELLING
@@ -74,11 +75,11 @@ class XgboostBooster(BoosterAdapter):
         return softmax(outputs, axis=1) if self.objective == "multi:softmax" else outputs
 
 
-def is_xgboost(model: Any) -> bool:
+def is_xgboost(model: object) -> bool:
     return isinstance(model, XgboostBooster) or comes_from(model, "xgboost")
 
 
-def margin_function(model: Any) -> Callable[[Any], Any] | None:
+def margin_function(model: EstimatorLike) -> Callable[[Any], Any] | None:
     """The scores of an XGBClassifier whose `predict_proba` gives no probabilities, else None."""
     steps = flatten(model)
     if not steps or not is_xgboost(steps[-1]):
@@ -87,13 +88,13 @@ def margin_function(model: Any) -> Callable[[Any], Any] | None:
     return partial(_margins, steps) if _KINDS.get(str(objective)) == "score" else None
 
 
-def _margins(steps: list[Any], X: Any) -> Any:
+def _margins(steps: list[Any], X: TableLike) -> Any:
     for step in steps[:-1]:
         X = step.transform(X)
     return steps[-1].predict(X, output_margin=True)
 
 
-def category_levels(model: Any) -> dict[int, list[Any]]:
+def category_levels(model: EstimatorLike) -> dict[int, list[Any]]:
     """The levels of each categorical column, by position. They are empty before XGBoost 3.1."""
     booster = model.booster if isinstance(model, XgboostBooster) else model.get_booster()
     positions = [j for j, kind in enumerate(booster.feature_types or ()) if kind == "c"]
