@@ -80,9 +80,18 @@ def breaks(old, new):
     return found
 
 
+def spelt_out(key, parameters):
+    """The released optimisers' `**options` took these five keywords, and refused any other."""
+    if not key.startswith("trustmo.optimize.") or ["options", "VAR_KEYWORD"] not in parameters:
+        return parameters
+    defaults = dict.fromkeys(["sampling", "crossover", "mutation", "repair"])
+    defaults["reduce_objectives"] = False
+    return parameters[:-1] + [[name, "KEYWORD_ONLY", repr(v)] for name, v in defaults.items()]
+
+
 def test_every_call_still_fits(today):
     found = {
-        key: breaks(old, today["signatures"].get(key))
+        key: breaks(spelt_out(key, old), today["signatures"].get(key))
         for key, old in RELEASED["signatures"].items()
     }
     assert {key: reasons for key, reasons in found.items() if reasons} == {}

@@ -100,6 +100,6 @@ def _read(name: str) -> pd.DataFrame:
 
 def _packed(table: pd.DataFrame, return_X_y: bool, credit: str, **facts: Any) -> Any:
     data, target = table.iloc[:, :-1].copy(), table.iloc[:, -1].copy()
-    return (
-        (data, target) if return_X_y else Dataset(data, target, f"{credit}. {_LICENCE}.", **facts)
-    )
+    if return_X_y:
+        return data, target
+    return Dataset(data, target, f"{credit}. {_LICENCE}.", **facts)

@@ -1,6 +1,6 @@
 """What trustmo's estimators share: scikit-learn's contract, on tables with text and missing values."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
@@ -17,9 +18,10 @@ from trustmo.core.labels import MAX_CLASSES, find_label, plain_label
 from trustmo.core.rows import Rows, as_numbers, as_table, dense, is_frame
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.text import quoted
+from trustmo.core.types import ColumnLike, EstimatorLike, TableLike
 from trustmo.parallel.workers import Workers, one_thread, workers
 
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 10_000  # Predictions go in batches, to bound their memory.
 
 
 @contextmanager
@@ -35,7 +37,7 @@ def own_errors() -> Iterator[None]:
         raise InputTypeError(str(error)) from error
 
 
-def seeded_clone(estimator: Any, seed: int, *, replace: bool = False) -> Any:
+def seeded_clone(estimator: EstimatorLike, seed: int, *, replace: bool = False) -> Any:
     """Seeds that are unset get this one; with `replace`, all do."""
     seeds = {
         name: seed
@@ -45,7 +47,7 @@ def seeded_clone(estimator: Any, seed: int, *, replace: bool = False) -> Any:
     return clone(estimator).set_params(**seeds)
 
 
-def rows_of(X: Any, table: pd.DataFrame) -> Rows:
+def rows_of(X: TableLike, table: pd.DataFrame) -> Rows:
     """Beside an array, such as a Pipeline's step passes on, everything is matched by position."""
     rows = Rows.of_table(X, as_table(X) if is_frame(X) else table)
     rows.by_position = not isinstance(X, pd.DataFrame)
@@ -53,19 +55,21 @@ def rows_of(X: Any, table: pd.DataFrame) -> Rows:
 
 
 class TableEstimator(BaseEstimator):
-    random_state: Any
+    """Subclasses are dataclasses that keep scikit-learn's repr, so a parameter is declared once."""
 
-    def __sklearn_tags__(self) -> Any:
+    random_state: int | np.random.RandomState | None
+
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
-    def _leave_out(self, X: Any, sensitive: Any) -> None:
+    def _leave_out(self, X: TableLike, sensitive: TableLike | ColumnLike) -> None:
         """Columns that `sensitive` names are not inputs, now or in `predict`."""
         rows = rows_of(X, X) if is_frame(X) else None
         self._left_out = (rows and rows.names_in_table(sensitive, "sensitive_features")) or []
 
-    def _table(self, X: Any, *, reset: bool = False) -> pd.DataFrame:
+    def _table(self, X: TableLike, *, reset: bool = False) -> pd.DataFrame:
         if not reset:
             check_is_fitted(self)
         with own_errors():
@@ -79,10 +83,10 @@ class TableEstimator(BaseEstimator):
             options = {"dtype": None, "ensure_all_finite": False}
             return as_table(validate_data(self, given, reset=reset, **options))
 
-    def _dense(self, X: Any) -> np.ndarray:
+    def _dense(self, X: TableLike) -> np.ndarray:
         return dense(X, "X")
 
-    def _target(self, rows: Rows, y: Any) -> pd.Series:
+    def _target(self, rows: Rows, y: ColumnLike) -> pd.Series:
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -95,21 +99,17 @@ class TableEstimator(BaseEstimator):
 
     @contextmanager
     def _fitting(self) -> Iterator[tuple[int, Workers]]:
-        state = self.random_state
+        state: Any = self.random_state
         seed = resolve_seed(state.randint(2**31) if hasattr(state, "randint") else state)
-        options = (getattr(self, name, None) for name in ("n_jobs", "progress", "time_limit"))
-        n_jobs, progress, time_limit = options
-        with (
-            preserved_global_state(),
-            one_thread(),
-            workers(n_jobs, bool(progress), time_limit) as pool,
-        ):
+        n_jobs, time_limit = getattr(self, "n_jobs", None), getattr(self, "time_limit", None)
+        progress = bool(getattr(self, "progress", False))
+        with preserved_global_state(), one_thread(), workers(n_jobs, progress, time_limit) as pool:
             yield seed, pool
 
     def _outputs(self, table: pd.DataFrame) -> Floats:
         raise NotImplementedError
 
-    def _in_batches(self, X: Any) -> Floats:
+    def _in_batches(self, X: TableLike) -> Floats:
         table = self._table(X)
         starts = range(0, len(table), _ROWS_AT_ONCE)
         return np.vstack([self._outputs(table.iloc[i : i + _ROWS_AT_ONCE]) for i in starts])
@@ -118,12 +118,12 @@ class TableEstimator(BaseEstimator):
 class TableClassifier(ClassifierMixin, TableEstimator):
     two_classes_only = False
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = not self.two_classes_only
         return tags
 
-    def _training_data(self, X: Any, y: Any) -> tuple[pd.DataFrame, Ints]:
+    def _training_data(self, X: TableLike, y: ColumnLike) -> tuple[pd.DataFrame, Ints]:
         """The table, and each row's position in `classes_`."""
         table = self._table(X, reset=True)
         labels = self._target(rows_of(X, table), y).to_numpy()
@@ -143,32 +143,37 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         self.classes_ = classes
         return table, codes
 
-    def _positive(self, label: Any, default: int, name: str = "pos_label") -> int:
+    def _positive(self, label: Hashable, default: int, name: str = "pos_label") -> int:
         labels = [plain_label(known) for known in self.classes_]
         return default if label is None else find_label(label, labels, name)
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: TableLike) -> Floats:
         """One column for each of `classes_`."""
         return self._in_batches(X)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: TableLike) -> np.ndarray:
         """The class with the highest probability."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
 
 class TableRegressor(RegressorMixin, TableEstimator):
-    def _training_data(self, X: Any, y: Any) -> tuple[pd.DataFrame, Floats]:
+    def _training_data(self, X: TableLike, y: ColumnLike) -> tuple[pd.DataFrame, Floats]:
         table = self._table(X, reset=True)
         return table, as_numbers(self._target(rows_of(X, table), y), "y")
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: TableLike) -> Floats:
         """The predicted amounts."""
         return self._in_batches(X)[:, 0]
 
 
-def two_columns(probability: Floats, positive: int) -> Floats:
-    """Both classes' probabilities from that of the positive one."""
-    return np.column_stack(
-        [1 - probability, probability] if positive else [probability, 1 - probability]
-    )
+def two_columns(probabilities: Floats, positive: int) -> Floats:
+    """Both classes' probabilities, along a new last axis, from those of the positive one."""
+    both = [1 - probabilities, probabilities]
+    return np.stack(both if positive else both[::-1], axis=-1)
+
+
+def rarer_class(codes: Ints) -> int:
+    """Of two classes; the second if they are equally common."""
+    first, second = np.bincount(codes)
+    return 0 if first < second else 1

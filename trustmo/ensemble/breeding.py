@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pymoo.core.crossover import Crossover
 from pymoo.core.mutation import Mutation
+from pymoo.core.problem import Problem
 from scipy.special import expit
 
 from trustmo.core.arrays import Floats
@@ -19,7 +20,9 @@ class WeightCrossover(Crossover):
     def __init__(self) -> None:
         super().__init__(n_parents=2, n_offsprings=2, prob=1.0)
 
-    def _do(self, problem: Any, X: Floats, *, random_state: Any, **kwargs: Any) -> Floats:
+    def _do(
+        self, problem: Problem, X: Floats, *, random_state: np.random.Generator, **kwargs: Any
+    ) -> Floats:
         share = random_state.random(X.shape[1:])
         return share * X + (1 - share) * X[::-1]
 
@@ -31,7 +34,9 @@ class DifferenceCrossover(Crossover):
         super().__init__(n_parents=3, n_offsprings=1, prob=0.8)
         self.annealing = generations / 4
 
-    def _do(self, problem: Any, X: Floats, *, random_state: Any, **kwargs: Any) -> Floats:
+    def _do(
+        self, problem: Problem, X: Floats, *, random_state: np.random.Generator, **kwargs: Any
+    ) -> Floats:
         generation = getattr(kwargs.get("algorithm"), "n_gen", 1)
         spread = np.sqrt(2 - expit(generation - self.annealing))
         return (X[0] + random_state.normal(0, spread, (X.shape[1], 1)) * (X[1] - X[2]))[None]
@@ -44,9 +49,11 @@ class GaussianMutation(Mutation):
         super().__init__()
         self.spread, self.rate = spread, rate
 
-    def _do(self, problem: Any, X: Floats, *, random_state: Any, **kwargs: Any) -> Floats:
+    def _do(
+        self, problem: Problem, X: Floats, *, random_state: np.random.Generator, **kwargs: Any
+    ) -> Floats:
         hit = random_state.random(X.shape) < self.rate
-        return X + hit * self.spread * random_state.standard_normal(X.shape)
+        return X + np.where(hit, self.spread * random_state.standard_normal(X.shape), 0)
 
 
 def budget_of(population_size: int, generations: int, archive_size: int | None = None) -> Budget:
@@ -56,15 +63,13 @@ def budget_of(population_size: int, generations: int, archive_size: int | None =
 
 
 def bred_search(
-    evaluate: Callable[[Any], Floats],
-    seeds: Any,
+    evaluate: Callable[[Floats], Floats],
+    seeds: np.ndarray,
     n_objectives: int,
-    crossover: Any,
-    mutation: Any,
-    improve: Callable[[Any, Generation], Any] | None = None,
+    operators: tuple[Crossover, Mutation],
+    improve: Callable[[Floats, Generation], Floats] | None = None,
     relative: bool = False,
 ) -> Search:
     """A search whose genes have no bounds, since its own operators make the children."""
     edge = np.full(seeds.shape[1], np.inf)
-    operators = {"crossover": crossover, "mutation": mutation}
     return Search(evaluate, -edge, edge, seeds, np.ones(n_objectives), improve, operators, relative)

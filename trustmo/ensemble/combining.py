@@ -13,14 +13,16 @@ from trustmo.core.errors import InputError
 from trustmo.core.rows import as_numbers, as_table
 from trustmo.core.seeds import resolve_seed
 from trustmo.core.text import quoted
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.core.validation import check_choice
 from trustmo.ensemble.base import rows_of
 from trustmo.ensemble.listed import Listed
-from trustmo.ensemble.members import as_votes, classes_of, member_outputs
+from trustmo.ensemble.members import EnsembleLike, as_votes, classes_of, member_outputs
+from trustmo.optimize.algorithms.registry import AlgorithmLike
 from trustmo.optimize.runner import Budget, Search, evolve
 
 COMBINERS = ("mean", "vote", "rank", "least_squares", "subset")
-_RANK_STEEPNESS = 0.75
+_RANK_STEEPNESS = 0.75  # Each member weighs about half as much as the one ranked above it.
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,12 @@ class Combiner:
 
     @classmethod
     def of(
-        cls, method: str, outputs: Floats, targets: Floats, seed: int, algorithm: Any = "nsga2"
+        cls,
+        method: str,
+        outputs: Floats,
+        targets: Floats,
+        seed: int,
+        algorithm: AlgorithmLike = "nsga2",
     ) -> "Combiner":
         """`targets` has the shape of one member's outputs."""
         check_choice("combiner", method, COMBINERS)
@@ -67,12 +74,11 @@ def _least_squares(products: Floats) -> Floats:
     values, vectors = np.linalg.eigh(products)
     root = (vectors * np.sqrt(np.maximum(values, 0) + 1e-9)).T
     # The last row only fixes the scale: the direction that it gives is the constrained optimum.
-    return nnls(
-        np.vstack([root, np.ones(len(root))]), np.eye(len(root) + 1)[-1], maxiter=100 * len(root)
-    )[0]
+    system = np.vstack([root, np.ones(len(root))])
+    return nnls(system, np.eye(len(system))[-1], maxiter=100 * len(root))[0]
 
 
-def _evolved_subset(products: Floats, seed: int, algorithm: Any) -> Floats:
+def _evolved_subset(products: Floats, seed: int, algorithm: AlgorithmLike) -> Floats:
     count = len(products)
 
     def evaluate(genes: Floats) -> Floats:
@@ -91,14 +97,16 @@ def bits(genes: Floats) -> np.ndarray:
     return (genes > 0.5) | (np.arange(genes.shape[1]) == genes.argmax(axis=1, keepdims=True))
 
 
-def readable(ensemble: Any, X: Any, y: Any) -> Any:
+def readable(ensemble: EnsembleLike, X: TableLike, y: ColumnLike) -> EnsembleLike:
     """An ensemble as it is, and a list of models with each one wrapped."""
     if not isinstance(ensemble, list | tuple):
         return ensemble
     return Listed.of(ensemble, X, rows_of(X, as_table(X)).column(y, "y"))
 
 
-def judged_outputs(ensemble: Any, X: Any, y: Any, votes: bool = False) -> tuple[Floats, Floats]:
+def judged_outputs(
+    ensemble: EnsembleLike, X: TableLike, y: ColumnLike, votes: bool = False
+) -> tuple[Floats, Floats]:
     """The members' outputs, and the outcomes in the same form."""
     column = rows_of(X, as_table(X)).column(y, "y")
     outputs, classes = member_outputs(ensemble, X, votes), classes_of(ensemble)
@@ -116,7 +124,7 @@ def judged_outputs(ensemble: Any, X: Any, y: Any, votes: bool = False) -> tuple[
 class Combined:
     """The result of `combine`: a fitted model with `weights_`, which can be audited."""
 
-    def __init__(self, ensemble: Any, combiner: Combiner, members: Any) -> None:
+    def __init__(self, ensemble: EnsembleLike, combiner: Combiner, members: EnsembleLike) -> None:
         self.ensemble, self._combiner, self.weights_ = ensemble, combiner, combiner.weights
         self._members, self.classes_ = members, classes_of(members)
         for name in ("feature_names_in_", "n_features_in_"):
@@ -127,23 +135,23 @@ class Combined:
         # A pickle from trustmo's first release holds the ensemble alone.
         vars(self).update({"_members": state["ensemble"]} | state)
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: TableLike) -> Floats:
         if self.classes_ is None:
             raise InputError("A regression has no probabilities.")
         return self._combiner(member_outputs(self._members, X, self._combiner.votes))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: TableLike) -> np.ndarray:
         outputs = self._combiner(member_outputs(self._members, X, self._combiner.votes))
         return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
 
 def combine(
-    ensemble: Any,
-    X: Any,
-    y: Any,
+    ensemble: EnsembleLike,
+    X: TableLike,
+    y: ColumnLike,
     method: str = "least_squares",
     *,
-    algorithm: Any = "nsga2",
+    algorithm: AlgorithmLike = "nsga2",
     random_state: int | None = 0,
 ) -> Combined:
     """Combine a fitted ensemble's members, or a list of fitted models, in another way.

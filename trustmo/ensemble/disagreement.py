@@ -1,16 +1,16 @@
 """How differently an ensemble's members err (Kuncheva and Whitaker, 2003)."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats, defined_mean, divide
 from trustmo.core.errors import InputError
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.ensemble.combining import judged_outputs, readable
+from trustmo.ensemble.members import EnsembleLike
 
 
-def diversity(ensemble: Any, X: Any, y: Any) -> pd.Series:
+def diversity(ensemble: EnsembleLike, X: TableLike, y: ColumnLike) -> pd.Series:
     """Six measures of a fitted ensemble of classifiers, or of a list of them.
 
     Lower is more diverse for `q` and `double_fault`, and higher for the rest. A measure that

@@ -1,7 +1,5 @@
 """Rival measures of error in effort estimation (Minku and Yao, ACM TOSEM, 2013)."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -9,6 +7,7 @@ from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
 from trustmo.core.rows import Rows, as_column, as_numbers
 from trustmo.core.text import counted
+from trustmo.core.types import ColumnLike
 
 MEASURES = ("mmre", "mdmre", "pred25", "mae", "mdae", "lsd")
 RELATIVE = ("mmre", "mdmre", "pred25", "lsd")
@@ -21,7 +20,7 @@ def check_efforts(efforts: Floats) -> None:
         )
 
 
-def effort_scores(y_true: Any, y_pred: Any) -> pd.Series:
+def effort_scores(y_true: ColumnLike, y_pred: ColumnLike) -> pd.Series:
     """MMRE, MdMRE, PRED(25), MAE, MdAE and LSD. Only for `pred25` is higher better.
 
     Examples

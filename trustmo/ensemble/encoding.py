@@ -1,4 +1,7 @@
-"""A table of numbers, text and missing values as a matrix of standardised numbers."""
+"""A table of numbers, text and missing values as a matrix of standardised numbers.
+
+A ColumnTransformer does not serve: it has no step for dates, and saved estimators hold these classes.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -11,7 +14,7 @@ from trustmo.core.codebook import plain_numbers
 from trustmo.core.errors import InputError
 from trustmo.core.labels import plain_label
 
-MOST_LEVELS = 50
+MOST_LEVELS = 50  # Only the commonest levels are kept, so an ID column stays narrow.
 # A network's input is cut off here, or one outlier would swamp a step of training.
 _MOST_DEVIATIONS = 6
 
@@ -20,14 +23,19 @@ _MOST_DEVIATIONS = 6
 class _Quantity:
     mean: float
     spread: float
-    has_gaps: bool
+    has_missing: bool
+
+    def __setstate__(self, state: dict[str, float]) -> None:
+        # A pickle from 0.1.0 calls it has_gaps.
+        vars(self).update({"has_missing": state.get("has_gaps")} | state)
 
     def names(self, column: Hashable) -> list[str]:
-        return [str(column), *[f"[{column} is missing]"] * self.has_gaps]
+        return [str(column), f"[{column} is missing]"] if self.has_missing else [str(column)]
 
     def __call__(self, column: pd.Series) -> Floats:
         scaled = (_numbers(column) - self.mean) / self.spread
-        return np.column_stack([np.nan_to_num(scaled), *[np.isnan(scaled)] * self.has_gaps])
+        filled = np.nan_to_num(scaled)
+        return np.column_stack([filled, np.isnan(scaled)] if self.has_missing else [filled])
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import pandas as pd
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
 from trustmo.core.labels import MAX_CLASSES, Coded, in_order
+from trustmo.core.types import ModelLike, TableLike
 from trustmo.models.adapters import BoosterAdapter, OnnxModel, adapted
 from trustmo.models.feeding import caller_for, table_for
 from trustmo.models.model import Model
@@ -24,7 +24,7 @@ class Listed:
     classes_: np.ndarray | None
 
     @classmethod
-    def of(cls, members: Sequence[Any], X: Any, y: pd.Series | None) -> "Listed":
+    def of(cls, members: Sequence[ModelLike], X: TableLike, y: pd.Series | None) -> "Listed":
         models = tuple(_wrapped(adapted(member), X, y) for member in members)
         if len({model.classes is None for model in models}) != 1:
             raise InputError(
@@ -39,11 +39,11 @@ class Listed:
         ]
         return cls(models, np.unique(np.concatenate([np.asarray(labels) for labels in own])))
 
-    def outputs(self, X: Any, votes: bool) -> Floats:
+    def outputs(self, X: TableLike, votes: bool) -> Floats:
         """`[member, row, class]`. With `votes`, or with no probabilities, predictions count."""
         return np.array([self._outputs(model, X, votes) for model in self.models])
 
-    def _outputs(self, model: Model, X: Any, votes: bool) -> Floats:
+    def _outputs(self, model: Model, X: TableLike, votes: bool) -> Floats:
         table = table_for(model.source, X)
         model = replace(model, call=caller_for(model.source, X, table))
         if self.classes_ is None or model.classes is None:
@@ -55,7 +55,7 @@ class Listed:
         return model.outputs(table) @ one_hot
 
 
-def _wrapped(member: Any, X: Any, y: pd.Series | None) -> Model:
+def _wrapped(member: ModelLike, X: TableLike, y: pd.Series | None) -> Model:
     if class_labels(member) is not None:
         return wrap_model(member, X)
     if isinstance(member, OnnxModel) and member.gives_labels:

@@ -1,23 +1,27 @@
 """Each member's outputs, from trustmo's ensembles, scikit-learn's, or a list of models."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputTypeError, ModelError
+from trustmo.core.types import EstimatorLike, ModelLike, TableLike
 from trustmo.ensemble.listed import Listed
 from trustmo.models.feeding import model_input
 from trustmo.models.model import plain_array
 
+EnsembleLike: TypeAlias = EstimatorLike | Sequence[ModelLike]
 
-def classes_of(ensemble: Any) -> np.ndarray | None:
+
+def classes_of(ensemble: EnsembleLike) -> np.ndarray | None:
     """None for a regression."""
     return getattr(ensemble, "classes_", None)
 
 
-def member_outputs(ensemble: Any, X: Any, votes: bool = False) -> Floats:
+def member_outputs(ensemble: EnsembleLike, X: TableLike, votes: bool = False) -> Floats:
     """`[member, row, class]`; a regression has one column.
 
     With `votes`, or where it has no probabilities, a member's own prediction counts.
@@ -29,7 +33,7 @@ def member_outputs(ensemble: Any, X: Any, votes: bool = False) -> Floats:
     return _member_outputs(ensemble, model_input(ensemble, X), votes)
 
 
-def _member_outputs(ensemble: Any, X: Any, votes: bool) -> Floats:
+def _member_outputs(ensemble: EstimatorLike, X: Any, votes: bool) -> Floats:
     if hasattr(ensemble, "steps"):
         for _, step in ensemble.steps[:-1]:
             # A sampler acts only in training, and has no transform.
@@ -66,7 +70,9 @@ def _member_outputs(ensemble: Any, X: Any, votes: bool) -> Floats:
     )
 
 
-def outputs_of(member: Any, X: Any, classes: np.ndarray | None, votes: bool = False) -> Floats:
+def outputs_of(
+    member: EstimatorLike, X: TableLike, classes: np.ndarray | None, votes: bool = False
+) -> Floats:
     if classes is None:
         return np.reshape(member.predict(X), (-1, 1))
     if votes or not hasattr(member, "predict_proba"):

@@ -1,12 +1,14 @@
 """Negative correlation learning (Liu and Yao, Neural Networks, 1999)."""
 
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import stream
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.core.validation import check_count, check_number
 from trustmo.ensemble.combining import Combiner
 from trustmo.ensemble.population import NetworkClassifier, NetworkEnsemble, NetworkRegressor
@@ -17,27 +19,18 @@ def ncl_gradient(outputs: Floats, targets: Floats, strength: float) -> Floats:
     return outputs - targets - strength * (outputs - outputs.mean(axis=0))
 
 
+@dataclass(eq=False, repr=False)
 class _NegativeCorrelation(NetworkEnsemble):
-    def __init__(
-        self,
-        n_members: int = 8,
-        *,
-        strength: float = 0.75,
-        hidden_units: int = 8,
-        epochs: int = 60,
-        learning_rate: float = 0.02,
-        weight_decay: float = 1e-3,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_members = n_members
-        self.strength = strength
-        self.hidden_units = hidden_units
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.random_state = random_state
+    n_members: int = 8
+    _: KW_ONLY
+    strength: float = 0.75
+    hidden_units: int = 8
+    epochs: int = 60
+    learning_rate: float = 0.02
+    weight_decay: float = 0.001
+    random_state: int | np.random.RandomState | None = 0
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: TableLike, y: ColumnLike) -> Self:
         """X may hold text and missing values."""
         count = check_count("n_members", self.n_members)
         if not 0 <= check_number("strength", self.strength) <= 1:

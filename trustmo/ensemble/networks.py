@@ -12,7 +12,7 @@ from trustmo.core.arrays import Floats, Ints
 
 # From a batch's raw outputs and its rows, the gradient of the loss in those outputs.
 LossGradient = Callable[[Floats, Ints], Floats]
-_NUMBERS_AT_ONCE = 2_000_000
+_NUMBERS_AT_ONCE = 2_000_000  # This bounds a batch's hidden layer to 16 MB.
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,8 @@ class Networks:
     def forward(self, genes: Floats, inputs: Floats) -> tuple[Floats, Floats]:
         first, second, hidden_bias, bias = self.layers(genes)
         if inputs.ndim == 2:
-            hidden = (first.reshape(-1, self.n_inputs) @ inputs.T).reshape(
-                len(genes), self.n_hidden, -1
-            )
+            flat = first.reshape(-1, self.n_inputs) @ inputs.T
+            hidden = flat.reshape(len(genes), self.n_hidden, -1)
         else:
             hidden = first @ inputs.mT
         hidden += hidden_bias
@@ -120,7 +119,6 @@ class Networks:
             speed += 0.1 * (gradient - speed)
             squares += 0.01 * (gradient**2 - squares)
             rate = plan.learning_rate * (1 - (step - 1) / n_steps)
-            weights -= (
-                rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step) * speed / (np.sqrt(squares) + 1e-8)
-            )
+            corrected_rate = rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+            weights -= corrected_rate * speed / (np.sqrt(squares) + 1e-8)
         return np.hstack([weights, genes[:, self.size :]], dtype=float)

@@ -1,7 +1,8 @@
 """Ensembles of the networks on a Pareto front: DIVACE, MRNCL and their kin."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, Self
 
 import moocore
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import stream
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.core.validation import check_choice, check_number
 from trustmo.ensemble import effort
 from trustmo.ensemble.breeding import DifferenceCrossover, GaussianMutation, bred_search, budget_of
@@ -17,66 +19,50 @@ from trustmo.ensemble.combining import COMBINERS, Combiner
 from trustmo.ensemble.disagreement import failure_credit
 from trustmo.ensemble.population import NetworkClassifier, NetworkEnsemble, NetworkRegressor
 from trustmo.ensemble.strategies import STRATEGIES
-from trustmo.optimize.runner import evolve
+from trustmo.optimize.algorithms.registry import AlgorithmLike
+from trustmo.optimize.runner import Generation, evolve
 
-_MUTATION_SPREAD, _MUTATION_RATE = 0.1**0.5, 0.05
+_MUTATION_SPREAD, _MUTATION_RATE = 0.1**0.5, 0.05  # Noise of variance 0.1, on 5% of weights.
 _MAXIMISED = ("ncl", "pfc", "pred25")
 
 
+@dataclass(eq=False, repr=False)
 class _Pareto(NetworkEnsemble):
-    _own_objectives: tuple[str, ...]
+    _own_objectives: ClassVar[tuple[str, ...]]
 
-    def __init__(
-        self,
-        objectives: Sequence[str] = ("error", "ncl"),
-        *,
-        selection: str = "all",
-        combiner: str = "mean",
-        algorithm: Any = "nsga2",
-        population_size: int = 30,
-        generations: int = 15,
-        hidden_units: int = 8,
-        epochs: int = 5,
-        learning_rate: float = 0.02,
-        penalty: float = 3.0,
-        time_limit: float | None = None,
-        random_state: int | None = 0,
-        progress: bool = False,
-    ) -> None:
-        self.objectives = objectives
-        self.selection = selection
-        self.combiner = combiner
-        self.algorithm = algorithm
-        self.population_size = population_size
-        self.generations = generations
-        self.hidden_units = hidden_units
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.penalty = penalty
-        self.time_limit = time_limit
-        self.random_state = random_state
-        self.progress = progress
+    objectives: Sequence[str] = ("error", "ncl")
+    _: KW_ONLY
+    selection: str = "all"
+    combiner: str = "mean"
+    algorithm: AlgorithmLike = "nsga2"
+    population_size: int = 30
+    generations: int = 15
+    hidden_units: int = 8
+    epochs: int = 5
+    learning_rate: float = 0.02
+    penalty: float = 3.0
+    time_limit: float | None = None
+    random_state: int | np.random.RandomState | None = 0
+    progress: bool = False
 
     @property
     def _names(self) -> list[str]:
         return [self.objectives] if isinstance(self.objectives, str) else list(self.objectives)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: TableLike, y: ColumnLike) -> Self:
         """X may hold text and missing values."""
+        known = ("error", "ncl", "regularization", *self._own_objectives)
         for name in self._names:
-            check_choice(
-                "objective", name, ("error", "ncl", "regularization", *self._own_objectives)
-            )
+            check_choice("objective", name, known)
         check_choice("selection", self.selection, STRATEGIES)
         check_choice("combiner", self.combiner, COMBINERS)
         budget = budget_of(self.population_size, self.generations)
         size = budget.population
         inputs, targets = self._prepared(X, y)
+        weight_decay = check_number("penalty", self.penalty) / len(inputs)
         weights, plan = (
             self._row_weights(targets),
-            self._plan(
-                self.epochs, len(inputs), check_number("penalty", self.penalty) / len(inputs)
-            ),
+            self._plan(self.epochs, len(inputs), weight_decay),
         )
 
         def gradient(raw: Floats, rows: Ints) -> Floats:
@@ -88,27 +74,24 @@ class _Pareto(NetworkEnsemble):
         with self._fitting() as (seed, pool):
             rng = stream(seed, "pareto ensemble")
 
-            def trained(genes: Floats, _: Any = None) -> Floats:
+            def trained(genes: Floats, parents: Generation | None = None) -> Floats:
                 return self._networks.trained(genes, inputs, gradient, plan, rng)
 
             seeds = trained(self._networks.fresh(size, rng))
             if (count := evaluate(seeds).shape[1]) < 2:
                 raise InputError("A Pareto ensemble needs two or more objectives.")
-            operators = (
-                DifferenceCrossover(budget.generations),
-                GaussianMutation(_MUTATION_SPREAD, _MUTATION_RATE),
-            )
+            mutation = GaussianMutation(_MUTATION_SPREAD, _MUTATION_RATE)
+            operators = DifferenceCrossover(budget.generations), mutation
             relative = bool({"ncl", "pfc"} & set(self._names))
-            search = bred_search(evaluate, seeds, count, *operators, trained, relative)
+            search = bred_search(evaluate, seeds, count, operators, trained, relative)
             genes = evolve(search, seed, budget, self.algorithm, pool).last.genes
             scores = self._scores(genes, inputs, targets)
             front = moocore.is_nondominated(np.nan_to_num(_minimised(scores)))
             self.front_ = scores[front].reset_index(drop=True).rename_axis("member")
             self.selected_ = STRATEGIES[self.selection](np.nan_to_num(_minimised(self.front_)))
             self._genes = genes[front][self.selected_]
-            self._combiner = Combiner.of(
-                self.combiner, self._members(self._genes, inputs), targets, seed
-            )
+            outputs = self._members(self._genes, inputs)
+            self._combiner = Combiner.of(self.combiner, outputs, targets, seed)
         return self
 
     def _scores(self, genes: Floats, inputs: Floats, targets: Floats) -> pd.DataFrame:

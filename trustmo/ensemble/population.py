@@ -1,19 +1,18 @@
 """The part of an estimator whose members are networks: their inputs, outputs and combination."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
 from trustmo.core.arrays import Floats
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.core.validation import check_count, check_positive
 from trustmo.ensemble.base import TableClassifier, TableEstimator, TableRegressor
 from trustmo.ensemble.combining import Combiner
 from trustmo.ensemble.encoding import Encoder
 from trustmo.ensemble.networks import Networks, Training
 
-_FEWEST_IN_A_BATCH, _MOST_BATCHES = 32, 50
+_FEWEST_IN_A_BATCH, _MOST_BATCHES = 32, 50  # An epoch takes about 50 steps at most.
 
 
 class NetworkEnsemble(TableEstimator):
@@ -24,11 +23,11 @@ class NetworkEnsemble(TableEstimator):
     _genes: Floats
     _combiner: Combiner
 
-    def member_outputs(self, X: Any) -> Floats:
+    def member_outputs(self, X: TableLike) -> Floats:
         """`[member, row, class]`; a regression has one column."""
         return self._restored(self._members(self._genes, self._encoded(self._table(X))))
 
-    def _prepared(self, X: Any, y: Any) -> tuple[Floats, Floats]:
+    def _prepared(self, X: TableLike, y: ColumnLike) -> tuple[Floats, Floats]:
         """The inputs as `[row, input]`, and the targets as `[row, output]`."""
         table, targets = self._targets(X, y)
         self._encoder = Encoder.of(table)
@@ -51,7 +50,7 @@ class NetworkEnsemble(TableEstimator):
     def _outputs(self, table: pd.DataFrame) -> Floats:
         return self._restored(self._combiner(self._members(self._genes, self._encoded(table))))
 
-    def _targets(self, X: Any, y: Any) -> tuple[pd.DataFrame, Floats]:
+    def _targets(self, X: TableLike, y: ColumnLike) -> tuple[pd.DataFrame, Floats]:
         raise NotImplementedError
 
     def _linked(self, raw: Floats) -> Floats:
@@ -62,7 +61,7 @@ class NetworkEnsemble(TableEstimator):
 
 
 class NetworkClassifier(TableClassifier, NetworkEnsemble):
-    def _targets(self, X: Any, y: Any) -> tuple[pd.DataFrame, Floats]:
+    def _targets(self, X: TableLike, y: ColumnLike) -> tuple[pd.DataFrame, Floats]:
         table, codes = self._training_data(X, y)
         return table, np.eye(len(self.classes_))[codes]
 
@@ -73,7 +72,7 @@ class NetworkClassifier(TableClassifier, NetworkEnsemble):
 class NetworkRegressor(TableRegressor, NetworkEnsemble):
     """Members learn the standardised outcome, or that of its logarithm."""
 
-    def _targets(self, X: Any, y: Any) -> tuple[pd.DataFrame, Floats]:
+    def _targets(self, X: TableLike, y: ColumnLike) -> tuple[pd.DataFrame, Floats]:
         table, amounts = self._training_data(X, y)
         self._logarithmic = self._takes_logarithms(amounts)
         values = np.log(amounts) if self._logarithmic else amounts

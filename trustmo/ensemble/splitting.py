@@ -6,7 +6,7 @@ import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
 
-_STEPS = 6
+_STEPS = 6  # Coarse steps leave ties for the next sorting key to break.
 
 
 def stratified_split(pattern: Sequence[int], groups: Ints, *within: np.ndarray) -> list[Ints]:

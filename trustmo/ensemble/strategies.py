@@ -7,7 +7,7 @@ import numpy as np
 from trustmo.core.arrays import Floats, Ints
 from trustmo.optimize.selection import best_on, extremes, farthest_first, knee_points, normalised
 
-_MOST_DIVERSE = 50
+_MOST_DIVERSE = 50  # This bounds the cost of a prediction.
 
 
 def _all(points: Floats) -> Ints:

@@ -1,9 +1,10 @@
 """The two-stage ensemble of Ribeiro and Reynoso-Meza (GECCO 2018)."""
 
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Hashable
+from dataclasses import KW_ONLY, dataclass
+from itertools import compress
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,9 @@ from sklearn.tree import DecisionTreeClassifier
 from trustmo.core.arrays import Bools, Floats, divide
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import child_seed, stream
+from trustmo.core.types import ColumnLike, EstimatorLike, TableLike
 from trustmo.core.validation import check_choice
-from trustmo.ensemble.base import TableClassifier, rows_of, two_columns
+from trustmo.ensemble.base import TableClassifier, rarer_class, rows_of, two_columns
 from trustmo.ensemble.breeding import budget_of
 from trustmo.ensemble.combining import bits
 from trustmo.ensemble.encoding import Encoder
@@ -23,23 +25,24 @@ from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.candidates import SKILL_SHARE
 from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.measures import warn_of_guess
-from trustmo.ensemble.fair.objectives import Objectives
+from trustmo.ensemble.fair.objectives import Objectives, ObjectivesLike
 from trustmo.ensemble.splitting import stratified_split
 from trustmo.measures.formulas import rate
+from trustmo.optimize.algorithms.registry import AlgorithmLike
 from trustmo.optimize.preferences import SCALED_RANGES, physical_programming
 from trustmo.optimize.runner import Search, evolve
 from trustmo.optimize.selection import diverse_subset, normalised
 
 _SCORES = ("accuracy", "true_positive_rate", "true_negative_rate", "f1")
 _SEVENTY_THIRTY = (0, 1, 0, 0, 1, 0, 0, 0, 1, 0)
-_FIRST_WEIGHTS = 20
-_LOGISTIC_STEPS = 20
-_MOST_MEMBERS = 50
+_FIRST_WEIGHTS = 20  # A logistic member's evolved weights start within plus or minus this.
+_LOGISTIC_STEPS = 20  # Training stops early, so that members stay different.
+_MOST_MEMBERS = 50  # The second stage has a gene for each member, so they must be few.
 
 
 @dataclass(frozen=True)
 class _Member:
-    model: Any
+    model: EstimatorLike
     inputs: Bools
     complexity: float
 
@@ -47,6 +50,7 @@ class _Member:
         return self.model.predict(inputs[:, self.inputs])
 
 
+@dataclass(eq=False, repr=False)
 class TwoStageEnsembleClassifier(TableClassifier):
     """Evolves members on feature subsets, then the subset of them that votes.
 
@@ -88,37 +92,27 @@ class TwoStageEnsembleClassifier(TableClassifier):
     two_classes_only = True
     __metadata_request__fit: ClassVar = {"sensitive_features": True}
 
-    def __init__(
-        self,
-        member: str = "tree",
-        *,
-        fairness: Any = (),
-        algorithm: Any = "spmode",
-        population_size: int = 50,
-        generations: int = 20,
-        pos_label: Any = None,
-        time_limit: float | None = None,
-        random_state: int | None = 0,
-        progress: bool = False,
-    ) -> None:
-        self.member = member
-        self.fairness = fairness
-        self.algorithm = algorithm
-        self.population_size = population_size
-        self.generations = generations
-        self.pos_label = pos_label
-        self.time_limit = time_limit
-        self.random_state = random_state
-        self.progress = progress
+    member: str = "tree"
+    _: KW_ONLY
+    fairness: ObjectivesLike = ()
+    algorithm: AlgorithmLike = "spmode"
+    population_size: int = 50
+    generations: int = 20
+    pos_label: Hashable = None
+    time_limit: float | None = None
+    random_state: int | np.random.RandomState | None = 0
+    progress: bool = False
 
-    def fit(self, X: Any, y: Any, sensitive_features: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: ColumnLike, sensitive_features: TableLike | ColumnLike = None
+    ) -> Self:
         """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs."""
         check_choice("member", self.member, ("tree", "logistic"))
         budget = budget_of(self.population_size, self.generations, archive_size=200)
         fairness = Objectives.of(self.fairness)
         self._leave_out(X, sensitive_features)
         table, codes = self._training_data(X, y)
-        self._pos = self._positive(self.pos_label, 1 - int(np.bincount(codes)[::-1].argmin()))
+        self._pos = self._positive(self.pos_label, rarer_class(codes))
         grouped = GroupedRows.without_groups(codes == self._pos)
         if self.pos_label is None:
             warn_of_guess(self.classes_, self._pos, fairness.names)
@@ -130,9 +124,8 @@ class TwoStageEnsembleClassifier(TableClassifier):
         if np.bincount(codes).min() < 2:
             raise InputError("One class has a single row, too few to split.")
         with self._fitting() as (seed, pool):
-            train, held = stratified_split(
-                _SEVENTY_THIRTY, codes, grouped.cells, stream(seed, "split").random(len(codes))
-            )
+            shuffle = stream(seed, "split").random(len(codes))
+            train, held = stratified_split(_SEVENTY_THIRTY, codes, grouped.cells, shuffle)
             self._encoder = Encoder.of(table.iloc[train])
             inputs, held_out = self._encoder(table), grouped[held]
             make = self._maker(inputs[train], grouped.truth[train], child_seed(seed, "members"))
@@ -143,7 +136,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
                 votes = np.array([member.decide(held_inputs) for member in members])
                 return _points(votes, np.array([m.complexity for m in members]), held_out, fairness)
 
-            n_genes = table.shape[1] + inputs.shape[1] * (self.member == "logistic")
+            n_genes = table.shape[1] + (inputs.shape[1] if self.member == "logistic" else 0)
             search = _search(of_members, n_genes, len(fairness.names))
             first = evolve(search, seed, budget, self.algorithm, pool, "Evolving the members")
             kept = diverse_subset(first.objectives, _MOST_MEMBERS)
@@ -157,9 +150,8 @@ class TwoStageEnsembleClassifier(TableClassifier):
                 chosen = bits(genes)
                 share = chosen.astype(np.float32) @ votes / chosen.sum(axis=1, keepdims=True)
                 # As in `predict`, a tie goes to the first class.
-                return _points(
-                    share > 0.5 if self._pos else share >= 0.5, chosen @ sizes, held_out, fairness
-                )
+                decisions = share > 0.5 if self._pos else share >= 0.5
+                return _points(decisions, chosen @ sizes, held_out, fairness)
 
             search = _search(of_subsets, len(kept), len(fairness.names))
             second = evolve(search, seed, budget, self.algorithm, pool, "Evolving the ensemble")
@@ -174,10 +166,11 @@ class TwoStageEnsembleClassifier(TableClassifier):
         self.voters_ = bits(second.genes)[self.selected_]
         return self
 
-    def member_outputs(self, X: Any, *, voters_only: bool = True) -> Floats:
+    def member_outputs(self, X: TableLike, *, voters_only: bool = True) -> Floats:
         """The members' votes, as `[member, row, class]`."""
-        votes = self._votes(self._table(X), self.voters_ | (not voters_only))
-        return np.array([two_columns(row, self._pos) for row in votes])
+        table = self._table(X)
+        votes = self._votes(table, self.voters_ if voters_only else np.ones_like(self.voters_))
+        return two_columns(votes, self._pos)
 
     def _maker(self, inputs: Floats, truth: Bools, seed: int) -> Callable[[Floats], _Member]:
         owners, trees = self._encoder.owners, dict[bytes, _Member]()
@@ -205,7 +198,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
     def _votes(self, table: pd.DataFrame, voters: Bools) -> Floats:
         inputs = self._encoder(table)
         return np.array(
-            [self._members[i].decide(inputs) for i in np.flatnonzero(voters)], dtype=float
+            [member.decide(inputs) for member in compress(self._members, voters)], float
         )
 
     def _outputs(self, table: pd.DataFrame) -> Floats:
@@ -224,7 +217,11 @@ def _points(
     hits = pooled[:, 1, 1]
     f1 = divide(2 * hits, 2 * hits + pooled[:, 0, 1] + pooled[:, 1, 0])
     scores = np.column_stack([*(rate(pooled, name) for name in _SCORES[:3]), f1])
-    gaps = [fairness.minimised(fairness.table(decisions * 1.0, grouped))] if fairness.names else []
+    gaps = (
+        [fairness.minimised(fairness.table(decisions.astype(float), grouped))]
+        if fairness.names
+        else []
+    )
     return np.column_stack([1 - np.nan_to_num(scores), complexity, *gaps])
 
 

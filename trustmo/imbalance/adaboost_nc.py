@@ -1,7 +1,8 @@
 """AdaBoost.NC (Wang, Chen and Yao, IJCNN 2010; Wang and Yao, IEEE TSMC-B 2012)."""
 
 import warnings
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,19 @@ from sklearn.utils.validation import has_fit_parameter
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import child_seed, stream
+from trustmo.core.types import ColumnLike, EstimatorLike, TableLike
 from trustmo.core.validation import check_count, check_not_negative
 from trustmo.ensemble.base import TableClassifier, seeded_clone
 from trustmo.ensemble.encoding import Encoder
 
-_LEAST_ERROR = 1e-6
+_LEAST_ERROR = 1e-6  # A member with no errors would otherwise get an infinite vote.
 _TOO_WEAK = (
     "Boosting stopped at one member, since the next was wrong on half its weighted rows. "
     "With many classes it needs a stronger estimator, such as a deeper tree."
 )
 
 
+@dataclass(eq=False, repr=False)
 class AdaBoostNCClassifier(TableClassifier):
     """Boosting that also rewards disagreement, on randomly oversampled rows, for any classes.
 
@@ -48,22 +51,14 @@ class AdaBoostNCClassifier(TableClassifier):
     True
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 51,
-        penalty: float = 9.0,
-        oversample: bool = True,
-        random_state: int | None = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.penalty = penalty
-        self.oversample = oversample
-        self.random_state = random_state
+    estimator: EstimatorLike | None = None
+    _: KW_ONLY
+    n_estimators: int = 51
+    penalty: float = 9.0
+    oversample: bool = True
+    random_state: int | np.random.RandomState | None = 0
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: TableLike, y: ColumnLike) -> Self:
         """X may hold text and missing values."""
         rounds = check_count("n_estimators", self.n_estimators)
         check_not_negative("penalty", self.penalty)
@@ -79,16 +74,14 @@ class AdaBoostNCClassifier(TableClassifier):
             )
         self._encoder = Encoder.of(table)
         inputs, each = self._encoder(table), np.arange(len(codes))
-        self.estimators_: list[Any] = []
+        self.estimators_: list[EstimatorLike] = []
         alphas: list[float] = []
         votes, n_right = np.zeros((len(codes), n_classes)), np.zeros(len(codes))
         with self._fitting() as (seed, _):
             # A copy of a row is the same as more weight on it, and costs nothing.
-            copies = (
-                oversampled(codes, stream(seed, "copies"))
-                if self.oversample
-                else np.ones(len(codes))
-            )
+            copies: Floats = np.ones(len(codes))
+            if self.oversample:
+                copies = oversampled(codes, stream(seed, "copies"))
             weights = copies / copies.sum()
             for turn in range(rounds):
                 member = seeded_clone(base, child_seed(seed, "member", turn))
@@ -111,14 +104,13 @@ class AdaBoostNCClassifier(TableClassifier):
                 if right.all():
                     break
                 # With two classes, the wrong rows also gain what the right ones lose.
-                weights = (
-                    copies if perfect else weights * np.exp(-alpha * right * (1 + (n_classes == 2)))
-                )
+                step = 2 * alpha if n_classes == 2 else alpha
+                weights = copies if perfect else np.where(right, weights * np.exp(-step), weights)
                 weights = weights / weights.sum()
         self.estimator_weights_ = np.array(alphas)
         return self
 
-    def member_outputs(self, X: Any) -> Floats:
+    def member_outputs(self, X: TableLike) -> Floats:
         """The members' votes, as `[member, row, class]`."""
         inputs = self._encoder(self._table(X))
         return np.eye(len(self.classes_))[[member.predict(inputs) for member in self.estimators_]]

@@ -1,16 +1,18 @@
 """DyS (Lin, Tang and Yao, IEEE TNNLS 2013)."""
 
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.seeds import stream
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.ensemble.combining import Combiner
 from trustmo.ensemble.population import NetworkClassifier
 
 
+@dataclass(eq=False, repr=False)
 class DySClassifier(NetworkClassifier):
     """A network that decides during training which rows to learn from.
 
@@ -26,20 +28,13 @@ class DySClassifier(NetworkClassifier):
     True
     """
 
-    def __init__(
-        self,
-        *,
-        hidden_units: int = 32,
-        epochs: int = 40,
-        learning_rate: float = 0.02,
-        random_state: int | None = 0,
-    ) -> None:
-        self.hidden_units = hidden_units
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.random_state = random_state
+    _: KW_ONLY
+    hidden_units: int = 32
+    epochs: int = 40
+    learning_rate: float = 0.02
+    random_state: int | np.random.RandomState | None = 0
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: TableLike, y: ColumnLike) -> Self:
         """X may hold text and missing values."""
         inputs, targets = self._prepared(X, y)
         codes, sizes = targets.argmax(axis=1), targets.sum(axis=0)
@@ -56,22 +51,14 @@ class DySClassifier(NetworkClassifier):
                     raw: Floats, rows: Ints, sample: Ints = sample, shares: Floats = shares
                 ) -> Floats:
                     outputs, expected = self._linked(raw), targets[sample[rows]].T
-                    margins = (outputs * expected).sum(axis=1) - (outputs * (1 - expected)).max(
-                        axis=1
-                    )
-                    used = rng.random(len(rows)) < update_probability(
-                        margins, shares, codes[sample[rows]]
-                    )
-                    return (outputs - expected) * used
+                    own, rivals = outputs * expected, outputs * (1 - expected)
+                    margins = own.sum(axis=1) - rivals.max(axis=1)
+                    probability = update_probability(margins, shares, codes[sample[rows]])
+                    return np.where(rng.random(len(rows)) < probability, outputs - expected, 0)
 
                 rate = plan.learning_rate * (1 - (epoch - 1) / plan.epochs)
-                genes = self._networks.trained(
-                    genes,
-                    inputs[sample],
-                    gradient,
-                    replace(plan, epochs=1, learning_rate=rate),
-                    rng,
-                )
+                one_epoch = replace(plan, epochs=1, learning_rate=rate)
+                genes = self._networks.trained(genes, inputs[sample], gradient, one_epoch, rng)
         self._genes, self._combiner = genes, Combiner(np.ones(1))
         return self
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from pymoo.core.crossover import Crossover
+from pymoo.core.problem import Problem
 
 from trustmo.core.arrays import Floats
 
 _ARITIES = {"+": 2, "-": 2, "*": 2, "/": 2, "if": 3}
-_LARGEST = 1e30
+_LARGEST = 1e30  # Products are cut off here, so that nested ones cannot overflow.
 _CROSSOVER_SHARE = 0.6
 Path = tuple[int, ...]
 
@@ -25,13 +26,11 @@ class Node:
     @classmethod
     def grown(cls, depth: int, n_inputs: int, rng: np.random.Generator) -> "Node":
         if depth <= 1 or (depth > 2 and rng.random() < 0.15):
-            return cls(
-                int(rng.integers(n_inputs)) if rng.random() < 0.75 else round(rng.normal(), 2)
-            )
+            is_input = rng.random() < 0.75
+            return cls(int(rng.integers(n_inputs)) if is_input else round(rng.normal(), 2))
         symbol = list(_ARITIES)[rng.integers(len(_ARITIES))]
-        return cls(
-            symbol, tuple(cls.grown(depth - 1, n_inputs, rng) for _ in range(_ARITIES[symbol]))
-        )
+        children = (cls.grown(depth - 1, n_inputs, rng) for _ in range(_ARITIES[symbol]))
+        return cls(symbol, tuple(children))
 
     def __call__(self, inputs: Floats) -> Floats:
         """Division by 0 gives 0."""
@@ -47,11 +46,10 @@ class Node:
                 return a - b
             case "if":
                 return np.where(a < 0, b, c[0])
-        value = (
-            a * b
-            if self.symbol == "*"
-            else np.divide(a, b, out=np.zeros(len(a)), where=abs(b) > 1e-12)
-        )
+            case "*":
+                value = a * b
+            case _:
+                value = np.divide(a, b, out=np.zeros(len(a)), where=abs(b) > 1e-12)
         return np.clip(value, -_LARGEST, _LARGEST)
 
     def text(self, names: Sequence[str]) -> str:
@@ -88,13 +86,15 @@ class SubtreeCrossover(Crossover):
         super().__init__(n_parents=2, n_offsprings=1, prob=1.0)
         self.n_inputs, self.limits = n_inputs, (depth, size)
 
-    def _do(self, problem: Any, X: Any, *, random_state: Any, **kwargs: Any) -> Any:
+    def _do(
+        self, problem: Problem, X: np.ndarray, *, random_state: np.random.Generator, **kwargs: Any
+    ) -> np.ndarray:
         children = X[:1].copy()
         for k, (tree, donor) in enumerate(X[:, :, 0].T):
             if random_state.random() < _CROSSOVER_SHARE:
                 branch = donor.picked(random_state)[1]
             else:
-                branch = Node.grown(random_state.integers(1, 4), self.n_inputs, random_state)
+                branch = Node.grown(int(random_state.integers(1, 4)), self.n_inputs, random_state)
             child = tree.replaced(tree.picked(random_state)[0], branch)
             children[0, k, 0] = child if child.within(*self.limits) else branch
         return children

@@ -1,8 +1,9 @@
 """Multi-objective genetic programming (Bhowan, Johnston, Zhang and Yao, IEEE TEVC 2013)."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Self
+from typing import Self
 
 import moocore
 import numpy as np
@@ -12,18 +13,21 @@ from scipy.special import expit
 
 from trustmo.core.arrays import Floats
 from trustmo.core.seeds import stream
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.core.validation import check_choice, check_count
-from trustmo.ensemble.base import TableClassifier, two_columns
+from trustmo.ensemble.base import TableClassifier, rarer_class, two_columns
 from trustmo.ensemble.breeding import bred_search, budget_of
 from trustmo.ensemble.disagreement import failure_credit
 from trustmo.ensemble.encoding import Encoder
 from trustmo.imbalance.expressions import Node, SubtreeCrossover
 from trustmo.imbalance.survival import DiverseFronts
+from trustmo.optimize.algorithms.registry import AlgorithmLike
 from trustmo.optimize.runner import evolve
 
-_MOST_OF_A_CLASS = 5_000
+_MOST_OF_A_CLASS = 5_000  # So many rows give a recall to within a point.
 
 
+@dataclass(eq=False, repr=False)
 class GeneticProgrammingClassifier(TableClassifier):
     """Evolves arithmetic expressions along the trade-off between two classes' recalls.
 
@@ -57,40 +61,26 @@ class GeneticProgrammingClassifier(TableClassifier):
 
     two_classes_only = True
 
-    def __init__(
-        self,
-        *,
-        diversity: str | None = "pfc",
-        max_depth: int = 8,
-        max_nodes: int = 31,
-        algorithm: Any = None,
-        population_size: int = 200,
-        generations: int = 30,
-        time_limit: float | None = None,
-        random_state: int | None = 0,
-        progress: bool = False,
-    ) -> None:
-        self.diversity = diversity
-        self.max_depth = max_depth
-        self.max_nodes = max_nodes
-        self.algorithm = algorithm
-        self.population_size = population_size
-        self.generations = generations
-        self.time_limit = time_limit
-        self.random_state = random_state
-        self.progress = progress
+    _: KW_ONLY
+    diversity: str | None = "pfc"
+    max_depth: int = 8
+    max_nodes: int = 31
+    algorithm: AlgorithmLike | None = None
+    population_size: int = 200
+    generations: int = 30
+    time_limit: float | None = None
+    random_state: int | np.random.RandomState | None = 0
+    progress: bool = False
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: TableLike, y: ColumnLike) -> Self:
         """X may hold text and missing values. At most 5,000 rows of each class are used."""
         check_choice("diversity", self.diversity, ("pfc", "ncl", None))
-        limits = (
-            check_count("max_depth", self.max_depth, 2),
-            check_count("max_nodes", self.max_nodes, 4),
-        )
+        max_depth = check_count("max_depth", self.max_depth, 2)
+        limits = max_depth, check_count("max_nodes", self.max_nodes, 4)
         budget = budget_of(self.population_size, self.generations)
         size = budget.population
         table, codes = self._training_data(X, y)
-        self._rare, self._encoder = 1 - int(np.bincount(codes)[::-1].argmin()), Encoder.of(table)
+        self._rare, self._encoder = rarer_class(codes), Encoder.of(table)
         with self._fitting() as (seed, pool):
             rng = stream(seed, "genetic programming")
             rows = [
@@ -102,69 +92,62 @@ class GeneticProgrammingClassifier(TableClassifier):
             grown = (
                 Node.grown(int(rng.integers(2, 5)), inputs.shape[1], rng) for _ in range(100 * size)
             )
-            seeds = np.array(
-                [[tree] for tree in islice((t for t in grown if t.within(*limits)), size)]
-            )
+            small = (tree for tree in grown if tree.within(*limits))
+            seeds = np.array([[tree] for tree in islice(small, size)])
             credited = self.diversity == "pfc"
             operators = SubtreeCrossover(inputs.shape[1], *limits), Mutation()
             search = bred_search(
-                lambda g: -judge.merits(g, credited), seeds, 2, *operators, relative=credited
+                lambda g: -judge.merits(g, credited), seeds, 2, operators, relative=credited
             )
-            own = (
-                DiverseFronts(size, lambda g: judge.ambiguity(g))
-                if self.diversity == "ncl"
-                else "nsga2"
-            )
+            own: AlgorithmLike = "nsga2"
+            if self.diversity == "ncl":
+                own = DiverseFronts(size, lambda genes: judge.ambiguity(genes))
             genes = evolve(search, seed, budget, self.algorithm or own, pool).last.genes
         # The shortest first, so that it is the one kept of those that score alike.
         genes = genes[np.argsort([len(list(tree.walk())) for tree in genes[:, 0]], kind="stable")]
         recalls = judge.merits(genes, False)
-        front = moocore.is_nondominated(-judge.merits(genes, credited)) | moocore.is_nondominated(
-            -recalls
-        )
+        front = moocore.is_nondominated(-recalls)
+        front |= moocore.is_nondominated(-judge.merits(genes, credited))
         voters = np.flatnonzero(front & (recalls > 0.5).all(axis=1))
-        voters = (
-            voters[np.argsort(-recalls[voters].prod(axis=1), kind="stable")]
-            if len(voters)
-            else recalls.sum(axis=1).argmax(keepdims=True)
-        )
+        if len(voters):
+            voters = voters[np.argsort(-recalls[voters].prod(axis=1), kind="stable")]
+        else:
+            voters = recalls.sum(axis=1).argmax(keepdims=True)
         self._trees = list(genes[voters, 0])
         self.front_ = pd.DataFrame(recalls[voters], columns=["minority_recall", "majority_recall"])
         self.front_["expression"] = [tree.text(self._encoder.names) for tree in self._trees]
         return self
 
-    def member_outputs(self, X: Any) -> Floats:
+    def member_outputs(self, X: TableLike) -> Floats:
         """The members' votes, as `[member, row, class]`."""
-        inputs = self._encoder(self._table(X))
-        return np.array(
-            [two_columns((tree(inputs) >= 0) * 1.0, self._rare) for tree in self._trees]
-        )
+        return two_columns(self._votes(self._table(X)), self._rare)
+
+    def _votes(self, table: pd.DataFrame) -> Floats:
+        inputs = self._encoder(table)
+        return np.array([tree(inputs) >= 0 for tree in self._trees], dtype=float)
 
     def _outputs(self, table: pd.DataFrame) -> Floats:
-        inputs = self._encoder(table)
-        return two_columns(np.mean([tree(inputs) >= 0 for tree in self._trees], axis=0), self._rare)
+        return two_columns(self._votes(table).mean(axis=0), self._rare)
 
 
 class _Judge:
     """The first `n_rare` rows of the inputs are those of the rarer class."""
 
-    def __init__(self, inputs: Floats, n_rare: int, memory: int) -> None:
+    def __init__(self, inputs: Floats, n_rare: int, cache_size: int) -> None:
         self.cut, self.truth = [n_rare], np.arange(len(inputs)) < n_rare
-        self.output = lru_cache(memory)(lambda tree: tree(inputs))
+        self.output = lru_cache(cache_size)(lambda tree: tree(inputs))
 
-    def outputs(self, genes: Any) -> Floats:
+    def outputs(self, genes: np.ndarray) -> Floats:
         return np.array([self.output(tree) for tree in genes[:, 0]])
 
-    def merits(self, genes: Any, credited: bool) -> Floats:
+    def merits(self, genes: np.ndarray, credited: bool) -> Floats:
         sides = np.split((self.outputs(genes) >= 0) != self.truth, self.cut, axis=1)
         recalls = np.column_stack([1 - wrong.mean(axis=1) for wrong in sides])
-        return (
-            (recalls + np.column_stack([failure_credit(wrong) for wrong in sides])) / 2
-            if credited
-            else recalls
-        )
+        if not credited:
+            return recalls
+        return (recalls + np.column_stack([failure_credit(wrong) for wrong in sides])) / 2
 
-    def ambiguity(self, genes: Any) -> Floats:
+    def ambiguity(self, genes: np.ndarray) -> Floats:
         outputs = self.outputs(genes)
         deviations = expit(outputs) - ((outputs >= 0).mean(axis=0) >= 0.5)
         penalties = np.split(deviations * (deviations.sum(axis=0) - deviations), self.cut, axis=1)

@@ -1,26 +1,31 @@
 """E-MOSAIC (Fernandes, de Carvalho and Yao, IEEE TKDE 2020)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pymoo.core.mutation import Mutation
+from pymoo.core.problem import Problem
 from pymoo.operators.crossover.ux import UX
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.seeds import stream
+from trustmo.core.types import ColumnLike, TableLike
 from trustmo.core.validation import check_count
 from trustmo.ensemble.breeding import bred_search, budget_of
 from trustmo.ensemble.combining import Combiner
 from trustmo.ensemble.disagreement import failure_credit
 from trustmo.ensemble.population import NetworkClassifier
 from trustmo.imbalance.survival import DiverseFronts
+from trustmo.optimize.algorithms.registry import AlgorithmLike
 from trustmo.optimize.runner import Generation, evolve
 
-_FEWEST_OF_A_CLASS, _MOST_OF_A_CLASS = 20, 500
-_SWAP_RATE = 0.05
+_FEWEST_OF_A_CLASS, _MOST_OF_A_CLASS = 20, 500  # Enough to learn from, and quick to train.
+_SWAP_RATE = 0.05  # A child keeps most of its parents' rows.
 
 
+@dataclass(eq=False, repr=False)
 class GeneticSamplingClassifier(NetworkClassifier):
     """Evolves balanced samples of the rows. Each trains a network, and the networks vote.
 
@@ -51,41 +56,27 @@ class GeneticSamplingClassifier(NetworkClassifier):
     [48, 48, 48]
     """
 
-    def __init__(
-        self,
-        *,
-        rows_per_class: int | None = None,
-        algorithm: Any = None,
-        population_size: int = 30,
-        generations: int = 10,
-        hidden_units: int = 16,
-        epochs: int = 30,
-        learning_rate: float = 0.05,
-        time_limit: float | None = None,
-        random_state: int | None = 0,
-        progress: bool = False,
-    ) -> None:
-        self.rows_per_class = rows_per_class
-        self.algorithm = algorithm
-        self.population_size = population_size
-        self.generations = generations
-        self.hidden_units = hidden_units
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.time_limit = time_limit
-        self.random_state = random_state
-        self.progress = progress
+    _: KW_ONLY
+    rows_per_class: int | None = None
+    algorithm: AlgorithmLike | None = None
+    population_size: int = 30
+    generations: int = 10
+    hidden_units: int = 16
+    epochs: int = 30
+    learning_rate: float = 0.05
+    time_limit: float | None = None
+    random_state: int | np.random.RandomState | None = 0
+    progress: bool = False
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: TableLike, y: ColumnLike) -> Self:
         """X may hold text and missing values."""
         budget = budget_of(self.population_size, self.generations)
         size = budget.population
         inputs, targets = self._prepared(X, y)
         codes, sizes = targets.argmax(axis=1), targets.sum(axis=0).astype(int)
         usual = int(np.clip(sizes.min(), _FEWEST_OF_A_CLASS, _MOST_OF_A_CLASS))
-        each = check_count(
-            "rows_per_class", usual if self.rows_per_class is None else self.rows_per_class
-        )
+        each = usual if self.rows_per_class is None else self.rows_per_class
+        each = check_count("rows_per_class", each)
         # A gene from 0 to 1 picks a row of its slot's class, so every sample is balanced.
         slots = np.repeat(np.arange(len(sizes)), each)
         by_class, starts = np.argsort(codes, kind="stable"), np.cumsum(sizes) - sizes
@@ -119,25 +110,22 @@ class GeneticSamplingClassifier(NetworkClassifier):
                 return np.hstack([genes[:, :n_slots], weights])
 
             seeds = trained(rng.random((size, n_slots)))
+            operators = UX(prob=1.0), _Swap()
             search = bred_search(
-                lambda g: 1 - recalls(decisions(g)),
-                seeds,
-                len(sizes),
-                UX(prob=1.0),
-                _Swap(),
-                trained,
+                lambda g: 1 - recalls(decisions(g)), seeds, len(sizes), operators, trained
             )
             own = DiverseFronts(size, lambda genes: failure_credit(decisions(genes) != codes))
             last = evolve(search, seed, budget, self.algorithm or own, pool).last
             best = max([last.genes, *kept], key=g_mean)
         self.samples_, self._genes = rows_of(best), best[:, n_slots:]
-        self.front_ = pd.DataFrame(recalls(decisions(best)), columns=self.classes_).rename_axis(
-            "member"
-        )
+        front = pd.DataFrame(recalls(decisions(best)), columns=self.classes_)
+        self.front_ = front.rename_axis("member")
         self._combiner = Combiner(np.full(len(best), 1 / len(best)), votes=True)
         return self
 
 
 class _Swap(Mutation):
-    def _do(self, problem: Any, X: Floats, *, random_state: Any, **kwargs: Any) -> Floats:
+    def _do(
+        self, problem: Problem, X: Floats, *, random_state: np.random.Generator, **kwargs: Any
+    ) -> Floats:
         return np.where(random_state.random(X.shape) < _SWAP_RATE, random_state.random(X.shape), X)

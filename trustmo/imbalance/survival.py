@@ -1,7 +1,6 @@
 """Selection by front, with a measure of diversity in place of crowding."""
 
 from collections.abc import Callable
-from typing import Any
 
 import moocore
 import numpy as np
@@ -14,7 +13,7 @@ from trustmo.optimize.algorithms.base import ManyObjective
 class DiverseFronts(ManyObjective):
     """`diversity` scores a population's genes, higher being better. Parents win tournaments."""
 
-    def __init__(self, pop_size: int, diversity: Callable[[Any], Floats]) -> None:
+    def __init__(self, pop_size: int, diversity: Callable[[np.ndarray], Floats]) -> None:
         super().__init__(pop_size)
         self.diversity = diversity
 
@@ -22,9 +21,8 @@ class DiverseFronts(ManyObjective):
         # The population is kept in order of merit.
         return np.minimum(super()._matings(), super()._matings())
 
-    def _update(self, offspring: Any) -> None:
+    def _update(self, offspring: Population) -> None:
         merged = Population.merge(self.pop, offspring)
-        order = np.lexsort(
-            (-self.diversity(merged.get("X")), moocore.pareto_rank(self.points(merged)))
-        )
+        ranks = moocore.pareto_rank(self.points(merged))
+        order = np.lexsort((-self.diversity(merged.get("X")), ranks))
         self.pop = merged[order[: self.pop_size]]

@@ -71,9 +71,8 @@ class ParetoFront:
             if any(np.ndim(value) for value in by.values()):
                 columns = [names.index(name) for name in by]
                 ranges = [np.multiply(by[n], -1 if n in self.maximised else 1) for n in by]
-                return int(
-                    allowed[physical_programming(points[allowed][:, columns], ranges).argmin()]
-                )
+                costs = physical_programming(points[allowed][:, columns], ranges)
+                return int(allowed[costs.argmin()])
             # Scaled over the whole front, so that a limit does not change what a weight means.
             return int(allowed[np.argmin(normalised(points)[allowed] @ self._weights(by))])
         check_choice("choice", by, ["knee", *names])
@@ -98,8 +97,6 @@ class ParetoFront:
             allowed &= (values <= sign * check_number(name, limit) + 1e-12).to_numpy()
             best.append(f"the best {name} is {quantity(sign * values[among].min())}")
         if not allowed.any():
-            raise InputError(
-                f"No solution meets the limits {dict(limits)}: {'each on its own, ' * (len(best) > 1)}"
-                f"{listing(best)}."
-            )
+            each = "each on its own, " if len(best) > 1 else ""
+            raise InputError(f"No solution meets the limits {dict(limits)}: {each}{listing(best)}.")
         return allowed

@@ -12,7 +12,7 @@ from trustmo.core.errors import InputError
 from trustmo.core.validation import check_number
 from trustmo.optimize.indicators import as_points
 
-FEWEST_POINTS = 4
+FEWEST_POINTS = 4  # With fewer there is one bin, and so no information.
 
 
 def ncie_matrix(points: ArrayLike) -> Floats:

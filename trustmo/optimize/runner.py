@@ -1,21 +1,24 @@
 """The one place where a pymoo algorithm is run."""
 
 import copy
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import moocore
 import numpy as np
 from pymoo.algorithms.moo.moead import MOEAD
+from pymoo.core.algorithm import Algorithm
+from pymoo.core.crossover import Crossover
 from pymoo.core.duplicate import NoDuplicateElimination
+from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 
 from trustmo.core.arrays import Floats
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import seeded_global_state, stream
-from trustmo.optimize.algorithms.registry import ALGORITHMS, checked_algorithm
+from trustmo.optimize.algorithms.registry import ALGORITHMS, AlgorithmLike, checked_algorithm
 from trustmo.optimize.indicators import hypervolume
 from trustmo.optimize.selection import diverse_subset
 from trustmo.parallel.workers import Workers
@@ -38,7 +41,7 @@ class Search:
     seeds: Floats
     worst: Floats
     improve: Callable[[Floats, "Generation"], Floats] | None = None
-    operators: Mapping[str, Any] = field(default_factory=dict)
+    operators: tuple[Crossover, Mutation] | None = None
     relative: bool = False
 
 
@@ -86,14 +89,15 @@ def evolve(
     search: Search,
     seed: int,
     budget: Budget,
-    algorithm: Any = "nsga3",
+    algorithm: AlgorithmLike = "nsga3",
     workers: Workers | None = None,
     stage: str = "Evolving",
 ) -> Archive:
     """`workers` shows the progress and holds the time limit. One generation always runs."""
     workers = workers or Workers()
     problem = _ArchivingProblem(search, budget.archive_size)
-    runner = _prepared(algorithm, problem, budget.population, seed)
+    runner = _unused_copy(algorithm, search, budget.population)
+    _seed(runner, problem, seed)
     volumes: list[float] = []
     # NSGA-III switches off all warnings for the process, and some operators use NumPy's own seed.
     with seeded_global_state(seed % 2**32), np.errstate(divide="ignore", invalid="ignore"):
@@ -106,22 +110,18 @@ def evolve(
                 break
     timed_out = done + 1 < budget.generations and not budget.stalled(volumes)
     last = Generation(done + 1, *runner.pop.get("X", "F"))
-    return Archive(
-        problem.genes, problem.objectives, tuple(volumes), last, problem.count, timed_out
-    )
+    genes, objectives = problem.genes, problem.objectives
+    return Archive(genes, objectives, tuple(volumes), last, problem.count, timed_out)
 
 
-def _prepared(algorithm: Any, problem: "_ArchivingProblem", size: int, seed: int) -> Any:
-    algorithm, search = checked_algorithm(algorithm), problem.search
+def _unused_copy(algorithm: AlgorithmLike, search: Search, size: int) -> Algorithm:
+    algorithm = checked_algorithm(algorithm)
     if isinstance(algorithm, str):
         algorithm = ALGORITHMS[algorithm](len(search.worst), size)
     runner = copy.deepcopy(algorithm)
     name, n_objectives = type(runner).__name__, len(search.worst)
-    if (
-        not hasattr(runner, "initialization")
-        or runner.is_initialized
-        or ".soo." in type(runner).__module__
-    ):
+    single_objective = ".soo." in type(runner).__module__
+    if not hasattr(runner, "initialization") or runner.is_initialized or single_objective:
         raise InputError(
             f"algorithm must be multi-objective, evolve a population and be unused, but {name} is not."
         )
@@ -134,12 +134,18 @@ def _prepared(algorithm: Any, problem: "_ArchivingProblem", size: int, seed: int
             f"{name} has directions for {given.shape[1]} objectives, but this search has "
             f"{n_objectives}."
         )
+    return runner
+
+
+def _seed(runner: Algorithm, problem: "_ArchivingProblem", seed: int) -> None:
+    """Gives the algorithm its first population, and the search's own operators if there are any."""
+    search = problem.search
     shape = (max(runner.pop_size - len(search.seeds), 0), len(search.lower))
     rng = stream(seed, "first population")
     if not search.operators:
         drawn: Floats = rng.uniform(search.lower, search.upper, shape)
     else:
-        vars(runner.mating).update(search.operators)
+        runner.mating.crossover, runner.mating.mutation = search.operators
         for part in (runner, runner.mating, runner.initialization):
             part.eliminate_duplicates = NoDuplicateElimination()
         drawn = search.seeds[rng.integers(len(search.seeds), size=shape[0])]
@@ -148,10 +154,9 @@ def _prepared(algorithm: Any, problem: "_ArchivingProblem", size: int, seed: int
         # It holds exactly one member for each direction. The other seeds still join the archive.
         first = first[diverse_subset(problem.evaluate(first), runner.pop_size)]
     runner.initialization.sampling = first
-    return runner
 
 
-def _next_generation(runner: Any, problem: "_ArchivingProblem", number: int) -> None:
+def _next_generation(runner: Algorithm, problem: "_ArchivingProblem", number: int) -> None:
     """Some algorithms ask for one child at a time, so a generation can take many rounds."""
     while (runner.n_iter or 1) < number + 2:
         asked = runner.infill()

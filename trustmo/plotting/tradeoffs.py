@@ -1,7 +1,7 @@
 """Any front as a scatter plot or in parallel coordinates."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from trustmo.core.errors import InputError
 from trustmo.core.text import quantity
+from trustmo.core.types import ArrayLike
 from trustmo.core.validation import check_choice
 from trustmo.optimize.indicators import as_points
 from trustmo.optimize.selection import normalised
@@ -17,9 +18,19 @@ from trustmo.plotting.fonts import add_fallback_fonts
 from trustmo.plotting.style import ACCENT, FAINT, MUTED, OPPOSED, canvas, fitted, styled
 
 
+class HasObjectives(Protocol):
+    """A `ParetoFront`, or the front of one of MOFAE's rows."""
+
+    @property
+    def objectives(self) -> pd.DataFrame: ...
+
+
+FrontLike: TypeAlias = HasObjectives | pd.DataFrame | ArrayLike
+
+
 @styled()
 def front_scatter(
-    front: Any, x: Hashable = None, y: Hashable = None, *, highlight: Sequence[Hashable] = ()
+    front: FrontLike, x: Hashable = None, y: Hashable = None, *, highlight: Sequence[Hashable] = ()
 ) -> Figure:
     """Two objectives of a front, by default its first two.
 
@@ -49,7 +60,7 @@ def front_scatter(
 
 
 @styled()
-def parallel_coordinates(front: Any, *, highlight: Sequence[Hashable] = ()) -> Figure:
+def parallel_coordinates(front: FrontLike, *, highlight: Sequence[Hashable] = ()) -> Figure:
     """A line for each solution, across an axis for each objective. Lines cross where two conflict.
 
     `front` and `highlight` are as in `front_scatter`.
@@ -85,9 +96,9 @@ def parallel_coordinates(front: Any, *, highlight: Sequence[Hashable] = ()) -> F
     return figure
 
 
-def _table(front: Any) -> pd.DataFrame:
+def _table(front: FrontLike) -> pd.DataFrame:
     """The objectives, less any column that holds no number."""
-    table = front if isinstance(front, pd.DataFrame) else getattr(front, "objectives", front)
+    table: Any = front if isinstance(front, pd.DataFrame) else getattr(front, "objectives", front)
     if isinstance(table, pd.DataFrame):
         numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
         table = numbers.loc[:, numbers.notna().any()]

@@ -2,9 +2,8 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import moocore
 import numpy as np
@@ -18,16 +17,16 @@ from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.strategies import STRATEGIES
-from trustmo.optimize.front import ParetoFront
+from trustmo.optimize.front import Choice, ParetoFront
 from trustmo.optimize.selection import normalised
 
 # A classifier that selects all, or none, is perfectly fair. So one is kept only if it has at
 # least this share of the skill of the best.
 SKILL_SHARE = 0.5
-_NEIGHBOURHOOD = 3
+_NEIGHBOURHOOD = 3  # A member and its two nearest, whose mean is steadier than any one.
 _BLENDS = (0.25, 0.5, 0.75)
-_AT_ONCE = 64
-_NOISY_GROUP = 100
+_AT_ONCE = 64  # Candidates are scored in batches, to bound the memory.
+_NOISY_GROUP = 100  # Below this, a rate's standard error can pass 5 points.
 
 
 def skilful(probabilities: Floats, grouped: GroupedRows, best: float = 0.0) -> tuple[Bools, float]:
@@ -72,9 +71,8 @@ class Candidates:
         nearest = cdist(normalised(points), normalised(points)).argsort(axis=1, kind="stable")
         picks = [strategy(points) for strategy in STRATEGIES.values()]
         picks += [*nearest[:, :1], *nearest[:, :_NEIGHBOURHOOD]]
-        shares = np.array(
-            [np.bincount(members[p], minlength=len(probabilities)) / len(p) for p in picks]
-        )
+        n_members = len(probabilities)
+        shares = np.array([np.bincount(members[p], minlength=n_members) / len(p) for p in picks])
         shares = _with_blends(shares, probabilities, grouped, objectives)
         tables, skilled = [], []
         for combined in _in_batches(shares, probabilities):
@@ -88,10 +86,7 @@ class Candidates:
         smallest = min(int((inside @ sizes).min()) for inside in grouped.partitions.values())
         return cls(shares, table.rename_axis("ensemble"), kept, on_front, smallest)
 
-    def of_members(self, kept: Bools) -> "Candidates":
-        return replace(self, shares=self.shares[:, kept])
-
-    def choose(self, by: Any, limits: Mapping[str, float]) -> int:
+    def choose(self, by: Choice | int, limits: Mapping[str, float]) -> int:
         if isinstance(by, int | np.integer) or (isinstance(by, str) and by in STRATEGIES):
             if limits:
                 raise InputError(f"{by!r} is one fixed ensemble, so it takes no limits.")
@@ -112,30 +107,27 @@ class Candidates:
                     f"{name} cannot be measured: some group has too few rows of a class to reach "
                     "the selection rows. Merge it with another, or set min_class_rows."
                 )
-        front = ParetoFront(
-            self.table[list(asked)], tuple(n for n in asked if n in measures.MAXIMISED)
-        )
+        maximised = tuple(name for name in asked if name in measures.MAXIMISED)
+        front = ParetoFront(self.table[list(asked)], maximised)
         try:
             return front.choose(by, limits, self.usable)
         except InputError as error:
-            hint = f" One group has only {self.smallest_group} selection rows: see min_class_rows."
-            raise InputError(f"{error}{hint * (self.smallest_group < _NOISY_GROUP)}") from error
+            if self.smallest_group >= _NOISY_GROUP:
+                raise
+            hint = f"One group has only {self.smallest_group} selection rows: see min_class_rows."
+            raise InputError(f"{error} {hint}") from error
 
 
 def _in_batches(shares: Floats, probabilities: Floats) -> Iterator[Floats]:
-    return (
-        shares[start : start + _AT_ONCE] @ probabilities
-        for start in range(0, len(shares), _AT_ONCE)
-    )
+    for start in range(0, len(shares), _AT_ONCE):
+        yield shares[start : start + _AT_ONCE] @ probabilities
 
 
 def _with_blends(
     shares: Floats, probabilities: Floats, grouped: GroupedRows, objectives: Objectives
 ) -> Floats:
-    tables = [
-        objectives.table(combined, grouped, strict=False)
-        for combined in _in_batches(shares, probabilities)
-    ]
+    batches = _in_batches(shares, probabilities)
+    tables = [objectives.table(batch, grouped, strict=False) for batch in batches]
     points, blends = np.nan_to_num(objectives.minimised(pd.concat(tables))), []
     for gap in range(1, points.shape[1]):
         front = np.flatnonzero(moocore.is_nondominated(points[:, [0, gap]]))

@@ -1,8 +1,9 @@
 """The fair ensemble as a scikit-learn estimator."""
 
 import copy
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.rows import is_frame
 from trustmo.core.seeds import stream
-from trustmo.core.types import ColumnLike, TableLike
+from trustmo.core.types import ColumnLike, EstimatorLike, TableLike
 from trustmo.core.validation import check_choice, check_count, check_fraction, check_positive
 from trustmo.ensemble.base import TableClassifier, rows_of, two_columns
 from trustmo.ensemble.breeding import GaussianMutation, WeightCrossover, bred_search, budget_of
@@ -24,7 +25,7 @@ from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.candidates import Candidates, skilful
 from trustmo.ensemble.fair.correcting import LOGIT_SCALE, CorrectingTrainer
 from trustmo.ensemble.fair.grouped import FEWEST_TO_SPLIT, GroupedRows
-from trustmo.ensemble.fair.objectives import Objectives
+from trustmo.ensemble.fair.objectives import Objectives, ObjectivesLike
 from trustmo.ensemble.fair.plain import PlainTrainer
 from trustmo.ensemble.fair.protected import protected_columns
 from trustmo.ensemble.fair.scoring import Scorer, fitted_caller, unseen_logits
@@ -32,17 +33,20 @@ from trustmo.ensemble.networks import Networks
 from trustmo.ensemble.splitting import stratified_split, typicality
 from trustmo.ensemble.strategies import STRATEGIES
 from trustmo.models.feeding import table_for
-from trustmo.optimize.algorithms.registry import checked_algorithm
+from trustmo.optimize.algorithms.registry import AlgorithmLike, checked_algorithm
+from trustmo.optimize.front import Choice
 from trustmo.optimize.runner import Budget, evolve
 from trustmo.parallel.workers import Workers
 
 # Rows go in turn to training (0), survival (1) and selection (2). A correction is quick to
 # learn, so there more rows go to selection, on whose precision a limit depends.
 _PLAIN_SPLIT, _CORRECTING_SPLIT = (0, 2, 1, 0, 0, 0), (0, 2, 1, 0, 2, 0)
-# A default cut this near a half is taken as an aim at accuracy by a slightly miscalibrated model.
+# A model that cuts at its own 0.5 aims at accuracy. If calibration moves that cut by less than
+# this, alternatives cut at 0.5 too. The width is a judgement, not derived from theory.
 _CALIBRATION_SLACK = 0.08
 
 
+@dataclass(eq=False, repr=False)
 class FairEnsembleClassifier(TableClassifier):
     """Evolves small networks against error and unfairness, and averages non-dominated ones.
 
@@ -109,64 +113,40 @@ class FairEnsembleClassifier(TableClassifier):
     ['good', 'bad']
     """
 
-    _seen: Bools
-    _candidates: Candidates
-    search_: dict[str, Any]
     two_classes_only = True
     __metadata_request__fit: ClassVar = {"sensitive_features": True}
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        objectives: Any = ("error", "demographic_parity", "equalized_odds"),
-        selection: Any = "knee",
-        algorithm: Any = "sra",
-        population_size: int = 36,
-        generations: int | None = None,
-        hidden_units: int = 16,
-        learning_rate: float = 0.02,
-        threshold: float = 0.5,
-        favorable_label: Any = None,
-        pos_label: Any = None,
-        intersections: bool = True,
-        min_class_rows: int = 0,
-        cv: int = 5,
-        prefit: bool = False,
-        time_limit: float | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-        progress: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.objectives = objectives
-        self.selection = selection
-        self.algorithm = algorithm
-        self.population_size = population_size
-        self.generations = generations
-        self.hidden_units = hidden_units
-        self.learning_rate = learning_rate
-        self.threshold = threshold
-        self.favorable_label = favorable_label
-        self.pos_label = pos_label
-        self.intersections = intersections
-        self.min_class_rows = min_class_rows
-        self.cv = cv
-        self.prefit = prefit
-        self.time_limit = time_limit
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
+    estimator: EstimatorLike | None = None
+    _: KW_ONLY
+    objectives: ObjectivesLike = ("error", "demographic_parity", "equalized_odds")
+    selection: Choice = "knee"
+    algorithm: AlgorithmLike = "sra"
+    population_size: int = 36
+    generations: int | None = None
+    hidden_units: int = 16
+    learning_rate: float = 0.02
+    threshold: float = 0.5
+    favorable_label: Hashable = None
+    pos_label: Hashable = None
+    intersections: bool = True
+    min_class_rows: int = 0
+    cv: int = 5
+    prefit: bool = False
+    time_limit: float | None = None
+    random_state: int | np.random.RandomState | None = 0
+    n_jobs: int | None = None
+    progress: bool = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickle from 0.1.0 lacks these, and its members saw every column.
-        earlier: dict[str, Any] = {"favorable_label": None}
+        # In a pickle from 0.1.0, the members saw every column.
         if "_encoder" in state and "_seen" not in state:
             columns = state["_encoder"].columns
-            earlier |= {"_columns": columns, "_seen": np.ones(len(columns), dtype=bool)}
-        super().__setstate__(earlier | state)
+            state = state | {"_columns": columns, "_seen": np.ones(len(columns), dtype=bool)}
+        super().__setstate__(state)
 
-    def fit(self, X: Any, y: Any, sensitive_features: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: ColumnLike, sensitive_features: TableLike | ColumnLike = None
+    ) -> Self:
         """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs.
 
         Given as values, it leaves X whole for the estimator, but is still kept from the members.
@@ -175,9 +155,9 @@ class FairEnsembleClassifier(TableClassifier):
 
     def _fit(
         self,
-        X: Any,
-        y: Any,
-        sensitive_features: Any,
+        X: TableLike,
+        y: ColumnLike,
+        sensitive_features: TableLike | ColumnLike,
         shared: Workers | None = None,
         cut: float | None = None,
         protected: Bools | bool = False,
@@ -186,7 +166,7 @@ class FairEnsembleClassifier(TableClassifier):
         self._leave_out(X, sensitive_features)
         table, codes = self._training_data(X, y)
         grouped = self._grouped_rows(X, table, codes, sensitive_features)
-        self._seen = self._seen & ~np.asarray(protected)
+        self._seen: Bools = self._seen & ~np.asarray(protected)
         self._warn_of_guess(objectives.names, self.threshold != 0.5)
         with self._fitting() as (seed, own):
             pool = shared or own
@@ -196,20 +176,17 @@ class FairEnsembleClassifier(TableClassifier):
                 if self._comes_fitted():
                     scorer = replace(scorer, call=fitted_caller(self.estimator, X, table))
                 cv = None if self.prefit else self.cv
-                self._scorer, logits = unseen_logits(
-                    scorer, table, self.classes_[codes], cv, seed, pool
-                )
-                objectives = replace(objectives, threshold=self._threshold(self._scorer, cut))
+                labels = self.classes_[codes]
+                scorer, logits = unseen_logits(scorer, table, labels, cv, seed, pool)
+                objectives = replace(objectives, threshold=self._threshold(scorer, cut))
                 shift = logit(objectives.threshold)
-                self._scorer, logits = (
-                    replace(self._scorer, intercept=self._scorer.intercept - shift),
-                    logits - shift,
-                )
+                self._scorer = replace(scorer, intercept=scorer.intercept - shift)
+                logits = logits - shift
             self._search(table, logits, grouped, objectives, budget, seed, pool)
         self.selected_ = self._candidates.choose(self.selection, {})
         return self
 
-    def select(self, by: Any = "error", **limits: float) -> Self:
+    def select(self, by: Choice | int = "error", **limits: float) -> Self:
         """A fitted copy that uses another ensemble: by default the most accurate within the limits.
 
         `by` is a strategy or dict as in `selection`, a measure, or a row of `front_`. Limits hold
@@ -221,32 +198,30 @@ class FairEnsembleClassifier(TableClassifier):
         chosen.selected_ = self._candidates.choose(by, limits)
         return chosen
 
-    def member_outputs(self, X: Any) -> Floats:
+    def member_outputs(self, X: TableLike) -> Floats:
         """The probabilities of the members in use, as `[member, row, class]`."""
         table, used = self._table(X), self._candidates.shares[self.selected_] > 0
-        return np.array(
-            [two_columns(row, self._pos) for row in self._member_probabilities(table, used)]
-        )
+        return two_columns(self._member_probabilities(table, used), self._pos)
 
-    def ensemble_probabilities(self, X: Any, ensembles: Any = None) -> pd.DataFrame:
+    def ensemble_probabilities(
+        self, X: TableLike, ensembles: Sequence[int] | None = None
+    ) -> pd.DataFrame:
         """The positive class's probability from each of many ensembles: by default, `front_`."""
         table = self._table(X)
         numbers = self.front_.index if ensembles is None else self.measures_.loc[ensembles].index
         shares = self._candidates.shares[numbers]
         used = shares.any(axis=0)
-        return pd.DataFrame(
-            (shares[:, used] @ self._member_probabilities(table, used)).T, table.index, numbers
-        )
+        probabilities = shares[:, used] @ self._member_probabilities(table, used)
+        return pd.DataFrame(probabilities.T, table.index, numbers)
 
     def _comes_fitted(self) -> bool:
-        return self.estimator is not None and (
-            self.prefit or isinstance(self.estimator, FrozenEstimator)
-        )
+        frozen = isinstance(self.estimator, FrozenEstimator)
+        return self.estimator is not None and (self.prefit or frozen)
 
-    def _dense(self, X: Any) -> np.ndarray:
-        return (
-            table_for(self.estimator, X).to_numpy() if self._comes_fitted() else super()._dense(X)
-        )
+    def _dense(self, X: TableLike) -> np.ndarray:
+        if self._comes_fitted():
+            return table_for(self.estimator, X).to_numpy()
+        return super()._dense(X)
 
     def _threshold(self, scorer: Scorer, cut: float | None) -> float:
         if cut is None:
@@ -255,7 +230,7 @@ class FairEnsembleClassifier(TableClassifier):
         return 0.5 if cut == 0 and abs(own - 0.5) < _CALIBRATION_SLACK else round(own, 3)
 
     def _grouped_rows(
-        self, X: Any, table: pd.DataFrame, codes: Ints, sensitive: Any
+        self, X: TableLike, table: pd.DataFrame, codes: Ints, sensitive: TableLike | ColumnLike
     ) -> GroupedRows:
         if sensitive is None:
             raise InputError(
@@ -274,7 +249,7 @@ class FairEnsembleClassifier(TableClassifier):
         self._columns, self._seen = table.columns, ~protected_columns(table, columns)
         return replace(grouped, positive_is_favorable=favorable == self._pos)
 
-    def _warn_of_guess(self, names: Iterable[Any], matters: bool = False) -> None:
+    def _warn_of_guess(self, names: Iterable[object], matters: bool = False) -> None:
         if self.pos_label is None and self.favorable_label is None:
             measures.warn_of_guess(self.classes_, self._pos, names, matters)
 
@@ -293,16 +268,15 @@ class FairEnsembleClassifier(TableClassifier):
         inputs = self._inputs(table, logits).astype(np.float32)
         # Sorted by what members' decisions turn on, so each part has nearly the gaps of the whole.
         keys = [] if logits is None else [typicality(inputs, grouped.cells), logits]
-        train, survival, selection = stratified_split(
-            _PLAIN_SPLIT if plain else _CORRECTING_SPLIT,
-            grouped.cells,
-            grouped.truth,
-            *keys,
-            rng.random(len(table)),
+        pattern = _PLAIN_SPLIT if plain else _CORRECTING_SPLIT
+        parts = stratified_split(
+            pattern, grouped.cells, grouped.truth, *keys, rng.random(len(table))
         )
+        train, survival, selection = parts
         self._networks = Networks(inputs.shape[1], self.hidden_units)
-        trainer = (PlainTrainer if plain else CorrectingTrainer)(
-            self._networks, inputs[train], grouped[train], objectives.names, self.learning_rate, rng
+        kind, names = PlainTrainer if plain else CorrectingTrainer, objectives.names
+        trainer = kind(
+            self._networks, inputs[train], grouped[train], names, self.learning_rate, rng
         )
         held_out, held_inputs, best_skill = grouped[survival], inputs[survival], 0.0
 
@@ -315,28 +289,23 @@ class FairEnsembleClassifier(TableClassifier):
             points[~usable, 1:] = np.fmax.reduce(points[:, 1:], initial=1)
             return points
 
-        seeds = pool.run_here(
-            "Training the first members", lambda: trainer.first_population(budget.population)
-        )
+        first_population = partial(trainer.first_population, budget.population)
+        seeds = pool.run_here("Training the first members", first_population)
         operators = WeightCrossover(), GaussianMutation(trainer.mutation)
-        search = bred_search(evaluate, seeds, len(objectives.names), *operators, trainer.improve)
+        search = bred_search(evaluate, seeds, len(names), operators, trainer.improve)
         found = evolve(search, seed, budget, self.algorithm, pool, "Evolving the members")
         # The survival rows are few, so members that lost there by luck get a second hearing.
         genes = np.unique(np.vstack([seeds, found.genes, found.last.genes]), axis=0)
-        candidates = Candidates.of(
-            self._probabilities(genes, inputs[selection]), grouped[selection], objectives
-        )
+        probabilities = self._probabilities(genes, inputs[selection])
+        candidates = Candidates.of(probabilities, grouped[selection], objectives)
         used = candidates.shares.sum(axis=0) > 0
-        self._genes, self._candidates = genes[used], candidates.of_members(used)
+        self._genes = genes[used]
+        self._candidates: Candidates = replace(candidates, shares=candidates.shares[:, used])
         self.measures_ = candidates.table[candidates.usable]
         columns = list(dict.fromkeys(["error", *objectives.names]))
         self.front_ = candidates.table.loc[candidates.on_front, columns].sort_values("error")
-        self.search_ = {
-            "rows": {
-                "training": len(train),
-                "survival": len(survival),
-                "selection": len(selection),
-            },
+        self.search_: dict[str, Any] = {
+            "rows": dict(zip(("training", "survival", "selection"), map(len, parts), strict=True)),
             "generations": found.last.number,
             "members_tried": found.evaluations,
             "timed_out": found.timed_out,
@@ -360,9 +329,8 @@ class FairEnsembleClassifier(TableClassifier):
 
     def _outputs(self, table: pd.DataFrame) -> Floats:
         shares = self._candidates.shares[self.selected_]
-        return two_columns(
-            shares[shares > 0] @ self._member_probabilities(table, shares > 0), self._pos
-        )
+        members = self._member_probabilities(table, shares > 0)
+        return two_columns(shares[shares > 0] @ members, self._pos)
 
 
 def checked_options(ensemble: FairEnsembleClassifier) -> tuple[Objectives, Budget]:

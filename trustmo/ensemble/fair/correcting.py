@@ -25,9 +25,9 @@ _SIGNS = {
 }
 # The logit is divided by this as an input, to be of the size of the others.
 LOGIT_SCALE = 3.0
-_SMOOTHING = 0.5
-_SHRINKAGE = 2e-4
-_STRONGEST = 0.985
+_SMOOTHING = 0.5  # The width, in logits, of the smooth step that stands in for a decision.
+_SHRINKAGE = 2e-4  # A slight pull towards no correction.
+_STRONGEST = 0.985  # A pressure p weighs p / (1 − p), which must stay finite.
 _FIRST_STEPS, _LATER_STEPS, _BATCH = 400, 60, 512
 
 
@@ -59,7 +59,7 @@ class CorrectingTrainer:
             qmc.LatinHypercube(count, seed=self.rng).random(size) if count else np.empty((size, 0))
         )
         # Most members press one gap alone, since a limit is usually set on one.
-        for gap in range(count if count > 1 else 0):
+        for gap in range(count) if count > 1 else ():
             alone = pressures[gap :: count + 1]
             alone[:] = np.outer(np.linspace(1, 0, len(alone), endpoint=False), np.eye(count)[gap])
         genes = np.hstack([np.repeat(start, size, axis=0), pressures])

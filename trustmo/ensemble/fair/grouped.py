@@ -14,8 +14,8 @@ from trustmo.core.errors import InputError, LimitError
 from trustmo.core.groups import CROSS, Groups
 from trustmo.core.text import counted
 
-MAX_CELLS = 200
-FEWEST_TO_SPLIT = 3
+MAX_CELLS = 200  # Every member is counted in every cell, so the cost grows with them.
+FEWEST_TO_SPLIT = 3  # A row each for training, survival and selection.
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Floats
+from trustmo.core.arrays import Bools, Floats
 from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.validation import check_choice
 from trustmo.ensemble.fair import measures
 from trustmo.ensemble.fair.grouped import GroupedRows
+
+# A built-in measure's name, a function, or functions by name.
+Objective: TypeAlias = str | Callable[..., float] | Mapping[str, Callable[..., float]]
+ObjectivesLike: TypeAlias = Objective | Sequence[Objective]
 
 
 @dataclass(frozen=True)
@@ -26,12 +30,10 @@ class Objectives:
     threshold: float = 0.5
 
     @classmethod
-    def of(cls, given: Any) -> "Objectives":
-        if not isinstance(given, list | tuple):
-            given = [given]
+    def of(cls, given: ObjectivesLike) -> "Objectives":
         names: list[str] = []
         own: dict[str, Callable[..., Any]] = {}
-        for item in given:
+        for item in given if isinstance(given, list | tuple) else [given]:
             if isinstance(item, str):
                 name = item.replace("equalised", "equalized").removesuffix("_difference")
                 name = name if name in measures.NAMES else item.replace("equalised", "equalized")
@@ -83,7 +85,7 @@ class Objectives:
             columns.append(values if name in self.own else values.fillna(1))
         return np.column_stack(columns)
 
-    def _called(self, name: str, decisions: Any, grouped: GroupedRows) -> float:
+    def _called(self, name: str, decisions: Bools, grouped: GroupedRows) -> float:
         try:
             truth, predicted = grouped.truth.astype(int), decisions.astype(int)
             return float(self.own[name](truth, predicted, sensitive_features=grouped.cells))

@@ -13,8 +13,8 @@ from trustmo.optimize.runner import Generation
 
 _LOSSES = ("cross_entropy", "individual_unfairness", "group_unfairness")
 _EXPLORATION_STEPS = 2
-_MUTATION = 0.01
-_STEPS_AN_EPOCH = 100
+_MUTATION = 0.01  # Small beside the weights, so that a child keeps what its parents learnt.
+_STEPS_AN_EPOCH = 100  # Batches grow with the data, to hold an epoch to about this.
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,9 @@ class PlainTrainer:
             gradients = np.array(
                 [loss_gradient(name, probabilities, grouped) for name in self.losses]
             )
-            picks = (
-                self.rng.integers(len(gradients), size=len(genes)) if own_loss is None else own_loss
-            )
+            picks = own_loss
+            if picks is None:
+                picks = self.rng.integers(len(gradients), size=len(genes))
             return gradients[picks, np.arange(len(genes))][:, None]
 
         plan = Training(epochs, self._batch_size, self.learning_rate, 1e-3, momentum=0.9)

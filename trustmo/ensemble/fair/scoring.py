@@ -1,8 +1,8 @@
 """The model that members correct, as a calibrated logit."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import get_tags
 
-from trustmo.core.arrays import Floats
+from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError, ModelError, described
 from trustmo.core.seeds import child_seed
 from trustmo.core.text import quoted
+from trustmo.core.types import EstimatorLike, TableLike
 from trustmo.ensemble.base import seeded_clone
 from trustmo.ensemble.encoding import Encoder
 from trustmo.models.adapters.xgboost_model import margin_function
@@ -36,15 +37,15 @@ class Scorer:
     `call` gives a model that came fitted its own columns, in the form that it takes.
     """
 
-    estimators: tuple[Any, ...]
-    positive: Any
+    estimators: tuple[EstimatorLike, ...]
+    positive: Hashable
     encoder: Encoder | None
     named: bool
     slope: float = 1.0
     intercept: float = 0.0
     call: Caller | None = None
 
-    def inputs(self, table: pd.DataFrame) -> Any:
+    def inputs(self, table: pd.DataFrame) -> TableLike:
         if self.call is not None:
             return self.call.model_input(table)
         if self.encoder is not None:
@@ -54,16 +55,14 @@ class Scorer:
     def logits(self, table: pd.DataFrame) -> Floats:
         inputs = self.inputs(table)
         try:
-            raw = np.mean(
-                [self._logits(estimator, inputs) for estimator in self.estimators], axis=0
-            )
+            raw = np.mean([self._logits(each, inputs) for each in self.estimators], axis=0)
         except (KeyError, TypeError, ValueError) as error:
             raise ModelError(
                 f"The estimator failed to predict: {described(error)}{_NAMED}"
             ) from error
         return self.slope * raw + self.intercept
 
-    def _logits(self, estimator: Any, inputs: Any) -> Floats:
+    def _logits(self, estimator: EstimatorLike, inputs: TableLike) -> Floats:
         classes = list(estimator.classes_)
         if len(classes) != 2 or self.positive not in classes:
             raise ModelError(f"The estimator's classes, {quoted(classes)}, are not those of y.")
@@ -76,15 +75,16 @@ class Scorer:
             raw = np.ravel(estimator.decision_function(inputs))
         return raw if classes.index(self.positive) else -raw
 
-    def fitted(self, table: pd.DataFrame, labels: np.ndarray, seed: int) -> "Scorer":
+    def fitted(self, table: pd.DataFrame, labels: np.ndarray, rows: Ints, seed: int) -> "Scorer":
         try:
-            estimator = seeded_clone(self.estimators[0], seed).fit(self.inputs(table), labels)
+            estimator = seeded_clone(self.estimators[0], seed)
+            estimator = estimator.fit(self.inputs(table.iloc[rows]), labels[rows])
         except Exception as error:
             raise ModelError(f"The estimator failed to fit: {described(error)}{_NAMED}") from error
         return replace(self, estimators=(estimator,))
 
 
-def fitted_caller(estimator: Any, X: Any, table: pd.DataFrame) -> Caller | None:
+def fitted_caller(estimator: EstimatorLike, X: TableLike, table: pd.DataFrame) -> Caller | None:
     """How to call a fitted estimator. None where X lacks its columns: its own error says more."""
     names = fitted_names(estimator)
     if names is not None and len(match_columns(names, table.columns)) < len(names):
@@ -120,10 +120,9 @@ def unseen_logits(
         if not _takes(estimator, table):
             scorer = replace(scorer, encoder=Encoder.of(table))
         n_folds, own_seed = min(cv, np.bincount(truth).min()), child_seed(seed, "estimator")
-        folds = list(
-            StratifiedKFold(n_folds, shuffle=True, random_state=own_seed).split(truth, truth)
-        )
-        steps = [partial(_fitted_on, scorer, table, labels, rows, own_seed) for rows, _ in folds]
+        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=own_seed)
+        folds = list(splitter.split(truth, truth))
+        steps = [partial(scorer.fitted, table, labels, rows, own_seed) for rows, _ in folds]
         models = workers.run("Cross-fitting the estimator", steps)
         # A refit on all the rows would have gaps of its own, which no member was tuned to.
         scorer = replace(scorer, estimators=tuple(model.estimators[0] for model in models))
@@ -136,11 +135,7 @@ def unseen_logits(
     return replace(scorer, slope=slope, intercept=intercept), slope * logits + intercept
 
 
-def _fitted_on(scorer: Scorer, table: pd.DataFrame, labels: Any, rows: Any, seed: int) -> Scorer:
-    return scorer.fitted(table.iloc[rows], labels[rows], seed)
-
-
-def _takes(estimator: Any, table: pd.DataFrame) -> bool:
+def _takes(estimator: EstimatorLike, table: pd.DataFrame) -> bool:
     """Whether it does its own preprocessing, or needs none."""
     parameters, tags = estimator.get_params(), get_tags(estimator).input_tags
     if tags.string or any(hasattr(part, "steps") for part in (estimator, *parameters.values())):
@@ -150,7 +145,6 @@ def _takes(estimator: Any, table: pd.DataFrame) -> bool:
         for name, value in parameters.items()
         if isinstance(value, str | bool)
     )
-    kinds = ["number", "bool", *["category"] * reads_categories]
-    return table.select_dtypes(exclude=kinds).empty and (
-        tags.allow_nan or table.notna().all(axis=None)
-    )
+    kinds = ["number", "bool", "category"] if reads_categories else ["number", "bool"]
+    takes_missing = tags.allow_nan or table.notna().all(axis=None)
+    return table.select_dtypes(exclude=kinds).empty and takes_missing

@@ -1,25 +1,29 @@
 """Online bagging for imbalanced streams (Wang, Minku and Yao, IEEE TKDE 2015; IJCNN 2014)."""
 
+from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError, LimitError
 from trustmo.core.labels import MAX_CLASSES
 from trustmo.core.seeds import stream
+from trustmo.core.types import ArrayLike, ColumnLike, TableLike
 from trustmo.core.validation import check_choice, check_count, check_fraction, check_positive
 from trustmo.ensemble.base import TableClassifier, own_errors, rows_of
 from trustmo.imbalance.streams.blending import Blend, decayed, sampling_rates
 from trustmo.imbalance.streams.learners import OnlineNetworks, RunningScale
 
 METHODS = ("oob", "uob", "weob1", "weob2", "mosob", "ob")
-_ROWS_AT_ONCE = 2_000
+_ROWS_AT_ONCE = 2_000  # Rows are learnt in batches, to bound the memory.
 
 
+@dataclass(eq=False, repr=False)
 class OnlineBaggingClassifier(TableClassifier):
     """Members learn each row a Poisson number of times, by its class's recent share.
 
@@ -51,60 +55,49 @@ class OnlineBaggingClassifier(TableClassifier):
     True
     """
 
-    _come: np.ndarray
+    method: str = "oob"
+    _: KW_ONLY
+    n_members: int = 10
+    hidden_units: int = 8
+    learning_rate: float = 0.02
+    decay: float = 0.99
+    random_state: int | np.random.RandomState | None = 0
 
-    def __init__(
-        self,
-        method: str = "oob",
-        *,
-        n_members: int = 10,
-        hidden_units: int = 8,
-        learning_rate: float = 0.02,
-        decay: float = 0.99,
-        random_state: int | None = 0,
-    ) -> None:
-        self.method = method
-        self.n_members = n_members
-        self.hidden_units = hidden_units
-        self.learning_rate = learning_rate
-        self.decay = decay
-        self.random_state = random_state
-
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = False
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: TableLike, y: ColumnLike) -> Self:
         """Start afresh, and learn the rows in order."""
         self.__dict__.pop("classes_", None)
         return self.partial_fit(X, y)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: TableLike, y: ColumnLike, classes: ArrayLike | None = None) -> Self:
         """Learn the next rows in order. `classes` need not be given."""
         self.predict_then_fit(X, y, classes)
         return self
 
-    def predict_then_fit(self, X: Any, y: Any, classes: Any = None) -> np.ndarray:
+    def predict_then_fit(
+        self, X: TableLike, y: ColumnLike, classes: ArrayLike | None = None
+    ) -> np.ndarray:
         """The same, but returns what was predicted for each row just before it was learnt."""
         first = not hasattr(self, "classes_")
         table = self._table(X, reset=first)
         labels, rows = self._target(rows_of(X, table), y).to_numpy(), _numbers(table)
         with own_errors():
             check_classification_targets(labels)
-            given = [
-                labels,
-                *([] if classes is None else [classes]),
-                *([] if first else [self.classes_]),
-            ]
-            known = unique_labels(*given)
+            known = unique_labels(labels) if classes is None else unique_labels(labels, classes)
+            if not first:
+                known = unique_labels(known, self.classes_)
         if len(known) > MAX_CLASSES:
             raise LimitError(
                 f"The stream has {len(known):,} classes, and the limit is {MAX_CLASSES}."
             )
         if first:
             self._start(rows.shape[1], known[:0])
-        self.classes_, self._come = known, self._come.astype(known.dtype)
+        self.classes_ = known
+        self._come: np.ndarray = self._come.astype(known.dtype)
         new = np.sort(np.unique(labels, return_index=True)[1])
         new = new[~np.isin(labels[new], self._come)]
         starts, predicted = np.union1d(new, np.arange(0, len(rows), _ROWS_AT_ONCE)), []
@@ -112,9 +105,8 @@ class OnlineBaggingClassifier(TableClassifier):
             n_before = len(self._come)
             if start in new:
                 self._add_class(labels[start : start + 1])
-            outputs = self._learn(
-                rows[start:end], pd.Index(self._come).get_indexer(labels[start:end])
-            )
+            codes = pd.Index(self._come).get_indexer(labels[start:end])
+            outputs = self._learn(rows[start:end], codes)
             # A class cannot be predicted for the very row that brings it.
             outputs[0, n_before:] = -1
             predicted.append(self._come[outputs.argmax(axis=1)])
@@ -126,7 +118,7 @@ class OnlineBaggingClassifier(TableClassifier):
     def sizes_(self) -> Floats:
         return self._sizes @ self._class_order()
 
-    def member_outputs(self, X: Any) -> Floats:
+    def member_outputs(self, X: TableLike) -> Floats:
         """`[member, row, class]`."""
         return (
             self._members.probabilities(self._scale(_numbers(self._table(X)))) @ self._class_order()
@@ -142,21 +134,17 @@ class OnlineBaggingClassifier(TableClassifier):
         count = check_count("n_members", self.n_members) * len(self._kinds)
         with self._fitting() as (seed, _):
             self._rng = stream(seed, "online bagging")
-        self._members = OnlineNetworks(
-            count, n_inputs + 1, check_count("hidden_units", self.hidden_units), self._rng
-        )
+        hidden = check_count("hidden_units", self.hidden_units)
+        self._members = OnlineNetworks(count, n_inputs + 1, hidden, self._rng)
         # Classes are held in the order in which they came, so that batches make no difference.
         self._scale, self._come, self._sizes = RunningScale(n_inputs), no_classes, np.zeros(0)
 
     def _learn(self, rows: Floats, codes: Ints) -> Floats:
         sizes = decayed(np.eye(len(self._come))[codes], self.decay, self._sizes)
         rates, self._sizes = sampling_rates(sizes, codes), sizes[-1]
-        means = np.column_stack([rates[kind] for kind in self._kinds]).repeat(
-            self.n_members, axis=1
-        )
-        outputs = self._members.learn(
-            self._scale.learn(rows), codes, self._rng.poisson(means), self.learning_rate
-        )
+        means = np.column_stack([rates[kind] for kind in self._kinds])
+        repeats = self._rng.poisson(means.repeat(self.n_members, axis=1))
+        outputs = self._members.learn(self._scale.learn(rows), codes, repeats, self.learning_rate)
         by_kind = outputs.reshape(len(rows), len(self._kinds), self.n_members, -1).mean(axis=2)
         if self._blend is None:
             return by_kind[:, 0]

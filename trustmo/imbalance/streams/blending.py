@@ -6,8 +6,8 @@ from scipy.signal import lfilter
 from trustmo.core.arrays import Floats, Ints, divide
 
 _RECALL_DECAY, _SMOOTHING = 0.9, 0.95
-_GRID = 21
-_GONE = 1e-5
+_GRID = 21  # Blends in steps of 5%.
+_GONE = 1e-5  # A class with a smaller share has left the stream.
 
 
 def decayed(values: Floats, decay: float, start: Floats) -> Floats:
@@ -42,9 +42,8 @@ class Blend:
         self.recalls, self.smoothed = np.zeros((2, len(self.shares), 0))
 
     def add_class(self) -> None:
-        self.recalls, self.smoothed = np.pad(
-            [self.recalls, self.smoothed], [(0, 0), (0, 0), (0, 1)]
-        )
+        self.recalls = np.pad(self.recalls, [(0, 0), (0, 1)])
+        self.smoothed = np.pad(self.smoothed, [(0, 0), (0, 1)])
 
     def learn(self, over: Floats, under: Floats, codes: Ints) -> Floats:
         """Takes both ensembles' `[row, class]`. Returns the share that was in use at each row."""

@@ -11,6 +11,7 @@ from trustmo.core.errors import InputError, LimitError
 from trustmo.core.labels import MAX_CLASSES, holds_fractions, plain_label
 from trustmo.core.rows import Rows, as_column
 from trustmo.core.text import folded
+from trustmo.core.types import ColumnLike
 from trustmo.core.validation import check_fraction
 
 
@@ -46,7 +47,7 @@ class ImbalanceDetector:
         self.sizes_ = {label: 1 / len(labels) for label in labels}
         self.recalls_ = dict.fromkeys(labels, 0.0)
 
-    def partial_fit(self, y_true: Any, y_pred: Any) -> "ImbalanceDetector":
+    def partial_fit(self, y_true: ColumnLike, y_pred: ColumnLike) -> "ImbalanceDetector":
         """Take in the next outcomes, with what was predicted for them."""
         truth, right = _judged(y_true, y_pred)
         if len({*self.sizes_, *map(plain_label, truth.unique())}) > MAX_CLASSES:
@@ -62,14 +63,15 @@ class ImbalanceDetector:
     def status_(self) -> dict[Any, str]:
         """Each class as "minority", "majority" or "normal"."""
         sizes, recalls = (np.array(list(part.values())) for part in (self.sizes_, self.recalls_))
-        over = (sizes[:, None] - sizes > self.size_gap) & (
-            recalls[:, None] - recalls > self.recall_gap
-        )
+        larger = sizes[:, None] - sizes > self.size_gap
+        over = larger & (recalls[:, None] - recalls > self.recall_gap)
         status = np.select([over.any(axis=0), over.any(axis=1)], ["minority", "majority"], "normal")
         return dict(zip(self.sizes_, status.tolist(), strict=True))
 
 
-def prequential_scores(y_true: Any, y_pred: Any, decay: float | None = None) -> pd.DataFrame:
+def prequential_scores(
+    y_true: ColumnLike, y_pred: ColumnLike, decay: float | None = None
+) -> pd.DataFrame:
     """Each class's recall, and the G-mean, after each step of a stream.
 
     `y_pred` must have been made before learning from each row, as `predict_then_fit` does. With a
@@ -92,12 +94,11 @@ def prequential_scores(y_true: Any, y_pred: Any, decay: float | None = None) -> 
         hits, rows = lfilter([1], [1, -kept], [right[own], np.ones(len(own))])
         table[f"recall of {label}"] = pd.Series(hits / rows, own)
     table = table.ffill()
-    return table.assign(g_mean=table.prod(axis=1, skipna=False) ** (1 / len(labels))).set_axis(
-        truth.index
-    )
+    table["g_mean"] = table.prod(axis=1, skipna=False) ** (1 / len(labels))
+    return table.set_axis(truth.index)
 
 
-def _judged(y_true: Any, y_pred: Any) -> tuple[pd.Series, np.ndarray]:
+def _judged(y_true: ColumnLike, y_pred: ColumnLike) -> tuple[pd.Series, np.ndarray]:
     truth = as_column(y_true, "y_true")
     predicted = Rows(y_true, "y_true").column(y_pred, "y_pred")
     if truth.isna().any():

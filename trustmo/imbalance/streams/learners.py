@@ -5,8 +5,8 @@ from scipy.special import softmax
 
 from trustmo.core.arrays import Floats, Ints
 
-_MOST_DEVIATIONS = 5
-_LARGEST_SCORE = 500
+_MOST_DEVIATIONS = 5  # Inputs are cut off here, or one outlier would swamp a step.
+_LARGEST_SCORE = 500  # The exponential overflows a little above 700.
 
 
 class RunningScale:
@@ -51,9 +51,8 @@ class OnlineNetworks:
     def probabilities(self, rows: Floats) -> Floats:
         """`[member, row, class]`."""
         hidden = np.tanh(rows @ self.first.mT)
-        features = np.concatenate(
-            [hidden, np.broadcast_to(rows, (len(hidden), *rows.shape))], axis=-1
-        )
+        direct = np.broadcast_to(rows, (len(hidden), *rows.shape))
+        features = np.concatenate([hidden, direct], axis=-1)
         return softmax(features @ self.second.mT, axis=-1)
 
     def learn(self, rows: Floats, codes: Ints, repeats: Ints, rate: float) -> Floats:
@@ -66,10 +65,8 @@ class OnlineNetworks:
         # Repeated steps on one row shrink as it is learnt, so one longer step must level off.
         curvature = ((rows**2).sum(axis=1, keepdims=True) + n_hidden) / 4
         steps = (np.expm1(-rate * curvature * repeats) / curvature)[..., None, None]
-        expected, predicted = (
-            np.eye(n_classes)[codes, :, None],
-            np.empty((len(rows), count, n_classes, 1)),
-        )
+        expected = np.eye(n_classes)[codes, :, None]
+        predicted = np.empty((len(rows), count, n_classes, 1))
         # Views and buffers are made once, since NumPy's overhead is most of a step's time.
         column = np.empty((count, second.shape[-1], 1))
         hidden, direct, line = column[:, :n_hidden, 0], column[:, n_hidden:, 0], column.mT

@@ -1,11 +1,18 @@
 """What all the algorithms share: operators, constraints and objective reduction."""
 
-from typing import Any, TypedDict, Unpack
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar
 
 import moocore
 import numpy as np
 from pymoo.algorithms.base.genetic import GeneticAlgorithm
+from pymoo.core.crossover import Crossover
+from pymoo.core.mutation import Mutation
+from pymoo.core.operator import Operator
 from pymoo.core.population import Population
+from pymoo.core.problem import Problem
+from pymoo.core.repair import Repair
+from pymoo.core.sampling import Sampling
 from pymoo.operators.crossover.sbx import SBX
 from pymoo.operators.mutation.pm import PM
 from pymoo.operators.sampling.rnd import FloatRandomSampling
@@ -19,14 +26,7 @@ from trustmo.optimize.directions import checked_directions, exactly
 from trustmo.optimize.reduction import FEWEST_POINTS, essential_objectives
 
 
-class Options(TypedDict, total=False):
-    sampling: Any
-    crossover: Any
-    mutation: Any
-    repair: Any
-    reduce_objectives: bool
-
-
+@dataclass(eq=False, repr=False)
 class ManyObjective(GeneticAlgorithm):
     """By default parents are paired at random, and `_survivors` cuts them and their children.
 
@@ -35,42 +35,41 @@ class ManyObjective(GeneticAlgorithm):
     """
 
     crossover_eta = mutation_eta = 20
-    mutation_rate: float | None = None
+    mutation_rate: ClassVar[float | None] = None
 
-    def __init__(
-        self,
-        pop_size: int = 100,
-        *,
-        sampling: Any = None,
-        crossover: Any = None,
-        mutation: Any = None,
-        repair: Any = None,
-        reduce_objectives: bool = False,
-    ) -> None:
+    pop_size: int = 100
+    _: KW_ONLY
+    sampling: Sampling | Population | np.ndarray | None = None
+    crossover: Crossover | None = None
+    mutation: Mutation | None = None
+    repair: Repair | None = None
+    reduce_objectives: bool = False
+
+    def __post_init__(self) -> None:
         super().__init__(
-            pop_size=check_count("pop_size", pop_size, minimum=2),
-            sampling=FloatRandomSampling() if sampling is None else sampling,
-            crossover=crossover or SBX(eta=self.crossover_eta, prob=1.0),
-            mutation=mutation or PM(eta=self.mutation_eta, prob=1.0, prob_var=self.mutation_rate),
-            repair=repair,
+            pop_size=check_count("pop_size", self.pop_size, minimum=2),
+            sampling=FloatRandomSampling() if self.sampling is None else self.sampling,
+            crossover=self.crossover or SBX(eta=self.crossover_eta, prob=1.0),
+            mutation=self.mutation
+            or PM(eta=self.mutation_eta, prob=1.0, prob_var=self.mutation_rate),
+            repair=self.repair,
             eliminate_duplicates=False,
             output=MultiObjectiveOutput(),
         )
-        self.reduce_objectives = reduce_objectives
 
-    def _setup(self, problem: Any, **kwargs: Any) -> None:
+    def _setup(self, problem: Problem, **kwargs: Any) -> None:
         if problem.n_obj < 2:
             raise InputError(f"{type(self).__name__} needs two or more objectives.")
         self.active_objectives = list(range(problem.n_obj))
 
-    def _initialize_advance(self, infills: Any = None, **kwargs: Any) -> None:
+    def _initialize_advance(self, infills: Population, **kwargs: Any) -> None:
         self.pop = Population.empty()
         self._update(infills)
 
-    def _infill(self) -> Any:
+    def _infill(self) -> Population:
         return self.children(self.pop[self._matings()])[: self.pop_size]
 
-    def _advance(self, infills: Any = None, **kwargs: Any) -> None:
+    def _advance(self, infills: Population, **kwargs: Any) -> None:
         if self.reduce_objectives:
             self._reduce(Population.merge(self.pop, infills))
         self._update(infills)
@@ -78,7 +77,7 @@ class ManyObjective(GeneticAlgorithm):
     def _matings(self) -> Ints:
         return self.random_state.integers(len(self.pop), size=self.mating_shape)
 
-    def _update(self, offspring: Any) -> None:
+    def _update(self, offspring: Population) -> None:
         merged = Population.merge(self.pop, offspring)
         self.pop = merged[self._survivors(self.points(merged))]
 
@@ -93,17 +92,17 @@ class ManyObjective(GeneticAlgorithm):
         crossover = self.mating.crossover
         return -(-self.pop_size // crossover.n_offsprings), crossover.n_parents
 
-    def children(self, matings: Any) -> Any:
+    def children(self, matings: Population) -> Population:
         """Crossed, mutated and repaired."""
         return self.apply(self.repair, self.mutated(self.apply(self.mating.crossover, matings)))
 
-    def mutated(self, pop: Any) -> Any:
+    def mutated(self, pop: Population) -> Population:
         return self.apply(self.mating.mutation, pop)
 
-    def apply(self, operator: Any, pop: Any) -> Any:
+    def apply(self, operator: Operator, pop: Population) -> Population:
         return operator(self.problem, pop, random_state=self.random_state, algorithm=self)
 
-    def points(self, pop: Any, every: bool = False) -> Floats:
+    def points(self, pop: Population, every: bool = False) -> Floats:
         """The objectives that selection sees.
 
         An infeasible or undefined solution is put behind all the others, by its violation, so
@@ -120,23 +119,28 @@ class ManyObjective(GeneticAlgorithm):
             values[bad] = good.max(axis=0) + span * rank[bad, None] / rank.max()
         return values if every else values[:, self.active_objectives]
 
-    def _best(self, pop: Any) -> Any:
+    def _best(self, pop: Population) -> Population:
         return pop[moocore.is_nondominated(self.points(pop, every=True))]
 
-    def _reduce(self, pop: Any) -> None:
+    def _reduce(self, pop: Population) -> None:
         front = self.points(self._best(pop), every=True)
         kept = essential_objectives(front) if len(front) >= FEWEST_POINTS else []
         self.active_objectives = sorted(kept if len(kept) > 1 else range(self.problem.n_obj))
 
 
+@dataclass(eq=False, repr=False)
 class Directed(ManyObjective):
     """An algorithm with one member for each reference direction."""
 
-    def __init__(self, ref_dirs: Any, **options: Unpack[Options]) -> None:
-        self.ref_dirs = checked_directions(ref_dirs)
-        super().__init__(len(self.ref_dirs), **options)
+    ref_dirs: Floats
+    pop_size: int = field(init=False)
 
-    def _setup(self, problem: Any, **kwargs: Any) -> None:
+    def __post_init__(self) -> None:
+        self.ref_dirs = checked_directions(self.ref_dirs)
+        self.pop_size = len(self.ref_dirs)
+        super().__post_init__()
+
+    def _setup(self, problem: Problem, **kwargs: Any) -> None:
         super()._setup(problem, **kwargs)
         if self.ref_dirs.shape[1] != problem.n_obj:
             raise InputError(

@@ -5,7 +5,7 @@ import numpy as np
 from trustmo.core.arrays import Floats, Ints
 from trustmo.optimize.selection import normalised
 
-KAPPA = 0.05
+KAPPA = 0.05  # The scaling factor of the IBEA paper.
 
 
 def epsilon_losses(points: Floats, kappa: float = KAPPA, adaptive: bool = True) -> Floats:

@@ -1,16 +1,17 @@
 """IBEA (Zitzler and Künzli, PPSN 2004)."""
 
-from typing import Unpack
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.validation import check_number
-from trustmo.optimize.algorithms.base import ManyObjective, Options
+from trustmo.optimize.algorithms.base import ManyObjective
 from trustmo.optimize.algorithms.epsilon import KAPPA, epsilon_losses, epsilon_survivors
 
 
+@dataclass(eq=False, repr=False)
 class IBEA(ManyObjective):
     """Selects by the epsilon indicator in place of dominance. A smaller `kappa` is harsher.
 
@@ -22,14 +23,14 @@ class IBEA(ManyObjective):
     3
     """
 
-    def __init__(
-        self, pop_size: int = 100, *, kappa: float = KAPPA, **options: Unpack[Options]
-    ) -> None:
-        super().__init__(pop_size, **options)
+    _: KW_ONLY
+    kappa: float = KAPPA
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         # Below this the exponentials differ by more digits than a float holds.
-        if not check_number("kappa", kappa) >= 0.02:
-            raise InputError(f"kappa must be at least 0.02, but got {kappa}.")
-        self.kappa = kappa
+        if not check_number("kappa", self.kappa) >= 0.02:
+            raise InputError(f"kappa must be at least 0.02, but got {self.kappa}.")
 
     def _matings(self) -> Ints:
         loss = epsilon_losses(self.points(self.pop), self.kappa).sum(axis=0)

@@ -1,16 +1,18 @@
 """MOEA/D-DU (Yuan, Xu, Wang, Zhang and Yao, IEEE TEVC 2016)."""
 
-from typing import Any, Unpack
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 from pymoo.core.population import Population
 from scipy.spatial.distance import cdist
 
 from trustmo.core.validation import check_count, check_fraction
-from trustmo.optimize.algorithms.base import Directed, Options
+from trustmo.optimize.algorithms.base import Directed
 from trustmo.optimize.algorithms.geometry import along_and_across, tchebycheff
 
 
+@dataclass(eq=False, repr=False)
 class MOEADDU(Directed):
     """Decomposition in which a child may replace the holder of only a nearby direction.
 
@@ -26,30 +28,28 @@ class MOEADDU(Directed):
     3
     """
 
-    def __init__(
-        self,
-        ref_dirs: Any,
-        *,
-        n_neighbors: int = 20,
-        n_nearest: int = 5,
-        prob_neighbor_mating: float = 0.9,
-        **options: Unpack[Options],
-    ) -> None:
-        super().__init__(ref_dirs, **options)
-        self.n_neighbors = check_count("n_neighbors", n_neighbors)
-        self.n_nearest = check_count("n_nearest", n_nearest)
-        self.prob_neighbor_mating = check_fraction("prob_neighbor_mating", prob_neighbor_mating)
+    _: KW_ONLY
+    n_neighbors: int = 20
+    n_nearest: int = 5
+    prob_neighbor_mating: float = 0.9
 
-    def _initialize_advance(self, infills: Any = None, **kwargs: Any) -> None:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.n_neighbors = check_count("n_neighbors", self.n_neighbors)
+        self.n_nearest = check_count("n_nearest", self.n_nearest)
+        self.prob_neighbor_mating = check_fraction(
+            "prob_neighbor_mating", self.prob_neighbor_mating
+        )
+
+    def _initialize_advance(self, infills: Population, **kwargs: Any) -> None:
         self.pop = infills[np.arange(self.pop_size) % len(infills)]
         if len(infills) > self.pop_size:
             self._update(infills[self.pop_size :])
 
-    def _infill(self) -> Any:
+    def _infill(self) -> Population:
         rng, size = self.random_state, self.pop_size
-        near = cdist(self.weights, self.weights).argsort(axis=1, kind="stable")[
-            :, : self.n_neighbors
-        ]
+        by_distance = cdist(self.weights, self.weights).argsort(axis=1, kind="stable")
+        near = by_distance[:, : self.n_neighbors]
         shape = size, self.mating.crossover.n_parents - 1
         neighbours = np.take_along_axis(near, rng.integers(near.shape[1], size=shape), axis=1)
         local = rng.random((size, 1)) < self.prob_neighbor_mating
@@ -57,7 +57,7 @@ class MOEADDU(Directed):
         crossed = self.apply(self.mating.crossover, self.pop[np.column_stack([range(size), mates])])
         return self.apply(self.repair, self.mutated(crossed[:size]))
 
-    def _update(self, offspring: Any) -> None:
+    def _update(self, offspring: Population) -> None:
         merged, weights = Population.merge(self.pop, offspring), self.weights
         points, holders = self.scaled(self.points(merged)), np.arange(self.pop_size)
         held = tchebycheff(points[holders], weights)

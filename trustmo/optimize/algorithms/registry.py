@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from pymoo.algorithms.moo.ctaea import CTAEA
 from pymoo.algorithms.moo.moead import ParallelMOEAD
@@ -23,23 +23,25 @@ from trustmo.optimize.algorithms.two_arch import TwoArch
 from trustmo.optimize.algorithms.two_arch2 import TwoArch2
 from trustmo.optimize.directions import directions
 
+AlgorithmLike: TypeAlias = str | Algorithm
 
-def _nsga3(n_objectives: int, size: int, **operators: Any) -> Any:
+
+def _nsga3(n_objectives: int, size: int, **operators: Any) -> Algorithm:
     usual = {"crossover": SBX(eta=30, prob=1.0), "mutation": PM(eta=20, prob=1.0)}
     # Eliminating duplicates would double the cost of a generation.
     return NSGA3(directions(n_objectives, size), eliminate_duplicates=False, **usual | operators)
 
 
-def _sized(kind: Any, **fixed: Any) -> Callable[..., Any]:
+def _sized(kind: type[Algorithm], **fixed: Any) -> Callable[..., Algorithm]:
     return lambda _, size, **operators: kind(pop_size=size, **fixed, **operators)
 
 
-def _directed(kind: Any, **fixed: Any) -> Callable[..., Any]:
+def _directed(kind: type[Algorithm], **fixed: Any) -> Callable[..., Algorithm]:
     return lambda n, size, **operators: kind(directions(n, size), **fixed, **operators)
 
 
 # Each is called with the number of objectives, the population's size and any operators.
-ALGORITHMS: dict[str, Callable[..., Any]] = {
+ALGORITHMS: dict[str, Callable[..., Algorithm]] = {
     "nsga2": _sized(NSGA2, eliminate_duplicates=False),
     "nsga3": _nsga3,
     "moead": _directed(ParallelMOEAD),
@@ -54,7 +56,7 @@ ALGORITHMS: dict[str, Callable[..., Any]] = {
 }
 
 
-def checked_algorithm(algorithm: Any) -> Any:
+def checked_algorithm(algorithm: AlgorithmLike) -> AlgorithmLike:
     """A pymoo object as it is, or a name as the registry spells it: "NSGA-III" is "nsga3"."""
     if isinstance(algorithm, Algorithm):
         return algorithm

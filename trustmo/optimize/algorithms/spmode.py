@@ -1,6 +1,7 @@
 """sp-MODE (Reynoso-Meza and others, Applied Soft Computing 2014)."""
 
-from typing import Any, Unpack
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import moocore
 import numpy as np
@@ -8,14 +9,16 @@ from pymoo.core.population import Population
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.errors import InputError
+from trustmo.core.types import ArrayLike
 from trustmo.core.validation import check_count, check_number
-from trustmo.optimize.algorithms.base import ManyObjective, Options
+from trustmo.optimize.algorithms.base import ManyObjective
 from trustmo.optimize.preferences import physical_programming
 from trustmo.optimize.selection import normalised
 
 _SECTORS_AN_OBJECTIVE = 10
 
 
+@dataclass(eq=False, repr=False)
 class SpMODE(ManyObjective):
     """Differential evolution whose archive, the result, keeps one solution in each sector.
 
@@ -32,42 +35,36 @@ class SpMODE(ManyObjective):
     3
     """
 
-    def __init__(
-        self,
-        pop_size: int = 50,
-        *,
-        F: float = 0.5,
-        CR: float = 0.5,
-        archive_size: int | None = None,
-        ranges: Any = None,
-        **options: Unpack[Options],
-    ) -> None:
-        super().__init__(check_count("pop_size", pop_size, minimum=4), **options)
-        self.F, self.CR, self.ranges = check_number("F", F), check_number("CR", CR), ranges
-        self.archive_size = archive_size and check_count("archive_size", archive_size)
-        self.mating.crossover, self.mating.mutation = (
-            options.get("crossover"),
-            options.get("mutation"),
-        )
+    pop_size: int = 50
+    _: KW_ONLY
+    F: float = 0.5
+    CR: float = 0.5
+    archive_size: int | None = None
+    ranges: ArrayLike | None = None
 
-    def _initialize_advance(self, infills: Any = None, **kwargs: Any) -> None:
+    def __post_init__(self) -> None:
+        check_count("pop_size", self.pop_size, minimum=4)
+        super().__post_init__()
+        self.F, self.CR = check_number("F", self.F), check_number("CR", self.CR)
+        if self.archive_size:
+            self.archive_size = check_count("archive_size", self.archive_size)
+        # The differential step takes the place of the usual default operators.
+        self.mating.crossover, self.mating.mutation = self.crossover, self.mutation
+
+    def _initialize_advance(self, infills: Population, **kwargs: Any) -> None:
         if self.mating.crossover is None and infills.get("X").dtype.kind not in "fiu":
             raise InputError("SpMODE's differential step needs numbers. Pass your own crossover.")
-        self.pop, self.elite = (
-            infills[np.arange(max(len(infills), self.pop_size)) % len(infills)],
-            infills,
-        )
+        self.pop = infills[np.arange(max(len(infills), self.pop_size)) % len(infills)]
         self._prune(infills)
 
-    def _infill(self) -> Any:
+    def _infill(self) -> Population:
         rng, size = self.random_state, self.pop_size
         anchors = self.points(self.elite).argmin(axis=0)
         order = list(dict.fromkeys([*anchors, *rng.permutation(len(self.elite))]))[: size // 2]
         rest = rng.permutation(len(self.pop))[: size - len(order)]
         self.pop = Population.merge(self.elite[order], self.pop[rest])
-        others = (
-            np.arange(size)[:, None] + 1 + rng.random((size, size - 1)).argsort(axis=1)
-        ) % size
+        offsets = 1 + rng.random((size, size - 1)).argsort(axis=1)
+        others = (np.arange(size)[:, None] + offsets) % size
         if self.mating.crossover is not None:
             mates = others[:, : self.mating.crossover.n_parents - 1]
             matings = self.pop[np.column_stack([range(size), mates])]
@@ -84,13 +81,14 @@ class SpMODE(ManyObjective):
         trials = np.where(taken, mutants, genes)
         return trials if genes.dtype.kind == "f" else trials.round().astype(genes.dtype)
 
-    def _update(self, offspring: Any) -> None:
+    def _update(self, offspring: Population) -> None:
         merged, size = Population.merge(self.pop, offspring), len(self.pop)
         parents, children = np.split(self.points(merged), [size])
-        self.pop = merged[np.arange(size) + size * (children <= parents).all(axis=1)]
+        replaced = (children <= parents).all(axis=1)
+        self.pop = merged[np.arange(size) + np.where(replaced, size, 0)]
         self._prune(Population.merge(self.elite, offspring))
 
-    def _prune(self, pop: Any) -> None:
+    def _prune(self, pop: Population) -> None:
         points = self.points(pop)
         front = moocore.is_nondominated(points)
         pop, scaled = pop[front], normalised(points[front])

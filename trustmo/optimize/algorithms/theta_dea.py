@@ -1,18 +1,19 @@
 """θ-DEA (Yuan, Xu, Wang and Yao, IEEE TEVC 2016)."""
 
-from typing import Any, Unpack
+from dataclasses import KW_ONLY, dataclass
 
 import moocore
 import numpy as np
 
 from trustmo.core.arrays import Floats, Ints
 from trustmo.core.validation import check_number
-from trustmo.optimize.algorithms.base import Directed, Options
+from trustmo.optimize.algorithms.base import Directed
 from trustmo.optimize.algorithms.geometry import along_and_across
 
-_THETA_ON_AXES = 1e6
+_THETA_ON_AXES = 1e6  # Holds a solution on each axis, which the normalisation needs.
 
 
+@dataclass(eq=False, repr=False)
 class ThetaDEA(Directed):
     """Ranks solutions within clusters around directions. `theta` is the price of straying.
 
@@ -26,9 +27,12 @@ class ThetaDEA(Directed):
 
     crossover_eta = 30
 
-    def __init__(self, ref_dirs: Any, *, theta: float = 5.0, **options: Unpack[Options]) -> None:
-        super().__init__(ref_dirs, **options)
-        self.theta = check_number("theta", theta)
+    _: KW_ONLY
+    theta: float = 5.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.theta = check_number("theta", self.theta)
 
     def _survivors(self, points: Floats) -> Ints:
         ranks = moocore.pareto_rank(points)

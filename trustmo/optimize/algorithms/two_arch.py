@@ -1,7 +1,5 @@
 """Two_Arch (Praditwong and Yao, CIS 2006)."""
 
-from typing import Any
-
 import moocore
 import numpy as np
 from pymoo.core.population import Population
@@ -27,7 +25,7 @@ class TwoArch(ManyObjective):
 
     converged: Bools
 
-    def _update(self, offspring: Any) -> None:
+    def _update(self, offspring: Population) -> None:
         merged, n_old = Population.merge(self.pop, offspring), len(self.pop)
         points = self.points(merged)
         member = np.arange(len(merged)) < n_old
@@ -41,9 +39,9 @@ class TwoArch(ManyObjective):
             member[entrant] = True
         if (excess := member.sum() - self.pop_size) > 0:
             spare = np.flatnonzero(member & ~converged)
-            distances = cdist(
-                points[spare], points[member & converged if converged.any() else spare]
-            )
-            crowding = np.sort(distances, axis=1)[:, int(not converged.any())]
+            if converged.any():
+                crowding = cdist(points[spare], points[member & converged]).min(axis=1)
+            else:
+                crowding = np.sort(cdist(points[spare], points[spare]), axis=1)[:, 1]
             member[spare[np.argsort(crowding, kind="stable")[:excess]]] = False
         self.pop, self.converged = merged[member], converged[member]

@@ -1,18 +1,20 @@
 """Two_Arch2 (Wang, Jiao and Yao, IEEE TEVC 2015)."""
 
-from typing import Any, Unpack
+from dataclasses import KW_ONLY, dataclass
+from typing import cast
 
 import moocore
 import numpy as np
 from pymoo.core.population import Population
 
 from trustmo.core.validation import check_count
-from trustmo.optimize.algorithms.base import ManyObjective, Options
+from trustmo.optimize.algorithms.base import ManyObjective
 from trustmo.optimize.algorithms.epsilon import epsilon_survivors
 from trustmo.optimize.indicators import dominates
 from trustmo.optimize.selection import extremes, farthest_first, normalised
 
 
+@dataclass(eq=False, repr=False)
 class TwoArch2(ManyObjective):
     """A convergence archive cut by IBEA's rule, and a diversity archive cut by distance.
 
@@ -31,21 +33,17 @@ class TwoArch2(ManyObjective):
     crossover_eta = mutation_eta = 15
     mutation_rate = 0.1
 
-    def __init__(
-        self,
-        pop_size: int = 100,
-        *,
-        convergence_size: int | None = None,
-        normalize: bool = True,
-        **options: Unpack[Options],
-    ) -> None:
-        super().__init__(pop_size, **options)
-        size = min(pop_size, 100) if convergence_size is None else convergence_size
+    _: KW_ONLY
+    convergence_size: int | None = None
+    normalize: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        size = min(self.pop_size, 100) if self.convergence_size is None else self.convergence_size
         self.convergence_size = check_count("convergence_size", size)
-        self.normalize = normalize
         self.convergence = Population.empty()
 
-    def _infill(self) -> Any:
+    def _infill(self) -> Population:
         rng, size = self.random_state, self.pop_size
         points = self.points(self.convergence)
         one, other, copied = rng.integers(len(points), size=(3, size))
@@ -57,10 +55,11 @@ class TwoArch2(ManyObjective):
         mutants = self.mutated(Population.new(X=self.convergence[copied].get("X")))
         return self.apply(self.repair, Population.merge(crossed, mutants))
 
-    def _update(self, offspring: Any) -> None:
+    def _update(self, offspring: Population) -> None:
         merged = Population.merge(self.convergence, offspring)
         points, distinct = np.unique(self.points(merged), axis=0, return_index=True)
-        self.convergence = merged[distinct[epsilon_survivors(points, self.convergence_size)]]
+        kept = epsilon_survivors(points, cast(int, self.convergence_size))
+        self.convergence = merged[distinct[kept]]
 
         merged = Population.merge(self.pop, offspring)
         points = self.points(merged)
