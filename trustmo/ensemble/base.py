@@ -148,11 +148,49 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         return default if label is None else find_label(label, labels, name)
 
     def predict_proba(self, X: TableLike) -> Floats:
-        """One column for each of `classes_`."""
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, with a column for each of `classes_`.
+
+        Examples
+        --------
+        >>> import trustmo as tm
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = tm.imbalance.AdaBoostNCClassifier().fit(X, y)
+        >>> model.predict_proba([[2]]).tolist()
+        [[1.0, 0.0]]
+        """
         return self._in_batches(X)
 
     def predict(self, X: TableLike) -> np.ndarray:
-        """The class with the highest probability."""
+        """Predict the class with the highest probability.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            One of `classes_` for each row.
+
+        Examples
+        --------
+        >>> import trustmo as tm
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = tm.imbalance.AdaBoostNCClassifier().fit(X, y)
+        >>> model.predict([[2], [17]]).tolist()
+        ['no', 'yes']
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
@@ -163,7 +201,25 @@ class TableRegressor(RegressorMixin, TableEstimator):
         return table, as_numbers(self._target(rows_of(X, table), y), "y")
 
     def predict(self, X: TableLike) -> Floats:
-        """The predicted amounts."""
+        """Predict an amount for each row.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The predictions, in the units of y.
+
+        Examples
+        --------
+        >>> import trustmo as tm
+        >>> model = tm.ensemble.NegativeCorrelationRegressor(epochs=2).fit([[0], [1]], [5, 5])
+        >>> model.predict([[0.5]]).tolist()
+        [5.0]
+        """
         return self._in_batches(X)[:, 0]
 
 

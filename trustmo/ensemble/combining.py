@@ -136,11 +136,35 @@ class Combined:
         vars(self).update({"_members": state["ensemble"]} | state)
 
     def predict_proba(self, X: TableLike) -> Floats:
+        """Predict the probability of each class. A regression has none, and raises an error.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, with a column for each of `classes_`.
+        """
         if self.classes_ is None:
             raise InputError("A regression has no probabilities.")
         return self._combiner(member_outputs(self._members, X, self._combiner.votes))
 
     def predict(self, X: TableLike) -> np.ndarray:
+        """Predict from the members' combined outputs.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            A class or an amount for each row.
+        """
         outputs = self._combiner(member_outputs(self._members, X, self._combiner.votes))
         return outputs[:, 0] if self.classes_ is None else self.classes_[outputs.argmax(axis=1)]
 
@@ -158,13 +182,26 @@ def combine(
 
     Parameters
     ----------
-    X, y
-        Rows that the members were not trained on, from which weights are learnt.
-    method : {"least_squares", "rank", "subset", "mean", "vote"}
-        Weights that are fitted, or that fall with each member's rank; the mean of an evolved
-        subset, or of all; or a majority vote, which for a regression is the median.
-    algorithm, random_state
-        For "subset".
+    ensemble : fitted ensemble, or list of fitted models
+        One of trustmo's ensembles, or a forest, bagging, voting or AdaBoost ensemble from
+        scikit-learn.
+    X : DataFrame or array-like
+        Rows that the members were not trained on, from which the weights are learnt.
+    y : array-like
+        The outcome of each row.
+    method : {"least_squares", "rank", "subset", "mean", "vote"}, default "least_squares"
+        "least_squares" fits the weights, and "rank" lets them fall with each member's rank by
+        error. "subset" averages an evolved subset of the members, and "mean" all of them. "vote"
+        takes the majority or, for a regression, the median.
+    algorithm : str or pymoo algorithm, default "nsga2"
+        The optimiser that "subset" uses.
+    random_state : int or None, default 0
+        The seed that "subset" uses.
+
+    Returns
+    -------
+    Combined
+        A fitted model with `predict`, `predict_proba` and the members' `weights_`.
 
     Examples
     --------

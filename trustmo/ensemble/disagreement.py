@@ -11,10 +11,25 @@ from trustmo.ensemble.members import EnsembleLike
 
 
 def diversity(ensemble: EnsembleLike, X: TableLike, y: ColumnLike) -> pd.Series:
-    """Six measures of a fitted ensemble of classifiers, or of a list of them.
+    """Measure how differently the classifiers of a fitted ensemble err.
 
     Lower is more diverse for `q` and `double_fault`, and higher for the rest. A measure that
     needs errors is NaN where there are none.
+
+    Parameters
+    ----------
+    ensemble : fitted ensemble, or list of fitted models
+        One of trustmo's ensembles, or a forest, bagging, voting or AdaBoost ensemble from
+        scikit-learn.
+    X : DataFrame or array-like
+        The rows on which the members are compared.
+    y : array-like
+        The outcome of each row.
+
+    Returns
+    -------
+    Series
+        The six measures, by name.
 
     Examples
     --------

@@ -21,7 +21,21 @@ def check_efforts(efforts: Floats) -> None:
 
 
 def effort_scores(y_true: ColumnLike, y_pred: ColumnLike) -> pd.Series:
-    """MMRE, MdMRE, PRED(25), MAE, MdAE and LSD. Only for `pred25` is higher better.
+    """Score estimates of effort on six measures of error.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true efforts, all above 0.
+    y_pred : array-like
+        The estimated efforts.
+
+    Returns
+    -------
+    Series
+        The mean and median relative error (`mmre`, `mdmre`), the share of estimates within 25%
+        (`pred25`), the mean and median absolute error (`mae`, `mdae`), and the logarithmic
+        standard deviation (`lsd`). Only for `pred25` is higher better.
 
     Examples
     --------

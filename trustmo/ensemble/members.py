@@ -1,7 +1,7 @@
 """Each member's outputs, from trustmo's ensembles, scikit-learn's, or a list of models."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd

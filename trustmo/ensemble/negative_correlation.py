@@ -31,7 +31,27 @@ class _NegativeCorrelation(NetworkEnsemble):
     random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: TableLike, y: ColumnLike) -> Self:
-        """X may hold text and missing values."""
+        """Learn from labelled rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The training rows. They may hold text and missing values.
+        y : array-like
+            The outcome of each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = NegativeCorrelationClassifier(epochs=2)
+        >>> model.fit(X, y).n_features_in_
+        1
+        """
         count = check_count("n_members", self.n_members)
         if not 0 <= check_number("strength", self.strength) <= 1:
             raise InputError(f"strength must be from 0 to 1, but got {self.strength}.")
@@ -55,8 +75,30 @@ class _NegativeCorrelation(NetworkEnsemble):
 class NegativeCorrelationClassifier(_NegativeCorrelation, NetworkClassifier):
     """Small networks trained together so that their errors cancel.
 
-    `strength` is λ: at 0 the members train independently, and at 1 only their mean counts. The
-    loss is the squared error of softmax outputs, minimised by Adam; those choices are ours.
+    The loss is the squared error of softmax outputs, minimised by Adam; those choices are ours.
+
+    Parameters
+    ----------
+    n_members : int, default 8
+        The number of networks.
+    strength : float, default 0.75
+        The paper's λ, from 0 to 1. At 0 the members train independently, and at 1 only their
+        mean counts.
+    hidden_units : int, default 8
+        The size of each network's one hidden layer.
+    epochs : int, default 60
+        The number of passes over the training rows.
+    learning_rate : float, default 0.02
+        The step size with which the networks are trained.
+    weight_decay : float, default 0.001
+        The penalty on large weights.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The class labels, in the order of the columns of `predict_proba`.
 
     Examples
     --------
@@ -68,7 +110,30 @@ class NegativeCorrelationClassifier(_NegativeCorrelation, NetworkClassifier):
 
 
 class NegativeCorrelationRegressor(_NegativeCorrelation, NetworkRegressor):
-    """The same as `NegativeCorrelationClassifier`, for amounts.
+    """Small networks that predict an amount, trained together so that their errors cancel.
+
+    Parameters
+    ----------
+    n_members : int, default 8
+        The number of networks.
+    strength : float, default 0.75
+        The paper's λ, from 0 to 1. At 0 the members train independently, and at 1 only their
+        mean counts.
+    hidden_units : int, default 8
+        The size of each network's one hidden layer.
+    epochs : int, default 60
+        The number of passes over the training rows.
+    learning_rate : float, default 0.02
+        The step size with which the networks are trained.
+    weight_decay : float, default 0.001
+        The penalty on large weights.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns that `fit` saw.
 
     Examples
     --------

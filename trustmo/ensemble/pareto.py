@@ -50,7 +50,27 @@ class _Pareto(NetworkEnsemble):
         return [self.objectives] if isinstance(self.objectives, str) else list(self.objectives)
 
     def fit(self, X: TableLike, y: ColumnLike) -> Self:
-        """X may hold text and missing values."""
+        """Evolve the members on labelled rows, and combine those selected.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The training rows. They may hold text and missing values.
+        y : array-like
+            The outcome of each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = ParetoEnsembleClassifier(population_size=4, generations=1)
+        >>> model.fit(X, y).n_features_in_
+        1
+        """
         known = ("error", "ncl", "regularization", *self._own_objectives)
         for name in self._names:
             check_choice("objective", name, known)
@@ -126,24 +146,45 @@ class ParetoEnsembleClassifier(_Pareto, NetworkClassifier):
 
     Parameters
     ----------
-    objectives : list of str
+    objectives : list of str, default ("error", "ncl")
         "error" with "ncl" or "pfc" is DIVACE, and adding "regularization" is MRNCL.
         "class_recall" gives one objective for each class, and trains with balanced classes.
-    selection : {"all", "best", "knee", "diverse"}
-        Which members of the front are used.
-    combiner : {"mean", "vote", "rank", "least_squares", "subset"}
-    epochs : int
-        Of training for each child.
-    penalty : float
-        On the squared weights in that training, against the loss summed over the rows.
-    algorithm, population_size, generations, time_limit, random_state, progress
-        As in `FairEnsembleClassifier`.
+    selection : {"all", "best", "knee", "diverse"}, default "all"
+        Which members of the front are used: all, the best on each objective, the knees, or up to
+        50 that lie far apart.
+    combiner : {"mean", "vote", "rank", "least_squares", "subset"}, default "mean"
+        How the members' outputs are combined, as in `combine`.
+    algorithm : str or pymoo algorithm, default "nsga2"
+        The optimiser, by a name such as "nsga2", "sra" or "two_arch2", or as an unused pymoo
+        object.
+    population_size : int, default 30
+        The number of members in each generation.
+    generations : int, default 15
+        The number of generations to evolve.
+    hidden_units : int, default 8
+        The size of each network's one hidden layer.
+    epochs : int, default 5
+        The number of passes over the training rows for each child.
+    learning_rate : float, default 0.02
+        The step size with which the networks are trained.
+    penalty : float, default 3.0
+        The penalty on the squared weights in that training, against the loss summed over the
+        rows.
+    time_limit : float, optional
+        The seconds after which no further generation starts.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+    progress : bool, default False
+        Whether to show a progress bar.
 
     Attributes
     ----------
     front_ : DataFrame
-    selected_ : array
+        The objectives of each non-dominated member on the training rows.
+    selected_ : ndarray of int
         The rows of `front_` that are used.
+    classes_ : ndarray
+        The class labels, in the order of the columns of `predict_proba`.
 
     Examples
     --------
@@ -177,6 +218,45 @@ class ParetoEnsembleRegressor(_Pareto, NetworkRegressor):
     ``objectives=["mmre", "pred25", "lsd"], selection="best"``. With a relative error among the
     objectives, members learn, and are averaged in, the logarithm; that, and NSGA-II in place of
     HaD-MOEA, is ours.
+
+    Parameters
+    ----------
+    objectives : list of str, default ("error", "ncl")
+        Two or more of "error", "ncl", "regularization" and the measures of `effort_scores`.
+    selection : {"all", "best", "knee", "diverse"}, default "all"
+        Which members of the front are used: all, the best on each objective, the knees, or up to
+        50 that lie far apart.
+    combiner : {"mean", "vote", "rank", "least_squares", "subset"}, default "mean"
+        How the members' outputs are combined, as in `combine`.
+    algorithm : str or pymoo algorithm, default "nsga2"
+        The optimiser, by a name such as "nsga2", "sra" or "two_arch2", or as an unused pymoo
+        object.
+    population_size : int, default 30
+        The number of members in each generation.
+    generations : int, default 15
+        The number of generations to evolve.
+    hidden_units : int, default 8
+        The size of each network's one hidden layer.
+    epochs : int, default 5
+        The number of passes over the training rows for each child.
+    learning_rate : float, default 0.02
+        The step size with which the networks are trained.
+    penalty : float, default 3.0
+        The penalty on the squared weights in that training, against the loss summed over the
+        rows.
+    time_limit : float, optional
+        The seconds after which no further generation starts.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+    progress : bool, default False
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    front_ : DataFrame
+        The objectives of each non-dominated member on the training rows.
+    selected_ : ndarray of int
+        The rows of `front_` that are used.
 
     Examples
     --------

@@ -24,7 +24,26 @@ class NetworkEnsemble(TableEstimator):
     _combiner: Combiner
 
     def member_outputs(self, X: TableLike) -> Floats:
-        """`[member, row, class]`; a regression has one column."""
+        """Give each member's own output, before the members are combined.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_members, n_rows, n_classes)
+            Each member's probability of each class. A regression has one column, the amount.
+
+        Examples
+        --------
+        >>> import trustmo as tm
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = tm.ensemble.NegativeCorrelationClassifier(3, epochs=2).fit(X, y)
+        >>> model.member_outputs(X).shape
+        (3, 20, 2)
+        """
         return self._restored(self._members(self._genes, self._encoded(self._table(X))))
 
     def _prepared(self, X: TableLike, y: ColumnLike) -> tuple[Floats, Floats]:

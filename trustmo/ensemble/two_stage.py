@@ -61,24 +61,38 @@ class TwoStageEnsembleClassifier(TableClassifier):
 
     Parameters
     ----------
-    member : {"tree", "logistic"}
+    member : {"tree", "logistic"}, default "tree"
+        The kind of model that each member is.
     fairness : list, optional
         Further objectives, as in `FairEnsembleClassifier`. They need `sensitive_features`.
-    population_size, generations : int
-        For each stage. The paper has 50 and 200.
+    algorithm : str or pymoo algorithm, default "spmode"
+        The optimiser, by a name such as "nsga2", "sra" or "two_arch2", or as an unused pymoo
+        object.
+    population_size : int, default 50
+        The number of solutions in each generation.
+    generations : int, default 20
+        The number of generations in each stage. The paper has 200.
     pos_label : label, optional
-        By default the rarer class.
-    algorithm, time_limit, random_state, progress
-        As in `FairEnsembleClassifier`.
+        The class that the true positive rate and F1 refer to. By default it is the rarer one.
+    time_limit : float, optional
+        The seconds after which no further generation starts.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+    progress : bool, default False
+        Whether to show a progress bar.
 
     Attributes
     ----------
-    members_, front_ : DataFrame
-        The scores of the non-dominated members, and of the non-dominated ensembles.
+    members_ : DataFrame
+        The scores of the non-dominated members.
+    front_ : DataFrame
+        The scores of the non-dominated ensembles.
     selected_ : int
         The row of `front_` that is in use.
-    voters_ : array of bool
+    voters_ : ndarray of bool
         Which of `members_` vote.
+    classes_ : ndarray
+        The class labels, in the order of the columns of `predict_proba`.
 
     Examples
     --------
@@ -106,7 +120,29 @@ class TwoStageEnsembleClassifier(TableClassifier):
     def fit(
         self, X: TableLike, y: ColumnLike, sensitive_features: TableLike | ColumnLike = None
     ) -> Self:
-        """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs."""
+        """Evolve the members, then the subset of them that votes.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The training rows. They may hold text and missing values.
+        y : array-like
+            The outcome of each row, one of two classes.
+        sensitive_features : column names, Series, DataFrame or array-like, optional
+            Each row's groups, which `fairness` needs. Columns of X that it names are not inputs.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = TwoStageEnsembleClassifier(population_size=4, generations=1).fit(X, y)
+        >>> len(model.voters_) == len(model.members_)
+        True
+        """
         check_choice("member", self.member, ("tree", "logistic"))
         budget = budget_of(self.population_size, self.generations, archive_size=200)
         fairness = Objectives.of(self.fairness)
@@ -167,7 +203,27 @@ class TwoStageEnsembleClassifier(TableClassifier):
         return self
 
     def member_outputs(self, X: TableLike, *, voters_only: bool = True) -> Floats:
-        """The members' votes, as `[member, row, class]`."""
+        """Give each member's own vote.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+        voters_only : bool, default True
+            Whether to leave out the members that do not vote.
+
+        Returns
+        -------
+        ndarray of shape (n_members, n_rows, n_classes)
+            1 for the class that a member votes for, and 0 for the others.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = TwoStageEnsembleClassifier(population_size=4, generations=1).fit(X, y)
+        >>> model.member_outputs(X).shape[1:]
+        (20, 2)
+        """
         table = self._table(X)
         votes = self._votes(table, self.voters_ if voters_only else np.ones_like(self.voters_))
         return two_columns(votes, self._pos)

@@ -28,19 +28,34 @@ _TOO_WEAK = (
 class AdaBoostNCClassifier(TableClassifier):
     """Boosting that also rewards disagreement, on randomly oversampled rows, for any classes.
 
-    These details are ours, as the papers were not at hand: the ambiguity is the mean difference between
-    the ensemble's and each member's being right; it uses the newest member's plain AdaBoost
-    weight; a member that is wrong on half its weighted rows ends the boosting, whatever the number
-    of classes; and one that is never wrong on them restarts it from even weights.
+    These details are ours, as the papers were not at hand: the ambiguity is the mean difference
+    between the ensemble's and each member's being right; it uses the newest member's plain
+    AdaBoost weight; a member that is wrong on half its weighted rows ends the boosting, whatever
+    the number of classes; and one that is never wrong on them restarts it from even weights.
 
     Parameters
     ----------
     estimator : classifier, optional
-        It must take `sample_weight`. By default, a lightly pruned entropy tree.
-    n_estimators : int
-    penalty : float
-        λ. At 0, with two classes and no oversampling, this is AdaBoost.
-    oversample : bool
+        The model to boost, which must take `sample_weight`. By default it is a lightly pruned
+        entropy tree.
+    n_estimators : int, default 51
+        The largest number of members.
+    penalty : float, default 9.0
+        The paper's λ, which sets how much disagreement is rewarded. At 0, with two classes and
+        no oversampling, this is AdaBoost.
+    oversample : bool, default True
+        Whether to repeat rows at random until every class is as large as the largest.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+
+    Attributes
+    ----------
+    estimators_ : list
+        The fitted members.
+    estimator_weights_ : ndarray
+        The weight of each member's vote.
+    classes_ : ndarray
+        The class labels, in the order of the columns of `predict_proba`.
 
     Examples
     --------
@@ -59,7 +74,27 @@ class AdaBoostNCClassifier(TableClassifier):
     random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: TableLike, y: ColumnLike) -> Self:
-        """X may hold text and missing values."""
+        """Learn from labelled rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The training rows. They may hold text and missing values.
+        y : array-like
+            The outcome of each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = AdaBoostNCClassifier()
+        >>> model.fit(X, y).n_features_in_
+        1
+        """
         rounds = check_count("n_estimators", self.n_estimators)
         check_not_negative("penalty", self.penalty)
         table, codes = self._training_data(X, y)
@@ -111,7 +146,25 @@ class AdaBoostNCClassifier(TableClassifier):
         return self
 
     def member_outputs(self, X: TableLike) -> Floats:
-        """The members' votes, as `[member, row, class]`."""
+        """Give each member's own output, before the members are combined.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_members, n_rows, n_classes)
+            1 for the class that a member votes for, and 0 for the others.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = AdaBoostNCClassifier().fit(X, y)
+        >>> model.member_outputs(X).shape[1:]
+        (20, 2)
+        """
         inputs = self._encoder(self._table(X))
         return np.eye(len(self.classes_))[[member.predict(inputs) for member in self.estimators_]]
 

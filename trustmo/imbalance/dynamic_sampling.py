@@ -20,6 +20,22 @@ class DySClassifier(NetworkClassifier):
     right if the margin is small or the class is rare. The formula for that probability and the fading
     duplication of rare rows are our reading of the method, and the mini-batches are ours.
 
+    Parameters
+    ----------
+    hidden_units : int, default 32
+        The size of each network's one hidden layer.
+    epochs : int, default 40
+        The number of passes over the training rows.
+    learning_rate : float, default 0.02
+        The step size with which the networks are trained.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The class labels, in the order of the columns of `predict_proba`.
+
     Examples
     --------
     >>> import trustmo as tm
@@ -35,7 +51,27 @@ class DySClassifier(NetworkClassifier):
     random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: TableLike, y: ColumnLike) -> Self:
-        """X may hold text and missing values."""
+        """Learn from labelled rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The training rows. They may hold text and missing values.
+        y : array-like
+            The outcome of each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = DySClassifier(epochs=2)
+        >>> model.fit(X, y).n_features_in_
+        1
+        """
         inputs, targets = self._prepared(X, y)
         codes, sizes = targets.argmax(axis=1), targets.sum(axis=0)
         plan = self._plan(self.epochs, len(inputs), 1e-4)

@@ -37,19 +37,33 @@ class GeneticProgrammingClassifier(TableClassifier):
 
     Parameters
     ----------
-    diversity : {"pfc", "ncl", None}
-        "pfc" makes each objective half recall and half failure credit. "ncl" breaks ties between
-        solutions of one front by their negative correlation with the rest.
-    max_depth, max_nodes : int
-        Smaller expressions are easier to read.
+    diversity : {"pfc", "ncl", None}, default "pfc"
+        "pfc" makes each objective half recall and half pairwise failure credit. "ncl" breaks
+        ties between solutions of one front by their negative correlation with the rest.
+    max_depth : int, default 8
+        The greatest depth of an expression.
+    max_nodes : int, default 31
+        The most operators and operands in an expression. Smaller ones are easier to read.
     algorithm : str or pymoo algorithm, optional
-        By default NSGA-II, or its form with "ncl" in place of crowding.
+        The optimiser. By default it is NSGA-II, or its form with "ncl" in place of crowding.
+    population_size : int, default 200
+        The number of expressions in each generation.
+    generations : int, default 30
+        The number of generations to evolve.
+    time_limit : float, optional
+        The seconds after which no further generation starts.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+    progress : bool, default False
+        Whether to show a progress bar.
 
     Attributes
     ----------
     front_ : DataFrame
         Each voter's training recalls and its expression. A numeric column stands for its
         standardised value, a bracket is 1 where it holds, and division by 0 gives 0.
+    classes_ : ndarray
+        The class labels, in the order of the columns of `predict_proba`.
 
     Examples
     --------
@@ -73,7 +87,27 @@ class GeneticProgrammingClassifier(TableClassifier):
     progress: bool = False
 
     def fit(self, X: TableLike, y: ColumnLike) -> Self:
-        """X may hold text and missing values. At most 5,000 rows of each class are used."""
+        """Evolve the expressions on at most 5,000 rows of each of the two classes.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The training rows. They may hold text and missing values.
+        y : array-like
+            The outcome of each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = GeneticProgrammingClassifier(population_size=20, generations=1)
+        >>> model.fit(X, y).n_features_in_
+        1
+        """
         check_choice("diversity", self.diversity, ("pfc", "ncl", None))
         max_depth = check_count("max_depth", self.max_depth, 2)
         limits = max_depth, check_count("max_nodes", self.max_nodes, 4)
@@ -119,7 +153,25 @@ class GeneticProgrammingClassifier(TableClassifier):
         return self
 
     def member_outputs(self, X: TableLike) -> Floats:
-        """The members' votes, as `[member, row, class]`."""
+        """Give each member's own output, before the members are combined.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_members, n_rows, n_classes)
+            1 for the class that a member votes for, and 0 for the others.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = GeneticProgrammingClassifier(population_size=20, generations=1).fit(X, y)
+        >>> model.member_outputs(X).shape[1:]
+        (20, 2)
+        """
         return two_columns(self._votes(self._table(X)), self._rare)
 
     def _votes(self, table: pd.DataFrame) -> Floats:

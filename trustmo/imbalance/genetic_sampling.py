@@ -36,16 +36,35 @@ class GeneticSamplingClassifier(NetworkClassifier):
     Parameters
     ----------
     rows_per_class : int, optional
-        By default the size of the rarest class, within 20 to 500. Rows may repeat.
+        The rows of each class in a sample, which may repeat. By default it is the size of the
+        rarest class, within 20 to 500.
     algorithm : str or pymoo algorithm, optional
-        In place of the selection above.
+        An optimiser to use in place of the selection above.
+    population_size : int, default 30
+        The number of samples in each generation.
+    generations : int, default 10
+        The number of generations to evolve.
+    hidden_units : int, default 16
+        The size of each network's one hidden layer.
+    epochs : int, default 30
+        The number of passes that each network makes over its sample.
+    learning_rate : float, default 0.05
+        The step size with which the networks are trained.
+    time_limit : float, optional
+        The seconds after which no further generation starts.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+    progress : bool, default False
+        Whether to show a progress bar.
 
     Attributes
     ----------
-    samples_ : array
-        The positions of each member's training rows.
+    samples_ : ndarray of int
+        The indices of each member's training rows.
     front_ : DataFrame
         Each member's recall of each class.
+    classes_ : ndarray
+        The class labels, in the order of the columns of `predict_proba`.
 
     Examples
     --------
@@ -69,7 +88,27 @@ class GeneticSamplingClassifier(NetworkClassifier):
     progress: bool = False
 
     def fit(self, X: TableLike, y: ColumnLike) -> Self:
-        """X may hold text and missing values."""
+        """Learn from labelled rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The training rows. They may hold text and missing values.
+        y : array-like
+            The outcome of each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = GeneticSamplingClassifier(population_size=4, generations=1, epochs=2)
+        >>> model.fit(X, y).n_features_in_
+        1
+        """
         budget = budget_of(self.population_size, self.generations)
         size = budget.population
         inputs, targets = self._prepared(X, y)

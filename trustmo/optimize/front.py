@@ -20,7 +20,19 @@ Choice = str | Mapping[str, float] | Mapping[str, Sequence[float]]
 
 @dataclass(frozen=True)
 class ParetoFront:
-    """One row for each solution. Objectives are minimised unless named in `maximised`.
+    """A table of trade-offs, from which one solution can be chosen.
+
+    Parameters
+    ----------
+    objectives : DataFrame
+        A row for each solution, and a column for each objective.
+    maximised : tuple of str, optional
+        The objectives on which higher is better. The others are minimised.
+
+    Attributes
+    ----------
+    minimised : ndarray
+        The objectives, with the sign of each maximised one turned.
 
     Examples
     --------
@@ -54,10 +66,28 @@ class ParetoFront:
     def choose(
         self, by: Choice, limits: Mapping[str, float] | None = None, among: Bools | None = None
     ) -> int:
-        """The position of the chosen solution, of those that are no worse than the `limits`.
+        """Choose one of the solutions that are no worse than the limits.
 
-        `by` is "knee", an objective's name, or a dict that gives objectives either weights or
-        six limits each, from best to worst, for `physical_programming`.
+        Parameters
+        ----------
+        by : str or dict
+            "knee", an objective's name, or a dict that gives objectives either weights or six
+            limits each, from best to worst, for `physical_programming`.
+        limits : dict, optional
+            The worst value to accept on each of some objectives.
+        among : ndarray of bool, optional
+            The solutions that may be chosen. By default all may.
+
+        Returns
+        -------
+        int
+            The index of the chosen solution, counting rows from 0.
+
+        Examples
+        --------
+        >>> front = ParetoFront(pd.DataFrame({"cost": [0, 0.2, 1], "risk": [1, 0.3, 0]}))
+        >>> front.choose({"cost": 1, "risk": 1})
+        1
         """
         allowed = np.flatnonzero(self._within(limits or {}, among))
         names, points = list(self.objectives.columns), self.minimised

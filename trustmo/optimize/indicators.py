@@ -33,9 +33,21 @@ def dominates(a: Floats, b: Floats, tolerance: float = 0.0) -> Bools:
 
 
 def hypervolume(points: ArrayLike, reference: ArrayLike) -> float:
-    """The volume that the points dominate, up to a reference point. Higher is better.
+    """Measure the volume that the points dominate, up to a reference point. Higher is better.
 
-    Exact up to seven objectives, and a deterministic approximation beyond.
+    It is exact up to seven objectives, and a deterministic approximation beyond.
+
+    Parameters
+    ----------
+    points : array-like of shape (n_points, n_objectives)
+        A row for each solution, with all objectives minimised.
+    reference : array-like of shape (n_objectives,)
+        The worst value of each objective that still counts.
+
+    Returns
+    -------
+    float
+        The volume.
 
     Examples
     --------
@@ -50,7 +62,17 @@ def hypervolume(points: ArrayLike, reference: ArrayLike) -> float:
 
 
 def maximum_spread(points: ArrayLike) -> float:
-    """MS: the diagonal of the box that holds the points (Zitzler, Deb and Thiele, 2000).
+    """Measure the diagonal of the box that holds the points (Zitzler, Deb and Thiele, 2000).
+
+    Parameters
+    ----------
+    points : array-like of shape (n_points, n_objectives)
+        A row for each solution, with all objectives minimised.
+
+    Returns
+    -------
+    float
+        The length of the diagonal. Higher means that the front reaches further.
 
     Examples
     --------
@@ -61,9 +83,20 @@ def maximum_spread(points: ArrayLike) -> float:
 
 
 def pure_diversity(points: ArrayLike) -> float:
-    """PD, by the greedy linking that gives the published values (Wang, Jin and Yao, 2017).
+    """Measure the pure diversity of the points (Wang, Jin and Yao, 2017).
 
-    It grows with the number of points and with their scale, so compare like with like.
+    This uses the greedy linking that gives the published values. It grows with the number of
+    points and with their scale, so compare like with like.
+
+    Parameters
+    ----------
+    points : array-like of shape (n_points, n_objectives)
+        A row for each solution, with all objectives minimised.
+
+    Returns
+    -------
+    float
+        The summed dissimilarity of linked points. Higher is more diverse.
 
     Examples
     --------

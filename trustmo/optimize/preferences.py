@@ -19,11 +19,16 @@ def physical_programming(points: ArrayLike, ranges: ArrayLike) -> Floats:
 
     Parameters
     ----------
-    points : array or DataFrame
+    points : array-like of shape (n_points, n_objectives)
         A row for each solution, with all objectives minimised.
-    ranges : array
+    ranges : array-like of shape (6,) or (n_objectives, 6)
         Six rising limits, for all objectives or for each. They bound five ranges: highly
         desirable, desirable, tolerable, undesirable and highly undesirable.
+
+    Returns
+    -------
+    ndarray of shape (n_points,)
+        Each solution's score.
 
     Examples
     --------

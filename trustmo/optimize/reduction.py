@@ -20,6 +20,17 @@ def ncie_matrix(points: ArrayLike) -> Floats:
 
     Each entry is the mutual information of two objectives' rank bins, signed by their covariance.
 
+    Parameters
+    ----------
+    points : array-like of shape (n_points, n_objectives)
+        A row for each non-dominated solution, with all objectives minimised. At least four are
+        needed.
+
+    Returns
+    -------
+    ndarray of shape (n_objectives, n_objectives)
+        The nonlinear correlation of each pair, from −1 to 1. It is 0 for a constant objective.
+
     Examples
     --------
     >>> x = np.linspace(0, 1, 16)
@@ -45,15 +56,20 @@ def ncie_matrix(points: ArrayLike) -> Floats:
 
 
 def essential_objectives(points: ArrayLike, threshold: float | None = None) -> list[int]:
-    """The positions of the objectives to keep, in the order in which NCIE picks them.
+    """Find the objectives that others do not make redundant, by their `ncie_matrix`.
 
     Parameters
     ----------
-    points : array or DataFrame
+    points : array-like of shape (n_points, n_objectives)
         A row for each non-dominated solution, with all objectives minimised.
     threshold : float, optional
         The correlation above which a kept objective makes another redundant. By default the
         correlations are cut at their widest step. A constant objective is always dropped.
+
+    Returns
+    -------
+    list of int
+        The indices of the objectives to keep, in the order in which they were picked.
 
     Examples
     --------

@@ -47,9 +47,19 @@ def knee(points: Floats) -> int:
 
 
 def knee_points(points: ArrayLike, radius: float = 0.25) -> Ints:
-    """The positions of a front's knees, the one that bulges most first (Zhang, Tian and Jin, 2015).
+    """Find a front's knees, where a small gain costs a large loss (Zhang, Tian and Jin, 2015).
 
-    Each knee suppresses the points within `radius` times the range on every objective.
+    Parameters
+    ----------
+    points : array-like of shape (n_points, n_objectives)
+        A row for each solution, with all objectives minimised.
+    radius : float, default 0.25
+        Each knee suppresses the points within this share of the range on every objective.
+
+    Returns
+    -------
+    ndarray of int
+        The indices of the knees, the one that bulges most first.
 
     Examples
     --------
@@ -66,7 +76,19 @@ def knee_points(points: ArrayLike, radius: float = 0.25) -> Ints:
 
 
 def diverse_subset(points: ArrayLike, size: int) -> Ints:
-    """The positions of each objective's best, then repeatedly of the farthest from those chosen.
+    """Pick each objective's best point, then repeatedly the farthest from those picked.
+
+    Parameters
+    ----------
+    points : array-like of shape (n_points, n_objectives)
+        A row for each solution, with all objectives minimised.
+    size : int
+        The largest number of points to pick.
+
+    Returns
+    -------
+    ndarray of int
+        The indices of the points, in the order in which they were picked.
 
     Examples
     --------

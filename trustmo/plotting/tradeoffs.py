@@ -1,7 +1,7 @@
 """Any front as a scatter plot or in parallel coordinates."""
 
 from collections.abc import Hashable, Sequence
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,10 +32,21 @@ FrontLike: TypeAlias = HasObjectives | pd.DataFrame | ArrayLike
 def front_scatter(
     front: FrontLike, x: Hashable = None, y: Hashable = None, *, highlight: Sequence[Hashable] = ()
 ) -> Figure:
-    """Two objectives of a front, by default its first two.
+    """Plot two objectives of a front against each other.
 
-    `front` is what `MOFAE.front` returns, a `ParetoFront`, or a DataFrame or an array with a row
-    for each solution. `highlight` names rows.
+    Parameters
+    ----------
+    front : ParetoFront, DataFrame or array-like
+        A row for each solution and a column for each objective, or what `MOFAE.front` returns.
+    x, y : str, optional
+        The objectives on the two axes. By default they are the first two.
+    highlight : list, optional
+        The labels of the rows to mark.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The chart, which `savefig` writes to a file.
 
     Examples
     --------
@@ -61,9 +72,21 @@ def front_scatter(
 
 @styled()
 def parallel_coordinates(front: FrontLike, *, highlight: Sequence[Hashable] = ()) -> Figure:
-    """A line for each solution, across an axis for each objective. Lines cross where two conflict.
+    """Plot a line for each solution, across an axis for each objective.
 
-    `front` and `highlight` are as in `front_scatter`.
+    Lines cross where two objectives conflict.
+
+    Parameters
+    ----------
+    front : ParetoFront, DataFrame or array-like
+        A row for each solution and a column for each objective, or what `MOFAE.front` returns.
+    highlight : list, optional
+        The labels of the rows to mark.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The chart, which `savefig` writes to a file.
 
     Examples
     --------

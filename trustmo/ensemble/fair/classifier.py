@@ -56,37 +56,51 @@ class FairEnsembleClassifier(TableClassifier):
     Parameters
     ----------
     estimator : classifier, optional
-        The model whose cross-fitted score the members correct. With none, members learn from
-        the features alone, as published, and are usually less accurate.
-    objectives : list
-        "error", "demographic_parity", "equalized_odds" or any other column of `measures_`. Your
-        own is a function, or ``{name: function}``, to be minimised. It is called as
-        ``function(y_true, y_pred, sensitive_features=codes)``, with 1 for the positive class.
-    selection : {"knee", "best", "all", "diverse"} or dict
+        The model whose cross-fitted score the members correct. With none, members learn from the
+        features alone, as published, and are usually less accurate.
+    objectives : list, default ("error", "demographic_parity", "equalized_odds")
+        Any columns of `measures_`. Your own objective is a function, or ``{name: function}``, to
+        be minimised. It is called as ``function(y_true, y_pred, sensitive_features=codes)``,
+        with 1 for the positive class.
+    selection : {"knee", "best", "all", "diverse"} or dict, default "knee"
         The members that `predict` uses. A dict gives six limits of preference, or a weight, for
         each of some measures. `select` changes it after fitting.
-    algorithm : str or pymoo algorithm
-    population_size, generations, hidden_units : int
-        By default there are 6 generations with an estimator, and 30 without.
-    learning_rate : float
-    threshold : float
-        With an estimator, the calibrated probability from which the positive class is worth
+    algorithm : str or pymoo algorithm, default "sra"
+        The optimiser, by a name such as "nsga2", "sra" or "two_arch2", or as an unused pymoo
+        object.
+    population_size : int, default 36
+        The number of members in each generation.
+    generations : int, optional
+        The number of generations to evolve. By default there are 6 with an estimator, and 30
+        without.
+    hidden_units : int, default 16
+        The size of each network's one hidden layer.
+    learning_rate : float, default 0.02
+        The step size with which the networks are trained.
+    threshold : float, default 0.5
+        With an estimator, the calibrated probability t from which the positive class is worth
         predicting. The error then counts a miss (1 − t) / t times as much as a false positive.
     favorable_label, pos_label : label, optional
-        As in `audit`. With neither, both are the second of `classes_`, and a measure that depends
-        on that choice gives a warning, unless the labels are 0 and 1.
-    intersections : bool
+        The outcome that people want, and the class that the true and false positive rates refer
+        to. Each defaults to the other. With neither, both are the second of `classes_`, and a
+        measure that depends on that choice gives a warning, unless the labels are 0 and 1.
+    intersections : bool, default True
         A gap is the worst over the attributes and, if this is set, over their combination.
-    min_class_rows : int
+    min_class_rows : int, default 0
         Groups with fewer rows of either class count for the error alone.
-    cv : int
-        Folds for cross-fitting the estimator. New rows get the mean score of the folds' models.
-    prefit : bool
-        The estimator is fitted already, on other rows than those given to `fit`.
+    cv : int, default 5
+        The number of folds for cross-fitting the estimator. New rows get the mean score of the
+        folds' models.
+    prefit : bool, default False
+        Whether the estimator is fitted already, on other rows than those given to `fit`.
     time_limit : float, optional
-        Seconds after which no further generation starts.
-    random_state, n_jobs, progress
-        As in `audit`. `n_jobs` runs the folds.
+        The seconds after which no further generation starts.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
+    n_jobs : int, optional
+        The number of folds to fit at once.
+    progress : bool, default False
+        Whether to show a progress bar.
 
     Attributes
     ----------
@@ -99,6 +113,8 @@ class FairEnsembleClassifier(TableClassifier):
         The row of `measures_` that is in use.
     search_ : dict
         The rows in each part, the effort spent, and the groups that were left out.
+    classes_ : ndarray
+        The class labels, in the order of the columns of `predict_proba`.
 
     Examples
     --------
@@ -147,9 +163,31 @@ class FairEnsembleClassifier(TableClassifier):
     def fit(
         self, X: TableLike, y: ColumnLike, sensitive_features: TableLike | ColumnLike = None
     ) -> Self:
-        """`sensitive_features` is as in `audit`. Columns of X that it names are not inputs.
+        """Evolve the members, and choose the ensemble that `selection` asks for.
 
-        Given as values, it leaves X whole for the estimator, but is still kept from the members.
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The training rows. They may hold text and missing values.
+        y : array-like
+            The outcome of each row, one of two classes.
+        sensitive_features : column names, Series, DataFrame or array-like
+            Each row's groups. Columns of X that it names are not inputs. Given as values, it
+            leaves X whole for the estimator, but is still kept from the members.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> X = np.linspace(-1, 1, 60)[:, None]
+        >>> y, sex = X[:, 0] > 0, ["f", "m"] * 30
+        >>> fair = FairEnsembleClassifier(population_size=4, generations=1)
+        >>> fair = fair.fit(X, y, sensitive_features=sex)
+        >>> list(fair.front_)
+        ['error', 'demographic_parity', 'equalized_odds']
         """
         return self._fit(X, y, sensitive_features)
 
@@ -187,10 +225,33 @@ class FairEnsembleClassifier(TableClassifier):
         return self
 
     def select(self, by: Choice | int = "error", **limits: float) -> Self:
-        """A fitted copy that uses another ensemble: by default the most accurate within the limits.
+        """Choose another ensemble: by default the most accurate within the limits.
 
-        `by` is a strategy or dict as in `selection`, a measure, or a row of `front_`. Limits hold
-        on the selection rows. If no ensemble meets them, the error says what can be reached.
+        Limits hold on the selection rows. If no ensemble meets them, the error says what can be
+        reached.
+
+        Parameters
+        ----------
+        by : str, dict or int, default "error"
+            A strategy or dict as in `selection`, the measure on which to take the best, or a row
+            of `front_`.
+        **limits : float
+            The worst value to accept for each measure, such as ``demographic_parity=0.05``.
+
+        Returns
+        -------
+        FairEnsembleClassifier
+            A fitted copy that predicts with the chosen ensemble.
+
+        Examples
+        --------
+        >>> X = np.linspace(-1, 1, 60)[:, None]
+        >>> y, sex = X[:, 0] > 0, ["f", "m"] * 30
+        >>> fair = FairEnsembleClassifier(population_size=4, generations=1)
+        >>> fair = fair.fit(X, y, sensitive_features=sex)
+        >>> chosen = fair.select("error").selected_
+        >>> bool(fair.measures_["error"][chosen] == fair.measures_["error"].min())
+        True
         """
         check_is_fitted(self)
         self._warn_of_guess([*limits, *(by if isinstance(by, Mapping) else [by])])
@@ -199,14 +260,56 @@ class FairEnsembleClassifier(TableClassifier):
         return chosen
 
     def member_outputs(self, X: TableLike) -> Floats:
-        """The probabilities of the members in use, as `[member, row, class]`."""
+        """Give the output of each member that is in use.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_members, n_rows, n_classes)
+            Each member's probability of each class.
+
+        Examples
+        --------
+        >>> X = np.linspace(-1, 1, 60)[:, None]
+        >>> y, sex = X[:, 0] > 0, ["f", "m"] * 30
+        >>> fair = FairEnsembleClassifier(population_size=4, generations=1)
+        >>> fair = fair.fit(X, y, sensitive_features=sex)
+        >>> fair.member_outputs(X).shape[1:]
+        (60, 2)
+        """
         table, used = self._table(X), self._candidates.shares[self.selected_] > 0
         return two_columns(self._member_probabilities(table, used), self._pos)
 
     def ensemble_probabilities(
         self, X: TableLike, ensembles: Sequence[int] | None = None
     ) -> pd.DataFrame:
-        """The positive class's probability from each of many ensembles: by default, `front_`."""
+        """Predict with many ensembles at once.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+        ensembles : list of int, optional
+            Rows of `measures_`. By default they are those of `front_`.
+
+        Returns
+        -------
+        DataFrame
+            The probability of the positive class, with a column for each ensemble.
+
+        Examples
+        --------
+        >>> X = np.linspace(-1, 1, 60)[:, None]
+        >>> y, sex = X[:, 0] > 0, ["f", "m"] * 30
+        >>> fair = FairEnsembleClassifier(population_size=4, generations=1)
+        >>> fair = fair.fit(X, y, sensitive_features=sex)
+        >>> fair.ensemble_probabilities(X, [fair.selected_]).shape
+        (60, 1)
+        """
         table = self._table(X)
         numbers = self.front_.index if ensembles is None else self.measures_.loc[ensembles].index
         shares = self._candidates.shares[numbers]

@@ -33,17 +33,26 @@ class OnlineBaggingClassifier(TableClassifier):
 
     Parameters
     ----------
-    method : {"oob", "uob", "weob1", "weob2", "mosob", "ob"}
-        Oversampling, undersampling, three ways to weigh one of each, or plain online bagging.
-    n_members : int
-        In each of the one or two ensembles.
-    decay : float
+    method : {"oob", "uob", "weob1", "weob2", "mosob", "ob"}, default "oob"
+        "oob" oversamples and "uob" undersamples. "weob1", "weob2" and "mosob" are three ways to
+        weigh one ensemble of each kind. "ob" is plain online bagging.
+    n_members : int, default 10
+        The number of networks in each of the one or two ensembles.
+    hidden_units : int, default 8
+        The size of each network's one hidden layer.
+    learning_rate : float, default 0.02
+        The step size with which the networks are trained.
+    decay : float, default 0.99
         How much of each class's share is kept at each row. Rarer classes need more.
+    random_state : int, RandomState or None, default 0
+        The seed. The same seed gives the same model, and None draws a new seed.
 
     Attributes
     ----------
-    sizes_ : array
+    sizes_ : ndarray
         Each class's recent share of the stream.
+    classes_ : ndarray
+        The class labels, in the order of the columns of `predict_proba`.
 
     Examples
     --------
@@ -69,19 +78,78 @@ class OnlineBaggingClassifier(TableClassifier):
         return tags
 
     def fit(self, X: TableLike, y: ColumnLike) -> Self:
-        """Start afresh, and learn the rows in order."""
+        """Forget what was learnt, and learn the rows in order.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows in the order of the stream. They hold numbers, which may be missing.
+        y : array-like
+            The outcome of each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> OnlineBaggingClassifier().fit([[0], [1]], [0, 1]).classes_.tolist()
+        [0, 1]
+        """
         self.__dict__.pop("classes_", None)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: TableLike, y: ColumnLike, classes: ArrayLike | None = None) -> Self:
-        """Learn the next rows in order. `classes` need not be given."""
+        """Learn the next rows in order.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows in the order of the stream. They hold numbers, which may be missing.
+        y : array-like
+            The outcome of each row.
+        classes : array-like, optional
+            Classes that are expected. It need not be given, since a class may come at any point.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> model = OnlineBaggingClassifier().partial_fit([[0], [1]], [0, 1])
+        >>> model.partial_fit([[2]], [2]).classes_.tolist()
+        [0, 1, 2]
+        """
         self.predict_then_fit(X, y, classes)
         return self
 
     def predict_then_fit(
         self, X: TableLike, y: ColumnLike, classes: ArrayLike | None = None
     ) -> np.ndarray:
-        """The same, but returns what was predicted for each row just before it was learnt."""
+        """Predict each of the next rows, then learn from it.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows in the order of the stream. They hold numbers, which may be missing.
+        y : array-like
+            The outcome of each row.
+        classes : array-like, optional
+            Classes that are expected. It need not be given, since a class may come at any point.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The class that was predicted for each row just before it was learnt.
+
+        Examples
+        --------
+        >>> OnlineBaggingClassifier().predict_then_fit([[0], [1]], ["a", "b"]).tolist()
+        ['a', 'a']
+        """
         first = not hasattr(self, "classes_")
         table = self._table(X, reset=first)
         labels, rows = self._target(rows_of(X, table), y).to_numpy(), _numbers(table)
@@ -116,10 +184,29 @@ class OnlineBaggingClassifier(TableClassifier):
 
     @property
     def sizes_(self) -> Floats:
+        """Each class's recent share of the stream, in the order of `classes_`."""
         return self._sizes @ self._class_order()
 
     def member_outputs(self, X: TableLike) -> Floats:
-        """`[member, row, class]`."""
+        """Give each member's own output, before the members are combined.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like
+            The rows to predict, with the columns that were given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_members, n_rows, n_classes)
+            Each member's probability of each class.
+
+        Examples
+        --------
+        >>> X, y = [[i] for i in range(20)], ["no"] * 10 + ["yes"] * 10
+        >>> model = OnlineBaggingClassifier().fit(X, y)
+        >>> model.member_outputs(X).shape[1:]
+        (20, 2)
+        """
         return (
             self._members.probabilities(self._scale(_numbers(self._table(X)))) @ self._class_order()
         )

@@ -21,6 +21,28 @@ class ImbalanceDetector:
     A class is a minority while another's share is over `size_gap` larger and its recall over
     `recall_gap` higher. Classes that are given at the start have equal shares, which is ours.
 
+    Parameters
+    ----------
+    classes : iterable, optional
+        Classes that are known at the start. Others are added as they come.
+    decay : float, default 0.9
+        How much of each class's share is kept at each row.
+    recall_decay : float, default 0.9
+        How much of a class's recall is kept at each of its own rows.
+    size_gap : float, default 0.6
+        The difference in shares beyond which two classes are imbalanced.
+    recall_gap : float, default 0.4
+        The difference in recalls beyond which that imbalance does harm.
+
+    Attributes
+    ----------
+    sizes_ : dict
+        Each class's recent share of the stream.
+    recalls_ : dict
+        Each class's recent recall.
+    status_ : dict
+        Each class as "minority", "majority" or "normal".
+
     Examples
     --------
     >>> detector = ImbalanceDetector(classes=["a", "b"]).partial_fit(["a", "a", "b"], ["a"] * 3)
@@ -48,7 +70,26 @@ class ImbalanceDetector:
         self.recalls_ = dict.fromkeys(labels, 0.0)
 
     def partial_fit(self, y_true: ColumnLike, y_pred: ColumnLike) -> "ImbalanceDetector":
-        """Take in the next outcomes, with what was predicted for them."""
+        """Take in the next outcomes, with what was predicted for them.
+
+        Parameters
+        ----------
+        y_true : array-like
+            The true classes, in the order of the stream.
+        y_pred : array-like
+            The class that was predicted for each row before it was learnt, as `predict_then_fit`
+            gives.
+
+        Returns
+        -------
+        self
+            The updated detector.
+
+        Examples
+        --------
+        >>> list(ImbalanceDetector().partial_fit(["a", "b"], ["a", "a"]).sizes_)
+        ['a', 'b']
+        """
         truth, right = _judged(y_true, y_pred)
         if len({*self.sizes_, *map(plain_label, truth.unique())}) > MAX_CLASSES:
             raise LimitError(f"The stream has more than {MAX_CLASSES} classes, which is the limit.")
@@ -72,11 +113,24 @@ class ImbalanceDetector:
 def prequential_scores(
     y_true: ColumnLike, y_pred: ColumnLike, decay: float | None = None
 ) -> pd.DataFrame:
-    """Each class's recall, and the G-mean, after each step of a stream.
+    """Follow each class's recall, and their geometric mean, along a stream.
 
-    `y_pred` must have been made before learning from each row, as `predict_then_fit` does. With a
-    `decay`, each of a class's rows counts that much less than its next. A recall is NaN until its
-    class has come, and the G-mean until all have.
+    Parameters
+    ----------
+    y_true : array-like
+        The true classes, in the order of the stream.
+    y_pred : array-like
+        The class that was predicted for each row before it was learnt, as `predict_then_fit`
+        gives.
+    decay : float, optional
+        How much each of a class's rows counts, as a share of its next. By default all count
+        equally.
+
+    Returns
+    -------
+    DataFrame
+        A row for each step, with each class's recall and `g_mean`. A recall is NaN until its
+        class has come, and the G-mean until all have.
 
     Examples
     --------

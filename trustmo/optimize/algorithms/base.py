@@ -89,17 +89,20 @@ class ManyObjective(GeneticAlgorithm):
 
     @property
     def mating_shape(self) -> tuple[int, int]:
+        """The number of matings in a generation, and of parents in each."""
         crossover = self.mating.crossover
         return -(-self.pop_size // crossover.n_offsprings), crossover.n_parents
 
     def children(self, matings: Population) -> Population:
-        """Crossed, mutated and repaired."""
+        """Cross each row of parents, then mutate and repair the children."""
         return self.apply(self.repair, self.mutated(self.apply(self.mating.crossover, matings)))
 
     def mutated(self, pop: Population) -> Population:
+        """Apply the mutation to a population."""
         return self.apply(self.mating.mutation, pop)
 
     def apply(self, operator: Operator, pop: Population) -> Population:
+        """Apply a pymoo operator to a population, with this run's random numbers."""
         return operator(self.problem, pop, random_state=self.random_state, algorithm=self)
 
     def points(self, pop: Population, every: bool = False) -> Floats:
@@ -151,8 +154,10 @@ class Directed(ManyObjective):
 
     @property
     def weights(self) -> Floats:
+        """The directions for the objectives that selection sees."""
         count = len(self.active_objectives)
         return self.ref_dirs if count == self.problem.n_obj else exactly(count, self.pop_size)
 
     def scaled(self, points: Floats) -> Floats:
+        """Normalise objectives between the best values so far and the front's extremes."""
         return self.scales.setdefault(tuple(self.active_objectives), Hyperplane())(points)

@@ -13,7 +13,28 @@ from trustmo.optimize.algorithms.epsilon import KAPPA, epsilon_losses, epsilon_s
 
 @dataclass(eq=False, repr=False)
 class IBEA(ManyObjective):
-    """Selects by the epsilon indicator in place of dominance. A smaller `kappa` is harsher.
+    """An optimiser that selects by the epsilon indicator in place of dominance.
+
+    Parameters
+    ----------
+    pop_size : int, default 100
+        The number of solutions in the population.
+    kappa : float, default 0.05
+        The scale of the fitness, at least 0.02. A smaller value penalises dominated solutions
+        more.
+    sampling : pymoo Sampling, Population or ndarray, optional
+        The first population, or the way to draw it. By default it is uniform within the bounds.
+    crossover, mutation : pymoo operators, optional
+        By default they are simulated binary crossover and polynomial mutation.
+    repair : pymoo Repair, optional
+        It is applied to each child before the child is evaluated.
+    reduce_objectives : bool, default False
+        Whether selection sees only each generation's `essential_objectives`.
+
+    Attributes
+    ----------
+    opt : pymoo Population
+        The non-dominated solutions after a run, which `minimize` returns.
 
     Examples
     --------

@@ -14,11 +14,33 @@ from trustmo.optimize.algorithms.geometry import along_and_across, tchebycheff
 
 @dataclass(eq=False, repr=False)
 class MOEADDU(Directed):
-    """Decomposition in which a child may replace the holder of only a nearby direction.
+    """Decomposition in which a child may replace the solution of only a nearby direction.
 
-    A holder mates with one of its `n_neighbors` with the probability `prob_neighbor_mating`, and the
-    child tries its `n_nearest` directions. A generation's children are evaluated together, where
-    the paper takes them one at a time.
+    A generation's children are evaluated together, where the paper takes them one at a time.
+
+    Parameters
+    ----------
+    ref_dirs : array-like of shape (n_directions, n_objectives)
+        The reference directions. The population has one solution for each.
+    n_neighbors : int, default 20
+        The number of nearest directions that make up a neighbourhood.
+    n_nearest : int, default 5
+        The number of nearest directions whose solution a child may replace.
+    prob_neighbor_mating : float, default 0.9
+        The probability that a mate comes from the neighbourhood, and not the whole population.
+    sampling : pymoo Sampling, Population or ndarray, optional
+        The first population, or the way to draw it. By default it is uniform within the bounds.
+    crossover, mutation : pymoo operators, optional
+        By default they are simulated binary crossover and polynomial mutation.
+    repair : pymoo Repair, optional
+        It is applied to each child before the child is evaluated.
+    reduce_objectives : bool, default False
+        Whether selection sees only each generation's `essential_objectives`.
+
+    Attributes
+    ----------
+    opt : pymoo Population
+        The non-dominated solutions after a run, which `minimize` returns.
 
     Examples
     --------

@@ -22,10 +22,32 @@ _SECTORS_AN_OBJECTIVE = 10
 class SpMODE(ManyObjective):
     """Differential evolution whose archive, the result, keeps one solution in each sector.
 
-    `F` scales the difference, and `CR` is the crossover rate. `archive_size` is ten for each
-    objective by default. With `ranges`, as in `physical_programming`, a sector keeps its most
-    preferred solution and not the one nearest to the ideal. A `crossover` of your own takes the
-    place of the differential step, and a `mutation` follows it.
+    Parameters
+    ----------
+    pop_size : int, default 50
+        The number of solutions in the population.
+    F : float, default 0.5
+        The scale of the difference between two solutions that is added to a third.
+    CR : float, default 0.5
+        The crossover rate: the probability that a child takes each gene from that sum.
+    archive_size : int, optional
+        The largest number of solutions kept. By default it is ten for each objective.
+    ranges : array-like, optional
+        Preferences, as in `physical_programming`. With them, a sector keeps its most preferred
+        solution and not the one nearest to the ideal.
+    sampling : pymoo Sampling, Population or ndarray, optional
+        The first population, or the way to draw it. By default it is uniform within the bounds.
+    crossover, mutation : pymoo operators, optional
+        A crossover takes the place of the differential step, and a mutation follows it.
+    repair : pymoo Repair, optional
+        It is applied to each child before the child is evaluated.
+    reduce_objectives : bool, default False
+        Whether selection sees only each generation's `essential_objectives`.
+
+    Attributes
+    ----------
+    opt : pymoo Population
+        The non-dominated solutions after a run, which `minimize` returns.
 
     Examples
     --------

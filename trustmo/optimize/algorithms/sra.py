@@ -14,6 +14,24 @@ class SRA(ManyObjective):
     This is the form used for fair ensembles: objectives are normalised, and each solution is
     set against all the others.
 
+    Parameters
+    ----------
+    pop_size : int, default 100
+        The number of solutions in the population.
+    sampling : pymoo Sampling, Population or ndarray, optional
+        The first population, or the way to draw it. By default it is uniform within the bounds.
+    crossover, mutation : pymoo operators, optional
+        By default they are simulated binary crossover and polynomial mutation.
+    repair : pymoo Repair, optional
+        It is applied to each child before the child is evaluated.
+    reduce_objectives : bool, default False
+        Whether selection sees only each generation's `essential_objectives`.
+
+    Attributes
+    ----------
+    opt : pymoo Population
+        The non-dominated solutions after a run, which `minimize` returns.
+
     Examples
     --------
     >>> from pymoo.optimize import minimize

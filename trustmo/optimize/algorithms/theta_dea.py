@@ -15,7 +15,27 @@ _THETA_ON_AXES = 1e6  # Holds a solution on each axis, which the normalisation n
 
 @dataclass(eq=False, repr=False)
 class ThetaDEA(Directed):
-    """Ranks solutions within clusters around directions. `theta` is the price of straying.
+    """An optimiser that ranks solutions within clusters around reference directions.
+
+    Parameters
+    ----------
+    ref_dirs : array-like of shape (n_directions, n_objectives)
+        The reference directions. The population has one solution for each.
+    theta : float, default 5.0
+        The penalty on a solution's distance from its direction.
+    sampling : pymoo Sampling, Population or ndarray, optional
+        The first population, or the way to draw it. By default it is uniform within the bounds.
+    crossover, mutation : pymoo operators, optional
+        By default they are simulated binary crossover and polynomial mutation.
+    repair : pymoo Repair, optional
+        It is applied to each child before the child is evaluated.
+    reduce_objectives : bool, default False
+        Whether selection sees only each generation's `essential_objectives`.
+
+    Attributes
+    ----------
+    opt : pymoo Population
+        The non-dominated solutions after a run, which `minimize` returns.
 
     Examples
     --------

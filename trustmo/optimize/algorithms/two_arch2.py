@@ -19,8 +19,29 @@ class TwoArch2(ManyObjective):
     """A convergence archive cut by IBEA's rule, and a diversity archive cut by distance.
 
     It needs no reference directions. A generation evaluates three times `pop_size` solutions,
-    and the result is the diversity archive. `convergence_size` is at most 100 by default.
-    Distances use normalised objectives; ``normalize=False`` uses raw ones, as the paper does.
+    and the result is the diversity archive.
+
+    Parameters
+    ----------
+    pop_size : int, default 100
+        The number of solutions in the population.
+    convergence_size : int, optional
+        The size of the convergence archive. By default it is `pop_size`, but at most 100.
+    normalize : bool, default True
+        Whether distances use normalised objectives. The paper uses raw ones.
+    sampling : pymoo Sampling, Population or ndarray, optional
+        The first population, or the way to draw it. By default it is uniform within the bounds.
+    crossover, mutation : pymoo operators, optional
+        By default they are simulated binary crossover and polynomial mutation.
+    repair : pymoo Repair, optional
+        It is applied to each child before the child is evaluated.
+    reduce_objectives : bool, default False
+        Whether selection sees only each generation's `essential_objectives`.
+
+    Attributes
+    ----------
+    opt : pymoo Population
+        The non-dominated solutions after a run, which `minimize` returns.
 
     Examples
     --------
