@@ -66,7 +66,7 @@ def test_scikit_learns_checks(estimator):
 
 
 @pytest.mark.parametrize("estimator", ALL, ids=name)
-def test_text_and_gaps_a_seed_a_pickle_and_global_state(estimator, loans):
+def test_text_and_missing_values_a_seed_a_pickle_and_global_state(estimator, loans):
     X, y = task(estimator, loans)
     before = np.random.get_state()[1].tolist(), random.getstate(), list(warnings.filters)
     first, again, other = (clone(estimator).set_params(random_state=s).fit(X, y) for s in (1, 1, 2))

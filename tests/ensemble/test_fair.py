@@ -185,7 +185,7 @@ def test_the_published_form_learns_and_trades_off(algorithm):
     assert list(model.front_) == ["error", *objectives] and len(model.front_) > 3
 
 
-def test_text_and_gaps_go_in_and_the_result_pickles_and_is_audited(loans, quick):
+def test_text_and_missing_values_go_in_and_the_result_pickles_and_is_audited(loans, quick):
     X, y = loans
     trees = DecisionTreeClassifier(max_depth=4)
     model = tm.FairEnsembleClassifier(trees, cv=2, **QUICK).fit(X, y, sensitive_features=["sex"])
@@ -320,3 +320,11 @@ def test_the_measures_that_give_no_warning_are_the_symmetric_ones(name, recwarn)
     one, other = (measures.OF_GROUPS[name](c) for c in (counts, counts[..., ::-1, ::-1]))
     measures.warn_of_guess(np.array(["a", "b"]), 1, [name])
     assert np.allclose(one, other) == (not recwarn.list)
+
+
+def test_an_encoder_pickled_by_the_first_release_still_marks_missing_values():
+    table = pd.DataFrame({"income": [1, np.nan, 3]})
+    older = Encoder.of(table)
+    state = vars(older.parts[0])
+    state["has_gaps"] = state.pop("has_missing")
+    assert pickle.loads(pickle.dumps(older))(table).tolist() == [[-1, 0], [0, 1], [1, 0]]

@@ -1,6 +1,6 @@
 """A table of numbers, text and missing values as a matrix of standardised numbers.
 
-A ColumnTransformer does not serve: it has no step for dates, and saved estimators hold these classes.
+A ColumnTransformer takes several times as long to predict with, and has no step for dates.
 """
 
 from collections.abc import Hashable

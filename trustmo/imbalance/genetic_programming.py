@@ -68,7 +68,8 @@ class GeneticProgrammingClassifier(TableClassifier):
     Examples
     --------
     >>> X = pd.DataFrame({"debt": np.linspace(0, 1, 60)})
-    >>> model = GeneticProgrammingClassifier(generations=5).fit(X, X["debt"] > 0.8)
+    >>> model = GeneticProgrammingClassifier(population_size=30, generations=3)
+    >>> model = model.fit(X, X["debt"] > 0.8)
     >>> "debt" in model.front_["expression"][0]
     True
     """

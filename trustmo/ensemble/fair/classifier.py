@@ -121,7 +121,8 @@ class FairEnsembleClassifier(TableClassifier):
     >>> import trustmo as tm
     >>> from sklearn.linear_model import LogisticRegression
     >>> X, y = tm.datasets.load_german(return_X_y=True)
-    >>> ensemble = tm.FairEnsembleClassifier(LogisticRegression(), population_size=12, generations=2)
+    >>> small = {"population_size": 6, "generations": 1, "cv": 2}
+    >>> ensemble = tm.FairEnsembleClassifier(LogisticRegression(), **small)
     >>> fair = ensemble.fit(X, y, sensitive_features="sex").select(demographic_parity=0.05)
     >>> bool(fair.measures_.loc[fair.selected_, "demographic_parity"] <= 0.05)
     True
