@@ -17,7 +17,6 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
-from trustmo.core.errors import InputError
 from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients import differentiate
 from trustmo.explain.methods.gradient import gradient
@@ -209,11 +208,3 @@ def test_one_missing_value_filled_from_other_columns_is_noticed():
 def test_a_function_has_no_gradient():
     with pytest.raises(NotApplicable, match="plain function"):
         differentiate(wrap_model(lambda table: table.a * 2.5, X), X)
-
-
-def test_bad_arguments_are_named():
-    _, gradients = build(lm.LogisticRegression())
-    with pytest.raises(InputError, match="target"):
-        gradient(gradients, X, 2)
-    with pytest.raises(InputError, match="background"):
-        integrated_gradients(gradients, X.head(0), X, 1)

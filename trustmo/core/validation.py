@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
 
-from trustmo.core.errors import InputError, InputTypeError
+from trustmo.core.errors import InputError, InputTypeError, LimitError
 from trustmo.core.text import folded, quoted
 
 
@@ -23,11 +23,13 @@ def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
         raise unknown_name(name, value, options)
 
 
-def check_count(name: str, value: object, minimum: int = 1) -> int:
+def check_count(name: str, value: object, minimum: int = 1, limit: int | None = None) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise InputTypeError(f"{name} must be a whole number, but got {value!r}.")
     if int(value) < minimum:
         raise InputError(f"{name} must be at least {minimum}, but got {value}.")
+    if limit is not None and int(value) > limit:
+        raise LimitError(f"{name} is {value:,}, and the limit is {limit:,}.")
     return int(value)
 
 

@@ -16,7 +16,7 @@ MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "?"
 
 # A column is converted in pieces of this length, several at a time.
 PIECE_ROWS = 2**18
-_TRIAL_ROWS = 100
+_SAMPLE_ROWS = 100
 _OTHER = {".": ",", ",": "."}
 _PATTERNS = {
     mark: rf"[+-]?((\d+|[1-9]\d{{0,2}}([{other}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+|%)?"
@@ -62,7 +62,7 @@ def parse_numbers(
 def plain_numbers(texts: pa.Array | pa.ChunkedArray, mark: str) -> Floats | None:
     """The quick way, for numbers and blanks as a program writes them; None for anything else."""
     # A cast is slow to fail, so a column of words must show itself on a few rows.
-    if len(texts) > _TRIAL_ROWS and not _inspected(texts[:_TRIAL_ROWS])[2]:
+    if len(texts) > _SAMPLE_ROWS and not _inspected(texts[:_SAMPLE_ROWS])[2]:
         return None
     values = np.empty(len(texts))
 

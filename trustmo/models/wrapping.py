@@ -74,9 +74,9 @@ def wrap_model(
 
     if task is None and (pos_label is not None or favorable_label is not None):
         task = "classification"
-    if class_labels(model) is not None and returned.ndim == 2:
-        raise _several_outputs(returned)
     if (classes := class_labels(model)) is not None:
+        if returned.ndim == 2:
+            raise _several_outputs(returned)
         wrapped = _classifier(base, classes)
     elif _is_regression(model, returned, y, task, threshold):
         wrapped = base

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
-from trustmo.core.errors import InputError
 from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.autograd import possible_modules
 from trustmo.explain.gradients.columns import Columns, Encoded
@@ -41,8 +40,6 @@ class Gradients:
         self, rows: pd.DataFrame, target: int, explain: Callable[[Encoded], Floats]
     ) -> Floats:
         """Encode the rows a batch at a time, and give what `explain` finds for each."""
-        if not 0 <= target < len(self.spread):
-            raise InputError(f"target must be from 0 to {len(self.spread) - 1}, but got {target}.")
         result = np.empty((len(rows), len(self.columns.encoder.call.columns)))
         with np.errstate(over="ignore", invalid="ignore"):
             for part in batches(len(rows), self.head.width):
@@ -61,8 +58,6 @@ def differentiate(model: Model, data: pd.DataFrame) -> Gradients:
         networks = possible_modules(estimator, model.kind)
     else:
         networks = possible_networks(estimator, model.kind)
-    if not len(data):
-        raise InputError("Gradients need at least one row of reference data.")
     columns, folded = _split(model, tuple(steps), data[list(model.columns)])
     if folded is not None:
         networks = [n.after(folded) for n in networks if n.takes(folded.weights.shape[1])]

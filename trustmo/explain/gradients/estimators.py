@@ -7,7 +7,7 @@ from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.encoding import dense
 from trustmo.explain.gradients.heads import ACTIVATIONS, Affine, Network
 from trustmo.explain.gradients.links import possible_links
-from trustmo.models.adapters import BoosterAdapter
+from trustmo.models.adapters.base import unwrapped
 from trustmo.models.adapters.xgboost_model import XgboostBooster
 from trustmo.models.model import OutputKind
 
@@ -60,7 +60,7 @@ def _why_no_weights(estimator: EstimatorLike) -> str:
 
 
 def _is_trees(estimator: EstimatorLike) -> bool:
-    kind = type(estimator.booster if isinstance(estimator, BoosterAdapter) else estimator)
+    kind = type(unwrapped(estimator))
     if kind.__module__.partition(".")[0] in _TREE_PACKAGES or "GradientBoosting" in kind.__name__:
         return True
     members = getattr(estimator, "estimators_", [estimator])

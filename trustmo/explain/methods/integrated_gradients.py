@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
-from trustmo.core.errors import InputError
 from trustmo.explain.gradients import Gradients
 from trustmo.explain.gradients.columns import Encoded
 from trustmo.explain.gradients.encoding import batches
@@ -18,8 +17,6 @@ def integrated_gradients(
     gradients: Gradients, background: pd.DataFrame, rows: pd.DataFrame, target: int, seed: int = 0
 ) -> Floats:
     """Shares of the row's output minus the background's mean output."""
-    if not len(background):
-        raise InputError("Integrated Gradients needs at least one background row.")
     columns, head = gradients.columns, gradients.head
 
     def explain(at: Encoded) -> Floats:

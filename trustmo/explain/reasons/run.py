@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, divide
-from trustmo.core.errors import InputError, LimitError, parameter
+from trustmo.core.errors import InputError, parameter
 from trustmo.core.validation import check_choice, check_count
 from trustmo.explain.context import MAX_BACKGROUND, ExplanationContext
 from trustmo.explain.reasons import effects as adverse
@@ -31,12 +31,8 @@ class ReasonOptions:
     def __post_init__(self) -> None:
         check_choice("reference", self.reference, _REFERENCES)
         check_count("max_reasons", self.max_reasons)
-        for name, least, most in (
-            ("background", 1, MAX_BACKGROUND),
-            ("stability_runs", 0, MAX_RERUNS),
-        ):
-            if check_count(name, getattr(self, name), least) > most:
-                raise LimitError(f"{name} is {getattr(self, name):,}, and the limit is {most:,}.")
+        check_count("background", self.background, limit=MAX_BACKGROUND)
+        check_count("stability_runs", self.stability_runs, minimum=0, limit=MAX_RERUNS)
 
 
 def find_reasons(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from trustmo.core.types import TableLike
+from trustmo.core.types import EstimatorLike, TableLike
 from trustmo.models.model import OutputKind
 
 
@@ -25,9 +25,15 @@ class BoosterAdapter:
         return self.booster.predict(X)
 
 
+def unwrapped(model: EstimatorLike) -> EstimatorLike:
+    """The library's own object behind an adapter; any other model as it is."""
+    return model.booster if isinstance(model, BoosterAdapter) else model
+
+
 def comes_from(model: object, library: str) -> bool:
-    """Whether the model's class is one of a library's, or inherits from one."""
-    return any(str(kind.__module__).partition(".")[0] == library for kind in type(model).__mro__)
+    """Whether the model, or the booster that it adapts, is or inherits from a library's class."""
+    ancestors = type(unwrapped(model)).__mro__
+    return any(str(kind.__module__).partition(".")[0] == library for kind in ancestors)
 
 
 def early_stopping_note(used: int, trained: int) -> str:

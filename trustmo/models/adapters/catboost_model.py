@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from trustmo.core.types import EstimatorLike, TableLike
-from trustmo.models.adapters.base import BoosterAdapter, comes_from
+from trustmo.models.adapters.base import BoosterAdapter, comes_from, unwrapped
 
 
 class CatBoostBooster(BoosterAdapter):
@@ -41,7 +41,7 @@ class CatBoostBooster(BoosterAdapter):
 
 
 def is_catboost(model: object) -> bool:
-    return isinstance(model, CatBoostBooster) or comes_from(model, "catboost")
+    return comes_from(model, "catboost")
 
 
 def is_plain_catboost(model: EstimatorLike) -> bool:
@@ -53,14 +53,10 @@ def is_plain_catboost(model: EstimatorLike) -> bool:
 
 def feature_names(model: EstimatorLike) -> list[str] | None:
     """None before it is fitted. A model fitted on an array has the names "0", "1" and so on."""
-    return _booster(model).feature_names_
+    return unwrapped(model).feature_names_
 
 
 def text_positions(model: EstimatorLike) -> list[int]:
     """The columns that CatBoost reads as text. It keeps their levels only as hashes."""
-    booster = _booster(model)
+    booster = unwrapped(model)
     return [*booster.get_cat_feature_indices(), *booster.get_text_feature_indices()]
-
-
-def _booster(model: EstimatorLike) -> Any:
-    return model.booster if isinstance(model, CatBoostBooster) else model

@@ -44,7 +44,7 @@ class LightGbmBooster(BoosterAdapter):
 
 
 def is_lightgbm(model: object) -> bool:
-    return isinstance(model, LightGbmBooster) or comes_from(model, "lightgbm")
+    return comes_from(model, "lightgbm")
 
 
 def category_levels(

@@ -76,7 +76,7 @@ class XgboostBooster(BoosterAdapter):
 
 
 def is_xgboost(model: object) -> bool:
-    return isinstance(model, XgboostBooster) or comes_from(model, "xgboost")
+    return comes_from(model, "xgboost")
 
 
 def margin_function(model: EstimatorLike) -> Callable[[Any], Any] | None:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from trustmo.core.errors import LimitError
 from trustmo.core.labels import Label
 from trustmo.core.options import Flag, Names, Options, Word, option
 from trustmo.core.types import TableLike
@@ -51,9 +50,8 @@ class ExplanationOptions(Options):
         requested(self.explainers)
         check_choice("encoding", self.encoding, ENCODINGS)
         check_count("diversity_rows", self.diversity_rows, minimum=0)
-        for name, least, most in (("n_rows", 1, MAX_ROWS), ("diversity_runs", 2, MAX_RUNS)):
-            if check_count(name, getattr(self, name), least) > most:
-                raise LimitError(f"{name} is {getattr(self, name):,}, and the limit is {most:,}.")
+        check_count("n_rows", self.n_rows, limit=MAX_ROWS)
+        check_count("diversity_runs", self.diversity_runs, minimum=2, limit=MAX_RUNS)
 
     @property
     def settings(self) -> dict[str, Any]:

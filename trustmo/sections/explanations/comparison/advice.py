@@ -10,6 +10,7 @@ from trustmo.results.explanations import MethodScore
 
 # A shorter method takes the place of the most faithful one only within these shares of it.
 _FAITHFULNESS, _LENGTH, _SENSITIVITY, _DELETION = 0.98, 0.85, 1.1, 0.95
+# Below this many explained rows, the title says that the lead is unsure.
 _FEW_ROWS = 10
 
 

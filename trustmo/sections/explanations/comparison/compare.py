@@ -29,6 +29,7 @@ from trustmo.sections.explanations.comparison.one_row import (
 from trustmo.sections.explanations.comparison.plan import Plan
 from trustmo.sections.explanations.comparison.scores import method_scores
 
+# With fewer unscored rows than this, the recipe is evolved on the scored rows too.
 _FEWEST_FIT_ROWS = 10
 # Of the time that is left. Explaining a row costs several times as much as probing it.
 _TIME_FOR_RECIPE, _TIME_FOR_PROBES = 0.5, 0.25
@@ -47,9 +48,10 @@ def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> 
             raise
         errors["mofae"] = described(error)
     neighbourhoods = _probed(plan, scored, workers)
-    light = replace(plan, context=context.without_data())
+    # Every step is sent its plan, so the data stays behind.
+    light_plan = replace(plan, context=context.without_data())
     steps = [
-        partial(explain_row, light, neighbourhoods.one(i), recipe)
+        partial(explain_row, light_plan, neighbourhoods.one(i), recipe)
         for i in range(len(neighbourhoods))
     ]
     results = workers.run("Explaining the rows", steps, optional=True)
@@ -63,7 +65,7 @@ def compare(plan: Plan, workers: Workers, attributes: Sequence[Groups] = ()) -> 
         "Scoring", partial(method_scores, plan, neighbourhoods, results, errors)
     )
     diversities, in_reruns, n_diverse = _diversities(
-        light, scored_methods, neighbourhoods, diverse, workers
+        light_plan, scored_methods, neighbourhoods, diverse, workers
     )
     tests = paired_tests(scores)
     return ExplanationResult(

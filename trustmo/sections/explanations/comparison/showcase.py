@@ -14,6 +14,7 @@ from trustmo.results.explanations import Example, Explanation, Point, RowFront
 from trustmo.sections.explanations.comparison.one_row import RowResult
 from trustmo.sections.explanations.comparison.plan import Plan
 
+# As many as the report can show side by side.
 _MOST_EXPLANATIONS = 6
 
 
