@@ -31,7 +31,7 @@ _SAMPLE_ROWS = 200
 _MOST_NAMED = 100
 
 
-def table_for(model: ModelLike, X: TableLike, name: str = "X") -> pd.DataFrame:
+def table_for(model: ModelLike | None, X: TableLike, name: str = "X") -> pd.DataFrame:
     """X as a table; an array takes the column names that the model was fitted with."""
     if is_frame(X):
         return as_table(X, name)
