@@ -1,0 +1,1 @@
+"""Closed forms for sums of decision trees."""
