@@ -19,6 +19,7 @@ from .core.errors import ModelError as ModelError
 from .core.errors import TrustmoError as TrustmoError
 from .core.version import __version__ as __version__
 from .ensemble.fair.classifier import FairEnsembleClassifier as FairEnsembleClassifier
+from .explain.explainer import Explainer as Explainer
 from .explain.mofae.explainer import MOFAE as MOFAE
 from .fairness.causal import CausalGraph as CausalGraph
 from .models.adapters import OnnxModel as OnnxModel

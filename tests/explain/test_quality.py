@@ -48,7 +48,8 @@ def test_faithfulness_is_pearsons_correlation_for_any_model():
     row, subsets, values = context.data.head(1), draw_subsets(10, 40, rng), rng.normal(size=10)
     removed = [pd.DataFrame(np.where(subset, context.background, row)) for subset in subsets]
     drops = [model(row).iloc[0] - model(table).mean() for table in removed]
-    probes = Probes.measure(context.masker(row, 0), subsets, np.ones((1, 1)))
+    drops = context.values.mean_drops(row, np.zeros(1, int), subsets)
+    probes = Probes.measure(drops, context.values.outputs(row)[:, 0], subsets, np.ones((1, 1)))
     assert probes.faithfulness(values)[0] == pytest.approx(
         stats.pearsonr(subsets @ values, drops)[0]
     )
@@ -67,8 +68,8 @@ def test_complexity_in_closed_form():
 
 def test_deletion_in_closed_form():
     context = setting_for(lambda X: X @ [1.0, 3, -2], 3, background=np.zeros((1, 3)))
-    masker = context.masker(context.rows(np.ones((2, 3))), 0)
-    found = deletion(masker, np.array([[1.0, 3, -2], [-1, -3, 2]]), np.zeros(3))
+    scored = context.values, context.rows(np.ones((2, 3))), np.zeros(2, int)
+    found = deletion(*scored, np.array([[1.0, 3, -2], [-1, -3, 2]]), np.zeros(3))
     np.testing.assert_allclose(found, [(3 + 4 + 2) / 3, (-2 - 1 + 2) / 3])
 
 

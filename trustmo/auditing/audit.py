@@ -27,7 +27,7 @@ from trustmo.sections.options import (
     Intersections,
     Unknown,
 )
-from trustmo.sections.reasons.options import ReasonsOptions, Reference
+from trustmo.sections.reasons.options import ReasonSummaryOptions, Reference
 
 if TYPE_CHECKING:
     from pymoo.core.algorithm import Algorithm
@@ -59,7 +59,7 @@ def audit(
     y_train: ColumnLike = None,
     sensitive_train: Attributes = None,
     alternatives: Mapping[str, Any] | None = None,
-    reason_codes: bool | Reference = ReasonsOptions.reason_codes,
+    reason_codes: bool | Reference = ReasonSummaryOptions.reason_codes,
     explainers: Explainers | None = None,
     n_rows: int = ExplanationOptions.n_rows,
     background: int | TableLike = ExplanationOptions.background,

@@ -18,7 +18,7 @@ REMAINDER = "(remainder)"
 
 @dataclass(frozen=True, repr=False)
 class Attributions:
-    """The result of `MOFAE.explain`.
+    """The result of `Explainer.explain` and of `MOFAE.explain`.
 
     Attributes
     ----------
@@ -32,6 +32,10 @@ class Attributions:
         The class that each row's output refers to; None for a regression.
     base_values : Series or None
         That output's mean over the background.
+    unit : str
+        The scale of the output, such as "log-odds" or "probability".
+    exact : bool
+        Whether the values come from a closed form.
 
     Examples
     --------
@@ -53,20 +57,24 @@ class Attributions:
     base_values: pd.Series | None = None
     # The same rows explained for one class, where each row here has its own.
     _one_class: "Attributions | None" = None
+    unit: str = ""
+    exact: bool = False
+    # Whether the values add up to the output less the base value.
+    _complete: bool = False
 
     def to_shap(self) -> "shap.Explanation":
         """A `shap.Explanation` of one class for all rows, for shap's own plots.
 
-        The class is MOFAE's `target` or, with none, the model's last, which of two is the positive
+        The class is the `target` or, with none, the model's last, which of two is the positive
         one; `output_names` holds it. The base value is the mean output over the background.
-        These attributions leave small effects out, so a last column, "(remainder)", holds the rest
+        MOFAE's attributions leave small effects out, so a last column, "(remainder)", holds the rest
         of the output, and a waterfall ends at the true one. `data` is numeric, with codes for
         text, and `display_data` holds the rows as they are.
 
         Returns
         -------
         shap.Explanation
-            Rows × features, and the remainder.
+            Rows × features, and any remainder.
         """
         if self._one_class is not None:
             return self._one_class.to_shap()
@@ -77,14 +85,14 @@ class Attributions:
         base = np.full(len(outputs), outputs.mean())
         if self.base_values is not None:
             base = self.base_values.to_numpy()
-        remainder = outputs - base - values.sum(axis=1)
+        rest = [] if self._complete else [outputs - base - values.sum(axis=1)]
         numbers = [_as_numbers(column) for _, column in self.data.items()]
         explanation = shap.Explanation(
-            values=np.column_stack([values, remainder]),
+            values=np.column_stack([values, *rest]),
             base_values=base,
-            data=np.column_stack([*numbers, remainder]),
-            display_data=np.column_stack([self.data.astype(object).to_numpy(), remainder]),
-            feature_names=[*map(str, self.values.columns), REMAINDER],
+            data=np.column_stack([*numbers, *rest]),
+            display_data=np.column_stack([self.data.astype(object).to_numpy(), *rest]),
+            feature_names=[*map(str, self.values.columns), *(REMAINDER for _ in rest)],
         )
         if self.targets is not None and self.targets.nunique() == 1:
             explanation.output_names = str(self.targets.iloc[0])

@@ -18,8 +18,8 @@ from trustmo.core.text import quoted
 from trustmo.core.types import TableLike
 from trustmo.core.validation import check_count
 from trustmo.explain.gradients import Gradients, differentiate
-from trustmo.explain.least_squares import LeastSquares
-from trustmo.explain.masker import Masker
+from trustmo.explain.structure.base import ValueFunction
+from trustmo.explain.structure.calls import ModelCalls
 from trustmo.models.feeding import table_for
 from trustmo.models.model import Model
 
@@ -33,7 +33,8 @@ _MOST_DATA_ROWS = 20_000
 class ExplanationContext:
     """`data` is a sample of the user's table, and `positions` say where its rows came from.
 
-    A `target` of None explains each row's predicted class.
+    A `target` of None explains each row's predicted class. Without a `structure`, the model's
+    own outputs are explained by calling it.
     """
 
     model: Model
@@ -44,6 +45,7 @@ class ExplanationContext:
     background: pd.DataFrame
     target: int | None
     seed: int
+    structure: ValueFunction | None = None
 
     @classmethod
     def of(
@@ -59,16 +61,14 @@ class ExplanationContext:
                 f"The model takes {len(model.columns):,} features, and explanations are limited "
                 f"to {MAX_FEATURES}. An audit can skip them with explainers=[]."
             )
-        if target is not None and model.classes is None:
-            raise InputError(f"target={target!r} names a class, but the model predicts amounts.")
-        index = None if target is None else find_label(target, model.classes or (), "target")
+        index = target_index(model, target)
         positions = _sample(len(table), _MOST_DATA_ROWS, stream(seed, "data"))
         data = table.iloc[positions][list(model.columns)]
         if isinstance(background, Integral):
             count = check_count("background", background)
             donors = data.iloc[_sample(len(data), count, stream(seed, "background"))]
         else:
-            donors = _conformed(model, background, "background", table.columns, data)
+            donors = conformed(model, background, "background", table.columns, data)
         if len(donors) > MAX_BACKGROUND:
             raise LimitError(
                 f"background has {len(donors):,} rows, and the limit is {MAX_BACKGROUND:,}. "
@@ -89,17 +89,17 @@ class ExplanationContext:
 
     def rows(self, given: TableLike, name: str = "X") -> pd.DataFrame:
         """The user's rows with the model's columns, in the data's types."""
-        return _conformed(self.model, given, name, self.columns, self.data)
+        return conformed(self.model, given, name, self.columns, self.data)
 
     def targets(self, classes: Ints) -> Ints:
         return classes if self.target is None else np.full(len(classes), self.target)
 
-    def masker(self, rows: pd.DataFrame, targets: Ints | int) -> Masker:
-        return Masker(self.model, self.background, rows, targets)
+    @property
+    def values(self) -> ValueFunction:
+        return self.structure or ModelCalls(self.model, self.background, self.seed, self.model.kind)
 
     def least_squares(self, rows: pd.DataFrame, targets: Ints) -> Floats:
-        plan = LeastSquares.plan(self.n_features, len(self.background), self.seed)
-        return plan(self.masker(rows, targets))
+        return self.values.least_squares(rows, targets)
 
     def sample(self, rows: pd.DataFrame, most: int) -> pd.DataFrame:
         return rows.iloc[_sample(len(rows), most, stream(self.seed, "sample"))]
@@ -130,11 +130,17 @@ class ExplanationContext:
         return order[np.argsort(turn, kind="stable")]
 
 
+def target_index(model: Model, target: Label | None) -> int | None:
+    if target is not None and model.classes is None:
+        raise InputError(f"target={target!r} names a class, but the model predicts amounts.")
+    return None if target is None else find_label(target, model.classes or (), "target")
+
+
 def _sample(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
     return np.arange(n_rows) if n_rows <= most else np.sort(rng.choice(n_rows, most, replace=False))
 
 
-def _conformed(
+def conformed(
     model: Model, given: Any, name: str, columns: pd.Index, data: pd.DataFrame
 ) -> pd.DataFrame:
     if isinstance(given, dict):

@@ -41,9 +41,3 @@ class Masker:
             explained = outputs[np.arange(len(rows)), self.targets[rows]]
             found[start : start + step] = self.outputs[rows] - explained
         return found.reshape(positions[0].shape)
-
-    def mean_drops(self, masks: Bools, rows: ArrayLike | None = None) -> Floats:
-        """The drop for each row and mask, averaged over the background."""
-        row = np.arange(len(self.rows)) if rows is None else np.asarray(rows)
-        donor, mask = np.arange(len(self.background)), np.arange(len(masks))
-        return self.drops(masks, row[:, None, None], donor[:, None], mask).mean(axis=1)

@@ -38,15 +38,15 @@ class Neighbourhoods:
         positions, distances = nearest(context.data, context.classes, rows, classes)
         book, (others, own) = Codebook.of(context.data.iloc[positions.ravel()], rows)
         codes = np.concatenate([own[:, None], others.reshape(len(rows), N_NEIGHBOURS, -1)], axis=1)
-        masker = context.masker(rows, targets)
-        search, held_out = (
-            Probes.measure(
-                masker,
-                probe_subsets(context.n_features, stream(context.seed, purpose)),
-                distances[:, indices[1:] - 1],
-            )
-            for purpose, indices in (("search subsets", SEARCHED), ("fresh subsets", HELD_OUT))
-        )
+        values = context.values
+        outputs = values.outputs(rows)[np.arange(len(rows)), targets]
+
+        def probes(purpose: str, indices: Ints) -> Probes:
+            subsets = probe_subsets(context.n_features, stream(context.seed, purpose))
+            drops = values.mean_drops(rows, targets, subsets)
+            return Probes.measure(drops, outputs, subsets, distances[:, indices[1:] - 1])
+
+        search, held_out = probes("search subsets", SEARCHED), probes("fresh subsets", HELD_OUT)
         return cls(book.decode(codes.reshape(-1, context.n_features)), targets, search, held_out)
 
     @classmethod

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import entr
 
-from trustmo.core.arrays import Bools, Floats, divide
-from trustmo.explain.masker import Masker
+from trustmo.core.arrays import Bools, Floats, Ints, divide
+from trustmo.explain.structure.base import ValueFunction
 
 # Multiplies the three measures into a form in which less is better, and back.
 MINIMISED = np.array([-1.0, 1.0, 1.0])
@@ -56,11 +57,11 @@ class Probes:
     distances: Floats
 
     @classmethod
-    def measure(cls, masker: Masker, subsets: Bools, distances: Floats) -> "Probes":
-        drops = masker.mean_drops(subsets)
+    def measure(cls, drops: Floats, outputs: Floats, subsets: Bools, distances: Floats) -> "Probes":
+        """From each row's output, and its mean drop as each subset is removed."""
         centred = subsets - subsets.mean(axis=0)
         spread = drops.std(axis=1)
-        spread[spread <= _FLAT * np.abs(masker.outputs)] = np.nan
+        spread[spread <= _FLAT * np.abs(outputs)] = np.nan
         alignment = (drops - drops.mean(axis=1, keepdims=True)) @ centred / spread[:, None]
         return cls(centred.T @ centred / len(subsets), alignment / len(subsets), distances)
 
@@ -89,12 +90,16 @@ class Probes:
         return np.stack([self.faithfulness(own), steadiness, complexity(own)], axis=-1)
 
 
-def deletion(masker: Masker, attributions: Floats, tie_order: Floats) -> Floats:
+def deletion(
+    values: ValueFunction,
+    rows: pd.DataFrame,
+    targets: Ints,
+    attributions: Floats,
+    tie_order: Floats,
+) -> Floats:
     """The area over each row's deletion curve: its mean drop as features go, highest first."""
-    n_rows, n_features = attributions.shape
+    n_features = attributions.shape[1]
     steps = np.linspace(0, n_features, min(n_features, _DELETION_STEPS) + 1)[1:].round()
     order = np.lexsort((np.broadcast_to(tie_order, attributions.shape), -attributions))
-    masks = (order.argsort(axis=1)[:, None] < steps[:, None]).reshape(-1, n_features)
-    rows, donors = np.arange(n_rows)[:, None, None], np.arange(len(masker.background))[:, None]
-    drops = masker.drops(masks, rows, donors, rows * len(steps) + np.arange(len(steps)))
-    return np.where(attributions.any(axis=1), drops.mean(axis=(1, 2)), np.nan)
+    drops = values.mean_drops(rows, targets, order.argsort(axis=1)[:, None] < steps[:, None])
+    return np.where(attributions.any(axis=1), drops.mean(axis=1), np.nan)

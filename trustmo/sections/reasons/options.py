@@ -9,7 +9,7 @@ Reference = Literal["all", "near_cutoff"]
 
 
 @dataclass(frozen=True)
-class ReasonsOptions(Options):
+class ReasonSummaryOptions(Options):
     reason_codes: bool | Reference = option(
         False,
         Flag("With a model: sum up the reasons for declining.", type=bool),

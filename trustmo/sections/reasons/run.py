@@ -8,12 +8,12 @@ from trustmo.parallel.workers import Workers
 from trustmo.results.findings import Finding
 from trustmo.results.reasons import ReasonShare, ReasonSummary
 from trustmo.sections.base import AuditData, Plan
-from trustmo.sections.reasons.options import ReasonsOptions
+from trustmo.sections.reasons.options import ReasonSummaryOptions
 
 _MOST_ROWS = 100
 
 
-def plan(data: AuditData, given: ReasonsOptions) -> Plan:
+def plan(data: AuditData, given: ReasonSummaryOptions) -> Plan:
     model, table, outcomes, seed = data.model, data.table, data.outcomes, data.seed
     if not given.reason_codes or model is None or table is None:
         return Plan()

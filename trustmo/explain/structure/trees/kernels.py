@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.explain.structure.trees.bits import count_bits, lowest_bit
 from trustmo.explain.structure.trees.ensemble import TreeEnsemble
 from trustmo.explain.structure.trees.paths import (
     DEPTH,
@@ -20,7 +21,6 @@ from trustmo.explain.structure.trees.paths import (
     descend,
     factorize,
 )
-from trustmo.explain.structure.trees.bits import count_bits, lowest_bit
 
 # Where rows outnumber a leaf's possible patterns this many times, finding which occur saves nothing.
 _ROWS_A_PATTERN = 32

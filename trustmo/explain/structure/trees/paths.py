@@ -76,7 +76,12 @@ def _split(trees: TreeEnsemble, node: int, values: Floats, goes_left: Bools) -> 
 
 @compiled
 def descend(
-    trees: TreeEnsemble, step: Ints, inputs: Floats, patterns: Ints, goes_left: Bools, features: Ints
+    trees: TreeEnsemble,
+    step: Ints,
+    inputs: Floats,
+    patterns: Ints,
+    goes_left: Bools,
+    features: Ints,
 ) -> bool:
     """Take one step, and say whether it ends at a leaf.
 

@@ -53,7 +53,9 @@ class TreeSums:
         return self._attributions(inputs, output, shapley_weights(self.longest))
 
     def least_squares(self, inputs: Floats, output: int) -> Floats:
-        return self._attributions(inputs, output, least_squares_weights(self.longest, len(self.used)))
+        return self._attributions(
+            inputs, output, least_squares_weights(self.longest, len(self.used))
+        )
 
     def masked_outputs(self, inputs: Floats, output: int, masks: Bools) -> Floats:
         """`[row, mask]`, for masks that are `[mask, feature]` or `[row, mask, feature]`."""
@@ -64,7 +66,9 @@ class TreeSums:
                 own = (masks if masks.ndim == 2 else masks[rows]).reshape(-1, self.n_features)
                 marks = np.pad(own.T, ((0, 1), (0, 0))).copy()
                 own_inputs = inputs[:, rows].copy()
-                kernels.add_masked_outputs(self.trees, block, own_inputs, output, marks, found[rows])
+                kernels.add_masked_outputs(
+                    self.trees, block, own_inputs, output, marks, found[rows]
+                )
 
             self._each_block(add, len(found), _BLOCK_CELLS // found.shape[1])
         return found

@@ -35,4 +35,6 @@ def least_squares_weights(longest: int, n_features: int) -> Floats:
     kept, removed, other = one * chance, (one - 1) * chance, one * chance - reached(b + 1)
     own, shared = one - both, both - one**2
     total = a * kept + b * removed + (d - a - b) * other
-    return np.array([kept - other, removed - other, other - shared * total / (own + d * shared)]) / own
+    return (
+        np.array([kept - other, removed - other, other - shared * total / (own + d * shared)]) / own
+    )

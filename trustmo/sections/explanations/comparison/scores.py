@@ -34,7 +34,7 @@ def method_scores(
     errors: Mapping[str, str],
 ) -> tuple[MethodScore, ...]:
     context = plan.context
-    masker = context.masker(neighbourhoods.own_rows, neighbourhoods.targets)
+    scored = context.values, neighbourhoods.own_rows, neighbourhoods.targets
     tie_order = stream(context.seed, "deletion ties").random(context.n_features)
     widest = 1 if context.model.kind in ("probability", "decision") else np.inf
     ranges = _RANGES | {
@@ -55,7 +55,7 @@ def method_scores(
         points = np.array([result.points[method] for result in results])
         by_row = dict(zip(OBJECTIVES, points.T, strict=True))
         by_row["effective_features"] = np.exp(by_row["complexity"])
-        by_row["deletion"] = deletion(masker, attributions, tie_order)
+        by_row["deletion"] = deletion(*scored, attributions, tie_order)
         silent = np.isnan(by_row["complexity"])
         means = {name: _mean(name, values, silent, ranges) for name, values in by_row.items()}
         faithfulness = means["faithfulness"]
