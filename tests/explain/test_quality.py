@@ -48,8 +48,8 @@ def test_faithfulness_is_pearsons_correlation_for_any_model():
     row, subsets, values = context.data.head(1), draw_subsets(10, 40, rng), rng.normal(size=10)
     removed = [pd.DataFrame(np.where(subset, context.background, row)) for subset in subsets]
     drops = [model(row).iloc[0] - model(table).mean() for table in removed]
-    drops = context.values.mean_drops(row, np.zeros(1, int), subsets)
-    probes = Probes.measure(drops, context.values.outputs(row)[:, 0], subsets, np.ones((1, 1)))
+    found = context.values.mean_drops(row, np.zeros(1, int), subsets)
+    probes = Probes.measure(found, context.values.outputs(row)[:, 0], subsets, np.ones((1, 1)))
     assert probes.faithfulness(values)[0] == pytest.approx(
         stats.pearsonr(subsets @ values, drops)[0]
     )
