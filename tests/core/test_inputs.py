@@ -127,3 +127,13 @@ def test_other_libraries_tables_keep_their_names_and_types(make):
     pd.testing.assert_frame_equal(as_table(make(columns)), pd.DataFrame(columns))
     with pytest.raises(InputError, match="more than one column"):
         as_table(make([pa.array([1]), pa.array([2])], names=["age", "age"]))
+
+
+def test_a_table_that_only_converts_itself_is_still_a_table():
+    class Converting:
+        columns = ("age",)
+
+        def to_pandas(self):
+            return pd.DataFrame({"age": [30, 41]})
+
+    assert as_table(Converting())["age"].tolist() == [30, 41]

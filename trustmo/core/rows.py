@@ -21,15 +21,16 @@ MAX_SPARSE_CELLS = 250_000_000
 
 def is_frame(data: object) -> bool:
     """True for a table with named columns, from pandas, Polars, Arrow or the like."""
-    arrow_table = hasattr(data, "columns") and hasattr(data, "__arrow_c_stream__")
-    return isinstance(data, pd.DataFrame) or arrow_table or nw.dependencies.is_into_dataframe(data)
+    convertible = hasattr(data, "columns") and hasattr(data, "to_pandas")
+    return isinstance(data, pd.DataFrame) or convertible or nw.dependencies.is_into_dataframe(data)
 
 
 def _as_pandas(frame: Any, name: str) -> pd.DataFrame:
     try:
         if nw.dependencies.is_into_dataframe(frame):
             return nw.from_native(frame, eager_only=True).to_pandas()
-        return nw.from_arrow(frame, backend="pyarrow").to_pandas()
+        # A table that narwhals does not know may still convert itself.
+        return frame.to_pandas()
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"{name} has more than one column of the same name. {error}") from error
 

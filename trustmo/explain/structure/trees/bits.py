@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trustmo.explain.structure.trees.paths import compiled
+from trustmo.explain.structure.trees.compiling import compiled
 
 
 @compiled

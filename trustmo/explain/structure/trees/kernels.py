@@ -11,13 +11,13 @@ import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.explain.structure.trees.bits import count_bits, lowest_bit
+from trustmo.explain.structure.trees.compiling import compiled
 from trustmo.explain.structure.trees.ensemble import TreeEnsemble
 from trustmo.explain.structure.trees.paths import (
     DEPTH,
     INDEXED_BITS,
     NODE,
     WIDTH,
-    compiled,
     descend,
     factorize,
 )

@@ -5,12 +5,10 @@ for each condition that it fails. Inputs are `[input, row]`.
 """
 
 import numpy as np
-from numba import njit
 
 from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.explain.structure.trees.compiling import compiled
 from trustmo.explain.structure.trees.ensemble import LEAF, ZERO, TreeEnsemble
-
-compiled = njit(cache=True, nogil=True)
 
 # The columns of a table of steps. `SLOT` is the bit of the parent's `FEATURE` in a pattern, and
 # `WIDTH` the number of conditions so far.
