@@ -11,13 +11,14 @@ from trustmo.core.arrays import Floats
 from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.autograd import possible_modules
 from trustmo.explain.gradients.columns import Columns, Encoded
-from trustmo.explain.gradients.encoding import Encoder, batches
 from trustmo.explain.gradients.estimators import possible_networks
 from trustmo.explain.gradients.folding import as_affine
 from trustmo.explain.gradients.heads import Affine, Head
-from trustmo.explain.gradients.ownership import Entangled, probe_owners, survey
+from trustmo.explain.gradients.ownership import FiniteEncoder, probe_owners, survey
+from trustmo.explain.structure.encoder import batches
+from trustmo.explain.structure.encoding import pipeline_parts
+from trustmo.explain.structure.probing import Entangled
 from trustmo.models.adapters import TorchModel
-from trustmo.models.adapters.scikit_learn import flatten
 from trustmo.models.model import Model
 
 _CHECK_ROWS = 500
@@ -51,14 +52,13 @@ class Gradients:
 
 def differentiate(model: Model, data: pd.DataFrame) -> Gradients:
     """The model's gradients, given reference rows; raises NotApplicable with the reason."""
-    *steps, estimator = flatten(model.source)
+    steps, estimator = pipeline_parts(model)
     networks: Sequence[Head]
     if isinstance(estimator, TorchModel):
-        steps += flatten(estimator.preprocess)
         networks = possible_modules(estimator, model.kind)
     else:
         networks = possible_networks(estimator, model.kind)
-    columns, folded = _split(model, tuple(steps), data[list(model.columns)])
+    columns, folded = _split(model, steps, data[list(model.columns)])
     if folded is not None:
         networks = [n.after(folded) for n in networks if n.takes(folded.weights.shape[1])]
 
@@ -81,7 +81,7 @@ def _split(
     """The most steps that keep the columns apart, and the steps after them as an affine map."""
     entangled = None
     for cut in range(len(steps), -1, -1):
-        encode = Encoder(model.call, steps[:cut])
+        encode = FiniteEncoder(model.call, steps[:cut])
         try:
             seen = survey(encode, data)
             columns = Columns(encode, seen, probe_owners(encode, seen))
@@ -92,8 +92,8 @@ def _split(
             if entangled is None:
                 raise
             raise NotApplicable(
-                f"{entangled} (only affine steps at the end of the preprocessing, such as PCA, "
-                "can be undone)"
+                f"{entangled}, so its gradient cannot be given to any one of them (only affine "
+                "steps at the end of the preprocessing, such as PCA, can be undone)"
             ) from error
     raise AssertionError("Columns cannot be entangled before the first step.")
 

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy import sparse
 
 from trustmo.core.arrays import Bools, Floats, Ints
-from trustmo.explain.gradients.encoding import Encoder
-from trustmo.explain.gradients.ownership import NO_OWNER, Survey, find_owners
+from trustmo.explain.gradients.ownership import Survey
+from trustmo.explain.structure.encoder import Encoder
+from trustmo.explain.structure.probing import NO_OWNER, find_owners
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Columns:
         if novel.any():
             strays = rows.loc[novel.any(axis=1), list(self.encoder.call.columns)]
             donors = seen.probes.iloc[np.zeros(len(strays), dtype=int)]
-            owners = np.where(known, owners, find_owners(self.encoder, seen, strays, donors))
+            found = find_owners(self.encoder, len(owners), strays, donors, seen.differs)
+            owners = np.where(known, owners, found)
         counted = known | novel
         in_block = self.total(counted.astype(float), owners)[:, owners] > 1
         absent = in_block & seen.two_valued & (z < (seen.low + seen.high) / 2)

@@ -4,9 +4,9 @@ import numpy as np
 
 from trustmo.core.types import EstimatorLike
 from trustmo.explain.errors import NotApplicable
-from trustmo.explain.gradients.encoding import dense
 from trustmo.explain.gradients.heads import ACTIVATIONS, Affine, Network
 from trustmo.explain.gradients.links import possible_links
+from trustmo.explain.structure.encoder import dense
 from trustmo.models.adapters.base import unwrapped
 from trustmo.models.adapters.xgboost_model import XgboostBooster
 from trustmo.models.model import OutputKind

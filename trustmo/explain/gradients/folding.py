@@ -8,9 +8,9 @@ import pandas as pd
 from trustmo.core.arrays import Floats
 from trustmo.core.seeds import stream
 from trustmo.explain.errors import NotApplicable
-from trustmo.explain.gradients.encoding import Encoder, batches, dense, run_steps
 from trustmo.explain.gradients.heads import Affine
 from trustmo.explain.gradients.ownership import Survey
+from trustmo.explain.structure.encoder import Encoder, batches, dense, run_steps
 
 _CHECK_ROWS = 50
 

@@ -1,4 +1,4 @@
-"""Finds the original column behind each column of z, by swapping real values between rows."""
+"""Surveys z over the reference data, and finds the original column behind each of its own."""
 
 from dataclasses import dataclass
 
@@ -8,16 +8,19 @@ import pandas as pd
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.seeds import stream
 from trustmo.explain.errors import NotApplicable
-from trustmo.explain.gradients.encoding import Encoder, batches
-
-NO_OWNER = -1
+from trustmo.explain.structure.encoder import Encoder, batches
+from trustmo.explain.structure.probing import find_owners
 
 _MAX_WIDTH = 10_000
 _ORDINARY_ROWS = 200
 
 
-class Entangled(NotApplicable):
-    """A column of z depends on several original columns."""
+class FiniteEncoder(Encoder):
+    def __call__(self, table: pd.DataFrame) -> Floats:
+        z = super().__call__(table)
+        if not np.isfinite(z).all():
+            raise NotApplicable("the model's preprocessed input is not a table of finite numbers")
+        return z
 
 
 @dataclass(frozen=True)
@@ -61,38 +64,6 @@ def survey(encode: Encoder, data: pd.DataFrame) -> Survey:
     return Survey(ends[0], ends[1], ~between, data.iloc[chosen])
 
 
-def find_owners(encode: Encoder, seen: Survey, rows: pd.DataFrame, donors: pd.DataFrame) -> Ints:
-    """The owner of each z column that differs between a row and its donor; else NO_OWNER.
-
-    For each bit of a column's position, the columns with that bit set are swapped. A z column
-    with one owner either follows the swap in every pair or in none, which spells out the owner's
-    position in log2(columns) rounds. One with several owners does neither in some round.
-    """
-    count, width = rows.shape[1], len(seen.low)
-    bits = np.arange((count - 1).bit_length())
-    varies = np.zeros(width, dtype=bool)
-    moved = np.zeros((len(bits), width), dtype=bool)
-    stayed = np.zeros_like(moved)
-    for part in batches(len(rows), 2 * max(width, count)):
-        pair = [rows.iloc[part], donors.iloc[part]]
-        own = pd.concat(pair, ignore_index=True)
-        other = pd.concat(pair[::-1], ignore_index=True)
-        z_own, z_other = encode(own), encode(other)
-        varies |= seen.differs(z_own, z_other).any(axis=0)
-        for bit in bits:
-            swap = (np.arange(count) >> bit) % 2 == 1
-            z = encode(pd.concat([own.iloc[:, ~swap], other.iloc[:, swap]], axis=1))
-            moved[bit] |= seen.differs(z, z_own).any(axis=0)
-            stayed[bit] |= seen.differs(z, z_other).any(axis=0)
-    owners = (1 << bits) @ moved
-    if (moved & stayed).any() or (owners >= count).any():
-        raise Entangled(
-            f"{type(encode.steps[-1]).__name__} combines several columns into one input, so its "
-            "gradient cannot be given to any one of them"
-        )
-    return np.where(varies, owners, NO_OWNER)
-
-
 def probe_owners(encode: Encoder, seen: Survey) -> Ints:
     """The owner of each z column that varies in the reference data."""
     probes = seen.probes
@@ -100,4 +71,5 @@ def probe_owners(encode: Encoder, seen: Survey) -> Ints:
         raise NotApplicable("the preprocessing of a row depends on the other rows given with it")
     at = np.arange(len(probes))
     donors = np.concatenate([np.roll(at, 1), np.roll(at, 2)])
-    return find_owners(encode, seen, probes.iloc[np.tile(at, 2)], probes.iloc[donors])
+    rows = probes.iloc[np.tile(at, 2)]
+    return find_owners(encode, len(seen.low), rows, probes.iloc[donors], seen.differs)

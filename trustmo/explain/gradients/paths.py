@@ -4,8 +4,8 @@ import numpy as np
 
 from trustmo.core.arrays import Floats
 from trustmo.explain.errors import NotApplicable
-from trustmo.explain.gradients.encoding import batches
 from trustmo.explain.gradients.heads import Head
+from trustmo.explain.structure.encoder import batches
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 # A path is cut into ever more panels, until its shares add up to within the tolerance.

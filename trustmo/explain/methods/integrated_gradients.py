@@ -8,9 +8,9 @@ import pandas as pd
 from trustmo.core.arrays import Floats
 from trustmo.explain.gradients import Gradients
 from trustmo.explain.gradients.columns import Encoded
-from trustmo.explain.gradients.encoding import batches
 from trustmo.explain.gradients.paths import integrate
 from trustmo.explain.methods.base import Method
+from trustmo.explain.structure.encoder import batches
 
 
 def integrated_gradients(

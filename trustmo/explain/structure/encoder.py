@@ -1,6 +1,6 @@
 """Runs a model's preprocessing to get z, the numbers that its head takes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,9 @@ from scipy import sparse
 from trustmo.core.arrays import Floats
 from trustmo.core.types import TableLike
 from trustmo.explain.errors import NotApplicable
-from trustmo.models.model import Caller
+from trustmo.models.model import Caller, plain_array
+
+Numbers = Callable[[Any], Floats]
 
 _BATCH_CELLS = 500_000
 
@@ -23,6 +25,8 @@ def batches(count: int, width: int) -> Iterator[slice]:
 
 
 def dense(values: Any) -> Floats:
+    if isinstance(values, pd.DataFrame):
+        values = plain_array(values)
     return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=float)
 
 
@@ -42,6 +46,7 @@ def run_steps(steps: tuple[Any, ...], values: TableLike) -> TableLike:
 class Encoder:
     call: Caller
     steps: tuple[Any, ...]
+    numbers: Numbers = dense
 
     def native(self, table: pd.DataFrame) -> Any:
         """z as the last step returns it: an array, a sparse matrix or a DataFrame."""
@@ -50,9 +55,9 @@ class Encoder:
     def __call__(self, table: pd.DataFrame) -> Floats:
         native = self.native(table)
         try:
-            z = dense(native)
+            z = self.numbers(native)
         except (TypeError, ValueError) as error:
             raise NotApplicable("the model's preprocessed input is not all numbers") from error
-        if z.ndim != 2 or len(z) != len(table) or not np.isfinite(z).all():
-            raise NotApplicable("the model's preprocessed input is not a table of finite numbers")
+        if z.ndim != 2 or len(z) != len(table):
+            raise NotApplicable("the model's preprocessed input is not a table of numbers")
         return z
