@@ -19,11 +19,10 @@ from trustmo.core.types import TableLike
 from trustmo.core.validation import check_count
 from trustmo.explain.gradients import Gradients, differentiate
 from trustmo.explain.structure.base import ValueFunction
-from trustmo.explain.structure.calls import ModelCalls
+from trustmo.explain.structure.calls import MAX_FEATURES, ModelCalls
 from trustmo.models.feeding import table_for
 from trustmo.models.model import Model
 
-MAX_FEATURES = 500
 MAX_BACKGROUND = 1_000
 # Every row is compared with all of these to find its neighbours, so a larger table is sampled.
 _MOST_DATA_ROWS = 20_000

@@ -13,8 +13,6 @@ _MOST_DESIGNS = 16
 # Random subsets for each feature: over the whole background, and at least for each of its rows.
 _SUBSETS_IN_ALL, _SUBSETS_EACH = 40, 2
 _NUMBERS_AT_ONCE = 1_000_000
-# A change this small beside a row's largest, or beside its output, is rounding.
-_BESIDE_LARGEST, _BESIDE_OUTPUT = 1e-6, 1e-13
 
 
 @dataclass(frozen=True)
@@ -47,26 +45,21 @@ class LeastSquares:
         return cls(np.array(designs), weights)
 
     def __call__(self, masker: Masker) -> Floats:
-        step = max(1, _NUMBERS_AT_ONCE // (len(masker.background) * len(self.weights)))
-        rows = np.arange(len(masker.rows))
+        step = max(1, _NUMBERS_AT_ONCE // (masker.n_donors * len(self.weights)))
+        rows = np.arange(len(masker.outputs))
         return np.vstack([self._fit(masker, rows[i : i + step]) for i in rows[::step]])
 
     def _fit(self, masker: Masker, rows: Ints) -> Floats:
-        n_designs, n_subsets, n_features = self.masks.shape
-        donors = np.arange(len(masker.background))[:, None]
-        drops = masker.drops(
-            self.masks.reshape(-1, n_features),
-            rows[:, None, None],
-            donors,
-            donors % n_designs * n_subsets + np.arange(n_subsets),
-        )
-        differs = masker.rows[rows, None] != masker.background
-        free = differs & _used(masker, rows, drops, differs)[:, None]
+        n_designs, _, n_features = self.masks.shape
+        drops = masker.drops(rows, self.masks, np.arange(masker.n_donors) % n_designs)
+        differs = masker.differs(rows)
+        # The other features are fixed at 0, since interactions would leak credit to them.
+        free = differs & masker.used(rows, drops, differs)[:, None]
         total = np.zeros((len(rows), n_features))
         for design, masks in enumerate(self.masks):
             own = slice(design, None, n_designs)
             total += self._regress(masks, drops[:, own], free[:, own]).sum(axis=1)
-        return total / len(donors)
+        return total / masker.n_donors
 
     def _regress(self, masks: Bools, drops: Floats, free: Bools) -> Floats:
         """Weighted least squares with an intercept; coefficients that are not free are 0."""
@@ -82,28 +75,6 @@ class LeastSquares:
             systems = np.where(part[:, :, None] & part[:, None], gram, identity)
             solved.append(np.linalg.solve(systems, moments[start : start + step]))
         return np.concatenate(solved).reshape(free.shape)
-
-
-def _used(masker: Masker, rows: Ints, drops: Floats, differs: Bools) -> Bools:
-    """The features whose change alone moves the output, at the row or at a background row.
-
-    The rest are fixed at 0, since interactions would leak credit to them.
-    """
-    n_features = differs.shape[-1]
-    noise = np.maximum(
-        _BESIDE_LARGEST * np.abs(drops).max(axis=(1, 2)),
-        _BESIDE_OUTPUT * np.abs(masker.outputs[rows]),
-    )
-    used = (np.abs(drops[..., :n_features]) > noise[:, None, None]).any(axis=1)
-    row, donor, feature = np.nonzero(differs & ~used[:, None])
-    if len(row):
-        # Where either of two features is enough, neither moves the output at the row itself.
-        all_but_one = ~np.eye(n_features + 1, n_features, dtype=bool)
-        pair = np.column_stack([feature, np.full(len(row), n_features)])
-        ends = masker.drops(all_but_one, rows[row, None], donor[:, None], pair)
-        moved = np.abs(ends[:, 0] - ends[:, 1]) > noise[row]
-        used[row[moved], feature[moved]] = True
-    return used
 
 
 def in_output_units(attributions: Floats, fitted: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """Remembers a model's outputs, so that no row is predicted twice."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -12,10 +14,15 @@ _MOST_CACHED = 100_000
 
 
 class PredictionCache:
-    """A model's outputs for coded rows. Rows that it has lately been given are not predicted again."""
+    """A model's outputs for coded rows. Rows that it has lately been given are not predicted again.
 
-    def __init__(self, book: Codebook, model: Model) -> None:
-        self.book, self.model = book, model
+    `predict` is a quicker way from codes to the same outputs, if there is one.
+    """
+
+    def __init__(
+        self, book: Codebook, model: Model, predict: Callable[[Ints], Floats] | None = None
+    ) -> None:
+        self.book, self.model, self.predict = book, model, predict or self._decoded
         self.multipliers = np.random.default_rng(0).integers(
             2**64, size=len(book.levels), dtype=np.uint64
         )
@@ -29,7 +36,7 @@ class PredictionCache:
             example = np.empty(len(distinct), dtype=np.intp)
             example[position] = np.arange(len(codes))
             found[new] = len(self.keys) + np.arange(new.sum())
-            fresh = self.model.outputs(self.book.decode(codes[example[new]]))
+            fresh = self.predict(codes[example[new]])
             self.keys = self.keys.append(pd.Index(distinct[new]))
             self.outputs = np.vstack([self.outputs, fresh])
         result = self.outputs[found[position]]
@@ -38,6 +45,9 @@ class PredictionCache:
             kept = slice(_MOST_CACHED // 2)
             self.keys, self.outputs = self.keys[kept], self.outputs[kept]
         return result
+
+    def _decoded(self, codes: Ints) -> Floats:
+        return self.model.outputs(self.book.decode(codes))
 
 
 def coded_outputs(book: Codebook, model: Model, codes: Ints) -> Floats:

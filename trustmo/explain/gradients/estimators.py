@@ -18,7 +18,7 @@ _SUPPORTED = "gradients need a linear model, a scikit-learn network or a PyTorch
 def possible_networks(estimator: EstimatorLike, kind: OutputKind) -> list[Network]:
     """The estimator's weights under each link that it might use; none is verified yet."""
     name = type(estimator).__name__
-    layers = _layers(estimator)
+    layers = read_layers(estimator)
     if not layers:
         raise NotApplicable(_why_no_weights(estimator))
     if kind == "decision":
@@ -31,7 +31,8 @@ def possible_networks(estimator: EstimatorLike, kind: OutputKind) -> list[Networ
     return [Network(layers, activation, link) for link in links]
 
 
-def _layers(estimator: EstimatorLike) -> tuple[Affine, ...]:
+def read_layers(estimator: EstimatorLike) -> tuple[Affine, ...]:
+    """None at all unless it is a linear model or one of scikit-learn's networks."""
     if hasattr(estimator, "coefs_") and getattr(estimator, "activation", None) in ACTIVATIONS:
         pairs = zip(estimator.coefs_, estimator.intercepts_, strict=True)
         return tuple(Affine(dense(weights), dense(bias)) for weights, bias in pairs)

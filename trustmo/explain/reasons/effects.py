@@ -10,6 +10,7 @@ from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import stream
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.structure.units import LogOdds
 from trustmo.models.model import Model
 
 Reference = Literal["all", "near_cutoff"]
@@ -17,23 +18,6 @@ Reference = Literal["all", "near_cutoff"]
 _NEAR_SHARE, _FEWEST_NEAR = 0.1, 20
 # An effect below this share of a person's adverse effects is no principal reason.
 SMALLEST_SHARE = 0.01
-
-
-@dataclass(frozen=True)
-class LogOdds(Model):
-    """On this scale a scorecard is additive.
-
-    On the probability scale a column with a wide spread seems adverse even to those who are
-    above its mean, because the curve is convex where people are declined.
-    """
-
-    for_zero: float = 1e-15
-
-    def outputs(self, table: pd.DataFrame) -> Floats:
-        shares = super().outputs(table)
-        shares = np.where(shares > 0, shares, self.for_zero)
-        others = shares @ (1 - np.eye(shares.shape[1]))
-        return np.log(shares) - np.log(others)
 
 
 @dataclass(frozen=True)
@@ -52,7 +36,7 @@ def on_additive_scale(model: Model, outputs: Floats) -> tuple[Model, str]:
         return Margins(**vars(model)), "score over the best other class"
     if model.kind != "probability":
         return model, model.kind
-    return LogOdds(**vars(model), for_zero=outputs[outputs > 0].min(initial=0.02) / 2), "log-odds"
+    return LogOdds.of(model, outputs), "log-odds"
 
 
 def reference_rows(scores: Floats, approved: Bools, reference: Reference) -> Ints:

@@ -1,11 +1,13 @@
 """The one interface through which attributions are computed and scored."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar, Literal
 
 import pandas as pd
 
 from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.codebook import Codebook
 
 # What a user may ask to have explained. None is the unit in which the model's structure is exact.
 Output = Literal["margin", "probability"]
@@ -36,6 +38,10 @@ class ValueFunction(ABC):
     @abstractmethod
     def outputs(self, rows: pd.DataFrame) -> Floats:
         """`[row, output]`."""
+
+    def coded(self, book: Codebook) -> Callable[[Ints], Floats]:
+        """`outputs` for rows of the book's codes: the quick way to evaluate many mixed rows."""
+        return lambda codes: self.outputs(book.decode(codes))
 
     @abstractmethod
     def shapley(self, rows: pd.DataFrame, targets: Ints) -> Floats:
