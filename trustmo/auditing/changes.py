@@ -80,23 +80,14 @@ class AuditChanges:
             return written(render_changes(self.record, pages()), path)
 
     def __repr__(self) -> str:
-        moved, lines = self.record.beyond_noise, []
-        tested = counted(
-            sum(shift.status != "not tested" for shift in self.record.shifts), "figure"
-        )
-        lines.append(
-            f"Changed beyond noise: {len(moved)} of {tested}"
-            if moved
-            else f"No change beyond noise in {tested}"
-        )
-        lines[0] += f". {self.record.caveat}".rstrip()
-        lines += _first(
-            [f"{s.metric}, {s.subject}: {amount(s.before)} to {amount(s.after)}" for s in moved]
-        )
-        for title, swaps in (
-            ("Verdicts", self.record.verdicts),
-            ("Also different", self.record.context),
-        ):
+        record, moved = self.record, self.record.beyond_noise
+        tested = counted(sum(shift.status != "not tested" for shift in record.shifts), "figure")
+        headline = f"No change beyond noise in {tested}"
+        if moved:
+            headline = f"Changed beyond noise: {len(moved)} of {tested}"
+        shown = [f"{s.metric}, {s.subject}: {amount(s.before)} to {amount(s.after)}" for s in moved]
+        lines = [f"{headline}. {record.caveat}".rstrip(), *_first(shown)]
+        for title, swaps in (("Verdicts", record.verdicts), ("Also different", record.context)):
             if swaps:
                 lines += [title, *_first([f"{s.name}: {s.before} to {s.after}" for s in swaps])]
         return "\n".join(map(printable, lines))

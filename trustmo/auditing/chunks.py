@@ -18,7 +18,7 @@ from trustmo.core.rows import Rows
 from trustmo.core.types import TableLike
 from trustmo.core.validation import check_choice
 from trustmo.io.atomic import FilePath
-from trustmo.io.columns import Note, matching
+from trustmo.io.columns import Note, matching, matching_groups
 from trustmo.io.tables import DEFAULT_ENCODING, DataFile
 from trustmo.models.stored import Stored
 from trustmo.parallel.workers import Workers, workers
@@ -108,10 +108,9 @@ def audit_chunks(
     check_choice("decimal", decimal, (None, ".", ","))
     edges = checked_bands(bands, grouping)
     unknowns = {name: groups.unknowns.of(name) for name in sensitive}
-    counter, notes = (
-        ChunkCounter(list(dict.fromkeys([*labelled, *grouping])), sample_weight, edges, unknowns),
-        list[Note](),
-    )
+    keys = list(dict.fromkeys([*labelled, *grouping]))
+    counter = ChunkCounter(keys, sample_weight, edges, unknowns)
+    notes: list[Note] = []
     with workers(progress=progress) as pool:
         if isinstance(data, str | os.PathLike):
             file = DataFile(data, encoding, separator, list(columns))
@@ -121,20 +120,15 @@ def audit_chunks(
             labels = read.labels(labelled, (), [favorable_label, pos_label])
             seen = [label for column in labels for label in column.unique()[:1_000]]
             options = replace(options, **{k: matching(v, seen) for k, v in options.labels.items()})
-            named = {
-                n: matching(g, values[n].unique() if n in values else [g])
-                for n, g in groups.reference.items()
-            }
+            groups = replace(groups, reference=matching_groups(groups.reference, values))
             table = pd.DataFrame(values | dict(zip(labelled, labels, strict=True)))
-            notes, groups = read.notes, replace(groups, reference=named)
+            notes = read.notes
+        elif hasattr(data, "to_delayed"):
+            counted = counter.of_dask(data)
+            table = counted.keys.infer_objects()
         else:
             chunks: Any = [data] if isinstance(data, pd.DataFrame) else data
-            lazy = hasattr(data, "to_delayed")
-            counted = (
-                counter.of_dask(data)
-                if lazy
-                else counter.of_chunks(pool.ticking("Counting", chunks))
-            )
+            counted = counter.of_chunks(pool.ticking("Counting", chunks))
             table = counted.keys.infer_objects()
     for name in grouping:
         distinct = table[name].dropna().unique()

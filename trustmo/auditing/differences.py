@@ -35,15 +35,11 @@ def compare_records(before: AuditRecord, after: AuditRecord, confidence: float) 
 
 def _swaps(before: Mapping[str, object], after: Mapping[str, object]) -> list[Swap]:
     """What only one audit ran comes last."""
-    pairs = {
-        name: [str(side.get(name, "not run")) for side in (before, after)]
-        for name in {**before, **after}
-    }
-    swaps = [
-        Swap(name=name, before=one, after=other)
-        for name, (one, other) in pairs.items()
-        if one != other
-    ]
+    swaps = []
+    for name in {**before, **after}:
+        one, other = (str(side.get(name, "not run")) for side in (before, after))
+        if one != other:
+            swaps.append(Swap(name=name, before=one, after=other))
     return sorted(swaps, key=lambda swap: "not run" in (swap.before, swap.after))
 
 
@@ -70,22 +66,17 @@ def _verdicts(record: AuditRecord) -> dict[str, str]:
 
 
 def _explanation_shifts(before: AuditRecord, after: AuditRecord) -> Iterator[Shift]:
-    one, other = (
-        {score.method: score for score in record.explanations.method_scores}
-        if record.explanations
-        else {}
-        for record in (before, after)
-    )
-    for method in one:
-        for quality in (
-            ("faithfulness", "sensitivity", "effective_features")
-            if method in other and method != "random"
-            else ()
-        ):
-            values = {
-                "before": one[method].means[quality].value,
-                "after": other[method].means[quality].value,
-            }
-            yield Shift(
-                metric=quality, attribute="explainer", group=method, **values, note=_UNTESTED
-            )
+    if not (before.explanations and after.explanations):
+        return
+    later = {score.method: score for score in after.explanations.method_scores}
+    for score in before.explanations.method_scores:
+        if score.method in later and score.method != "random":
+            for quality in ("faithfulness", "sensitivity", "effective_features"):
+                yield Shift(
+                    metric=quality,
+                    attribute="explainer",
+                    group=score.method,
+                    before=score.means[quality].value,
+                    after=later[score.method].means[quality].value,
+                    note=_UNTESTED,
+                )

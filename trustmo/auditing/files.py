@@ -20,7 +20,7 @@ from trustmo.core.options import Word
 from trustmo.core.text import folded
 from trustmo.core.types import ModelLike
 from trustmo.core.unknowns import Unknowns
-from trustmo.io.columns import Columns, matching
+from trustmo.io.columns import Columns, matching, matching_groups
 from trustmo.io.header import unpunctuated
 from trustmo.io.tables import DataFile
 from trustmo.models.adapters import adapted
@@ -95,10 +95,7 @@ def _whole(config: Config, model: ModelLike | None, inputs: list[str]) -> Audit:
         "target": matching(config.explained_class, seen),
         "sample_weight": read.numbers(config.weight) if config.weight else None,
         "legitimate_features": legitimate or None,
-        "reference": {
-            name: matching(group, groups[name].unique() if name in groups else [group])
-            for name, group in config.reference.items()
-        },
+        "reference": matching_groups(config.reference, groups),
     }
     truth, predicted = labels.get(config.target or ""), labels.get(config.prediction or "")
     score = read.numbers(config.score) if config.score else None

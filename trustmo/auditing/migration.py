@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from trustmo.core.labels import Label
-from trustmo.fairness.missingness import is_selective
+from trustmo.fairness.missing import is_selective
 from trustmo.results.alternatives import AlternativesResult
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.groups import Measure, StratumDisparity
 from trustmo.results.missing import MissingOutcomes
+from trustmo.results.record import owner_of
 from trustmo.sections.registry import AuditRecord
 
 _Measures = Mapping[tuple[str, Label | None], Measure]
@@ -62,8 +63,7 @@ def _missing_outcomes(fairness: FairnessResult) -> Iterator[MissingOutcomes]:
         return
     measures: dict[tuple[str | None, Label | None], dict] = defaultdict(dict)
     for row in (*fairness.overall_measures, *fairness.group_measures):
-        owner = getattr(row, "attribute", None), getattr(row, "group", None)
-        measures[owner][row.metric, row.label] = row
+        measures[owner_of(row)][row.metric, row.label] = row
     known_groups = [(c.attribute, c.group) for c in fairness.group_counts if not c.unknown]
     for attribute, group in [(None, None), *known_groups]:
         totals, known = _by_decision(fairness, measures[attribute, group])

@@ -27,6 +27,10 @@ def quoted(items: Iterable[object], most: int = 8) -> str:
     return listing(map(repr, items), most)
 
 
+def joined_notes(*notes: str) -> str:
+    return "; ".join(filter(None, notes))
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

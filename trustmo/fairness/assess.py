@@ -1,6 +1,6 @@
 """From outcomes and groups to the fairness result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,12 +8,11 @@ import numpy as np
 
 from trustmo.core.groups import Groups
 from trustmo.core.strata import Strata
-from trustmo.fairness import conditional
 from trustmo.fairness.budget import EACH_STRATUM, ErrorBudget
+from trustmo.fairness.conditional import CONDITIONAL_RATE, ConditionalParity
 from trustmo.fairness.counts import Counts
-from trustmo.fairness.judging import Tolerance
+from trustmo.fairness.judging import Requirements, Tolerance
 from trustmo.fairness.missing import allowing_for_missing, missing_outcomes
-from trustmo.fairness.requirements import Requirements
 from trustmo.fairness.scores import EQUAL_SCORES
 from trustmo.fairness.tables import AttributeTables, group_counts, overall_measures, with_p_values
 from trustmo.fairness.tasks import Classification, Regression
@@ -74,15 +73,13 @@ class Assessment:
 
     def result(self) -> FairnessResult:
         """Every table, with its verdicts."""
-        requirements, nobody = (
-            self.requirements,
-            np.zeros(len(self.outcomes.predicted), dtype=np.int8),
-        )
+        requirements = self.requirements
         parts: dict[str, list[Any]] = {"missing_outcomes": self._missing(self.everyone, None)}
         for table, totals in zip(self.tables, self.totals, strict=True):
             for name, rows in self._of_attribute(table, totals).items():
                 parts.setdefault(name, []).extend(rows)
-        overall = self.measured.series(self.everyone, nobody)
+        one_group = np.zeros(len(self.outcomes.predicted), dtype=np.int8)
+        overall = self.measured.series(self.everyone, one_group)
         result = FairnessResult(
             limit=requirements.limit,
             confidence=requirements.confidence,
@@ -103,7 +100,7 @@ class Assessment:
     def _budget(self, further: Sequence[tuple[Groups, str]]) -> ErrorBudget:
         if self.requirements.correction == "attribute":
             return ErrorBudget()
-        singly = [conditional.METRIC, EACH_STRATUM] if self.strata else []
+        singly = [CONDITIONAL_RATE, EACH_STRATUM] if self.strata else []
         if self.measured.scores and self.n_labelled:
             singly.append(EQUAL_SCORES)
         return ErrorBudget.over(
@@ -116,14 +113,12 @@ class Assessment:
 
     def _of_attribute(self, table: AttributeTables, totals: Counts) -> dict[str, list[Any]]:
         groups, measured, alpha = table.groups, self.measured, self.requirements.alpha
-        tolerance_for, named = (
-            partial(self.tolerance, groups.name),
-            self.references.get(groups.name),
-        )
-        comparisons = table.comparisons(tolerance_for, named)
+        tolerance_for = partial(self.tolerance, groups.name)
+        named = self.references.get(groups.name)
+        comparisons = list(table.comparisons(tolerance_for, named))
         # The widest pair need not involve a named reference.
         pairs = [] if named is None else table.comparisons(tolerance_for, None)
-        summaries = table.summaries(measured.criteria, alpha, measured.two_classes)
+        summaries = list(table.summaries(measured.criteria, alpha, measured.two_classes))
         summaries += measured.entropies(groups, totals)
         weight = totals.totals[1].sum(axis=(1, 2))
         attribute = Attribute(
@@ -137,7 +132,7 @@ class Assessment:
         found: dict[str, list[Any]] = {
             "attributes": [attribute],
             "group_counts": group_counts(groups, totals.rows, measured.matrix(totals)),
-            "group_measures": table.measures(),
+            "group_measures": list(table.measures()),
             "comparisons": [row for row in comparisons if METRICS[row.metric].better],
             "summaries": with_p_values(summaries, [*comparisons, *pairs]),
             "missing_outcomes": self._missing(totals, groups),
@@ -153,30 +148,17 @@ class Assessment:
         bounded = isinstance(self.outcomes, Decisions)
         return list(missing_outcomes(totals.by_decision, groups, bounded=bounded))
 
-    def _conditional(self) -> list[StratumDisparity]:
+    def _conditional(self) -> Iterator[StratumDisparity]:
         if self.strata is None:
-            return []
-        parity = conditional.ConditionalParity(
-            self.strata, self.measured.selected(), self.measured.weight
-        )
-        return [
-            row
-            for groups in self.single
-            for row in parity.comparisons(
-                groups,
-                self.references.get(groups.name),
-                self.tolerance(groups.name, conditional.METRIC),
-                self.tolerance(groups.name, EACH_STRATUM),
-            )
-        ]
+            return
+        parity = ConditionalParity(self.strata, self.measured.selected(), self.measured.weight)
+        for groups in self.single:
+            pooled = self.tolerance(groups.name, CONDITIONAL_RATE)
+            each = self.tolerance(groups.name, EACH_STRATUM)
+            yield from parity.comparisons(groups, self.references.get(groups.name), pooled, each)
 
-    def _at_equal_scores(self) -> list[StratumDisparity]:
-        if not (scores := self.measured.scores) or not self.n_labelled:
-            return []
-        return [
-            row
-            for groups in self.single
-            for row in scores.at_equal_scores(groups, self.references.get(groups.name)).pooled(
-                self.tolerance(groups.name, EQUAL_SCORES)
-            )
-        ]
+    def _at_equal_scores(self) -> Iterator[StratumDisparity]:
+        if (scores := self.measured.scores) and self.n_labelled:
+            for groups in self.single:
+                alike = scores.at_equal_scores(groups, self.references.get(groups.name))
+                yield from alike.pooled(self.tolerance(groups.name, EQUAL_SCORES))

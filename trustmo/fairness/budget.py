@@ -7,7 +7,7 @@ in the whole audit is at most the error rate.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from trustmo.core.groups import Groups
 from trustmo.measures.metrics import METRICS
@@ -35,29 +35,29 @@ _SINGLE, _CROSSED = 4, 1
 class ErrorBudget:
     """With no `shares`, every family has the whole error rate to itself."""
 
-    shares: Mapping[tuple[str, str], float] | None = None
+    shares: Mapping[tuple[str, str], float] = field(default_factory=dict)
 
     @classmethod
     def over(cls, families: Iterable[tuple[Groups, str]]) -> "ErrorBudget":
         """From each attribute and metric that can be tested. Mirrored metrics count once."""
-        places = {
+        kinds = {
             (groups.name, _test(metric)): (
                 _KINDS.get(_test(metric), "other"),
                 _SINGLE if len(groups.parts) == 1 else _CROSSED,
             )
             for groups, metric in families
         }
-        sizes = Counter(places.values())
+        sizes = Counter(kinds.values())
         of_kinds = sum(_WEIGHTS[kind] for kind in {kind for kind, _ in sizes})
         shares = {}
-        for family, (kind, weight) in places.items():
+        for family, (kind, weight) in kinds.items():
             of_kind = sum(other for own, other in sizes if own == kind)
             shares[family] = _WEIGHTS[kind] / of_kinds * weight / of_kind / sizes[kind, weight]
         return cls(shares)
 
     def share(self, attribute: str, metric: str) -> float:
         """A family that was left out has nothing to test, so its share does not matter."""
-        return 1.0 if self.shares is None else self.shares.get((attribute, _test(metric)), 1.0)
+        return self.shares.get((attribute, _test(metric)), 1.0)
 
 
 def _test(metric: str) -> str:

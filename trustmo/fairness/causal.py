@@ -10,6 +10,7 @@ from trustmo.core.text import listing, quoted
 from trustmo.core.validation import check_choice
 from trustmo.results.evidence import Check
 
+DECISION = "decision"
 _CRITERIA = ("counterfactual", "no_unresolved_discrimination", "no_proxy_discrimination")
 
 
@@ -40,7 +41,7 @@ class CausalGraph:
         *,
         resolving: Iterable[str] = (),
         proxies: Iterable[str] = (),
-        decision: str = "decision",
+        decision: str = DECISION,
     ) -> None:
         self.effects = _effects(edges)
         self.resolving, self.proxies = _names(resolving), _names(proxies)
@@ -104,10 +105,8 @@ class CausalGraph:
             elif criterion == _CRITERIA[2] and not self.proxies:
                 status, note = "undefined", "no proxies were named"
             elif unplaced:
-                status, note = (
-                    "inconclusive",
-                    f"the graph leaves out the inputs {listing(unplaced, 5)}",
-                )
+                left_out = listing(unplaced, 5)
+                status, note = "inconclusive", f"the graph leaves out the inputs {left_out}"
             yield Check(criterion=criterion, attribute=attribute, status=status, note=note)
 
 

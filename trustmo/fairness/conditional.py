@@ -15,7 +15,7 @@ from trustmo.results.groups import StratumDisparity
 from trustmo.stats.samples import Rates
 from trustmo.stats.tallies import tally
 
-METRIC = "conditional_selection_rate"
+CONDITIONAL_RATE = "conditional_selection_rate"
 
 
 class ConditionalParity:
@@ -24,33 +24,32 @@ class ConditionalParity:
     def __init__(self, strata: Strata, selected: Bools, weight: Floats | None) -> None:
         self.strata, self.selected, self.weight = strata, selected, weight
         row_counts = weight[0] if weight is not None and weight.ndim == 2 else None
-        self.matching, self.row_counts = Matching(strata, selected, row_counts), row_counts
+        self.matching = Matching(strata, selected, row_counts)
         # Two people whose value is not known may be far apart, so they are no one's match.
         self.unmatched = np.zeros(len(selected), dtype=bool)
         for values in strata.quantities.values():
             self.unmatched |= np.isnan(values)
+        self.unmatched_rows = np.where(self.unmatched, 1 if row_counts is None else row_counts, 0)
 
     def comparisons(
         self, groups: Groups, reference: int | None, pooled: Tolerance, each: Tolerance
     ) -> Iterator[StratumDisparity]:
         """Over all strata, and then within each."""
         strata = self.strata
-        alone = np.bincount(groups.codes, self._rows(self.unmatched), groups.slots)[:-1]
+        alone = np.bincount(groups.codes, self.unmatched_rows, groups.slots)[:-1]
         groups = replace(groups, codes=np.where(self.unmatched, len(groups.labels), groups.codes))
         # Each group's unmatched rows stand as a stratum that no other group shares.
         rows = np.hstack([self._rates(groups, strata.codes).n, np.diag(alone).astype(int)])
 
         def over(sets: Ints) -> Stratified:
-            return Stratified(METRIC, groups, self._rates(groups, sets), rows, True, reference)
+            rates = self._rates(groups, sets)
+            return Stratified(CONDITIONAL_RATE, groups, rates, rows, True, reference)
 
         yield from over(self.matching.sets(groups, strata.categories)).pooled(pooled)
         sets = self.matching.sets(groups, strata.codes)
         stratum_of_set = np.zeros(int(sets.max()) + 1, dtype=int)
         stratum_of_set[sets] = strata.codes
         yield from over(sets).within(strata.labels, stratum_of_set, each)
-
-    def _rows(self, marked: Bools) -> Floats | Bools:
-        return marked if self.row_counts is None else marked * self.row_counts
 
     def _rates(self, groups: Groups, sets: Ints) -> Rates:
         shape = (groups.slots, int(sets.max()) + 1, 2)

@@ -1,14 +1,15 @@
 """The verdict on pairs of groups: beyond the limit and not by chance, within it, or neither."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from trustmo.core.arrays import Bools, Floats
-from trustmo.measures.metrics import Scale, spread_limit
+from trustmo.measures.metrics import Direction, Scale, spread_limit
 from trustmo.results.evidence import Status
+from trustmo.results.fairness import Correction
 from trustmo.stats.corrections import holm
 from trustmo.stats.intervals import Intervals, difference, intervals_of, ratio
 from trustmo.stats.means import Means
@@ -21,6 +22,22 @@ _NO_RATIO = {
     "errors": "no ratio: neither group has an error",
     "excess": "no ratio: neither is above 0.5",
 }
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """`references` holds the position of each attribute's reference group, if one was named."""
+
+    limit: float
+    confidence: float
+    correction: Correction
+    max_missing: float
+    better: Direction | None
+    references: Mapping[str, int]
+
+    @property
+    def alpha(self) -> float:
+        return 1 - self.confidence
 
 
 @dataclass(frozen=True)
@@ -117,11 +134,13 @@ def judge(
         yield dict(zip(columns, values, strict=True), status=status, note=note)
 
 
-def _rows_needed(a: Sample, b: Sample, tolerance: Tolerance, alpha: float, open_: Bools) -> Floats:
+def _rows_needed(
+    a: Sample, b: Sample, tolerance: Tolerance, alpha: float, unsettled: Bools
+) -> Floats:
     """The audit size at which these same values would pass or fail, to two digits."""
-    needed = np.full(len(open_), np.nan)
-    if open_.any():
-        a, b = a[open_].grown(_GROWTH), b[open_].grown(_GROWTH)
+    needed = np.full(len(unsettled), np.nan)
+    if unsettled.any():
+        a, b = a[unsettled].grown(_GROWTH), b[unsettled].grown(_GROWTH)
         contrast = _Contrast.of(a, b, alpha, tolerance.scale)
         significant = a.p_value(b, exact=False) < alpha * tolerance.share
         settled = contrast.within(tolerance.limit) | (
@@ -129,7 +148,7 @@ def _rows_needed(a: Sample, b: Sample, tolerance: Tolerance, alpha: float, open_
         )
         rows = tolerance.n_rows * _GROWTH[settled.argmax(axis=0), 0]
         step = np.maximum(10 ** (np.floor(np.log10(rows)) - 1), 1)
-        needed[open_] = np.where(settled.any(axis=0), np.ceil(rows / step) * step, np.nan)
+        needed[unsettled] = np.where(settled.any(axis=0), np.ceil(rows / step) * step, np.nan)
     return needed
 
 

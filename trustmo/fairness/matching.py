@@ -51,7 +51,7 @@ class Matching:
         self.columns = list(strata.quantities.values())
         if len(self.columns) > 1:
             self.inputs = _inputs(self.columns)
-            self.chance = _chance_of_selection(self.inputs, strata.categories, selected, row_counts)
+            self.logits = _selection_logits(self.inputs, strata.categories, selected, row_counts)
 
     def sets(self, groups: Groups, within: Ints) -> Ints:
         """Each row's set. No set reaches across two values of `within`."""
@@ -60,7 +60,7 @@ class Matching:
             return within
         if len(self.columns) == 1:
             return runs(within, self.columns[0], size, self.row_counts)
-        alike = runs(within, self.chance, size * _PROPENSITY_BANDS, self.row_counts)
+        alike = runs(within, self.logits, size * _PROPENSITY_BANDS, self.row_counts)
         return runs(alike, _propensity(self.inputs, groups), size, self.row_counts)
 
 
@@ -74,7 +74,7 @@ def _inputs(columns: Sequence[Floats]) -> Floats:
     return np.column_stack(parts)
 
 
-def _chance_of_selection(
+def _selection_logits(
     inputs: Floats, categories: Ints, selected: Bools, row_counts: Floats | None
 ) -> Floats:
     """Log-odds from models that never saw the row, or they would explain a real gap away."""

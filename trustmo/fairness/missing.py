@@ -1,7 +1,8 @@
 """Counts the outcomes that are missing, and takes back the verdicts that they leave unproven."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,17 +10,151 @@ import numpy as np
 from trustmo.core.arrays import Bools, Floats
 from trustmo.core.groups import Groups
 from trustmo.core.labels import Label
-from trustmo.fairness.missingness import Lack, MissingData, is_selective
+from trustmo.core.text import joined_notes, percent
 from trustmo.measures.criteria import metrics_behind
+from trustmo.measures.metrics import METRICS
+from trustmo.results.evidence import Status
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.groups import Disparity, Measure, Summary, ThresholdGap
-from trustmo.results.missing import NEGLIGIBLE, MissingOutcomes
+from trustmo.results.missing import NEGLIGIBLE, Cause, MissingOutcomes
+from trustmo.results.record import owner_of
 
 D = TypeVar("D", bound=Disparity)
 E = TypeVar("E", bound=Measure | Summary)
 
 _BOUNDED = "the interval allows for any values of the missing outcomes"
 _KNOWN_ONLY = "from the rows with a known outcome, which are not a fair sample"
+# In a smaller group, a few missing outcomes would block every rule on all the rows.
+_FEWEST_ROWS = 30
+
+# Chance seldom gives such a margin between two decisions' missing shares, in any of the groups.
+_STANDARD_ERRORS = 3
+
+_ONE_DECISION = ({"tp", "fp"}, {"tn", "fn"})
+
+
+@dataclass(frozen=True)
+class Lack:
+    """What one figure lacks: a share of the groups, and the worst group's share of outcomes."""
+
+    unknown_groups: float = 0.0
+    missing_outcomes: float = 0.0
+    whose: str = ""
+    selective: bool = False
+    bounded: bool = False
+
+    def allowed(self, status: Status, max_missing: float) -> tuple[Status, Cause | None]:
+        """The verdict that is left once the missing data is allowed for, and what took it away.
+
+        Data that is missing at random can still show a gap, so such a failure stands.
+        """
+        selective = self.selective and self.missing_outcomes > NEGLIGIBLE
+        if status == "fail" and (self.bounded or not selective):
+            return status, None
+        too_many = self.missing_outcomes > max_missing
+        if selective and (status != "pass" or too_many or not self.bounded):
+            return "inconclusive", "selective_outcomes"
+        if too_many:
+            return "inconclusive", "missing_outcomes"
+        if self.unknown_groups > max_missing and status != "undefined":
+            return "inconclusive", "unknown_groups"
+        return status, None
+
+    def reason(self, cause: Cause, max_missing: float) -> str:
+        """The cause in words."""
+        outcomes = f"the outcome is missing for {percent(self.missing_outcomes, 0)} of {self.whose}"
+        if cause == "selective_outcomes":
+            return f"{outcomes}, and whether it is known depends on the decision"
+        groups = f"the group is unknown for {percent(self.unknown_groups, 0)} of the rows"
+        lacking = groups if cause == "unknown_groups" else outcomes
+        return f"{lacking}, and max_missing allows {percent(max_missing, 0)}"
+
+
+class MissingData:
+    """Finds what any figure of an audit lacks."""
+
+    def __init__(self, result: FairnessResult) -> None:
+        self.unknown_shares = {each.name: each.unknown_share for each in result.attributes}
+        self.classes, self.pos_label = result.classes, result.pos_label
+        self.by_attribute: dict[str | None, dict[Label | None, MissingOutcomes]] = {}
+        for row in result.missing_outcomes:
+            self.by_attribute.setdefault(row.attribute, {})[row.group] = row
+        self.large_groups = [
+            row
+            for attribute in result.attributes
+            for row in self.by_attribute.get(attribute.name, {}).values()
+            if len(attribute.parts) == 1 and row.n >= _FEWEST_ROWS
+        ]
+
+    def lack_of(self, row: Measure | Summary | Disparity) -> Lack:
+        """For one row of the result's tables."""
+        if isinstance(row, Summary):
+            return self.behind(metrics_behind(row.metric), row.attribute, None, row.label)
+        attribute, group = owner_of(row)
+        groups = [group, row.reference] if isinstance(row, Disparity) else [group]
+        return self.behind([row.metric], attribute, groups, row.label)
+
+    def behind(
+        self,
+        metrics: Iterable[str],
+        attribute: str | None = None,
+        groups: Iterable[Label | None] | None = None,
+        label: Label | None = None,
+    ) -> Lack:
+        """For a figure on these metrics, over some groups of an attribute or all of them.
+
+        A figure on all the rows cannot speak for a group that it has hardly seen.
+        """
+        own = self.by_attribute.get(attribute, {})
+        rows = list(own.values()) if groups is None else [own[g] for g in groups if g in own]
+        needing = [name for name in metrics if METRICS[name].needs_outcomes]
+        shares = [
+            (row.share(self._decisions(name, label)), row)
+            for name in needing
+            for row in (rows if attribute is not None else [*rows, *self.large_groups])
+        ]
+        unknown = 0.0 if attribute is None else self.unknown_shares[attribute]
+        if not shares:
+            return Lack(unknown)
+        share, worst = max(shares, key=lambda pair: pair[0])
+        biased = [name for name in needing if spans_decisions(name)]
+        return Lack(
+            unknown,
+            share,
+            "the rows" if worst.attribute is None else f"{worst.attribute} {worst.group}",
+            selective=bool(biased) and any(row.selective for row in rows),
+            bounded=worst.bounded and all(METRICS[name].above for name in biased),
+        )
+
+    def _decisions(self, metric: str, label: Label | None) -> list[int] | None:
+        """The predicted classes whose rows a metric is measured on, unless that is all of them."""
+        below = set(METRICS[metric].below)
+        if below not in _ONE_DECISION:
+            return None
+        positive = self.classes.index(self.pos_label if label is None else label)
+        return [k for k in range(len(self.classes)) if (k == positive) == ("tp" in below)]
+
+
+def spans_decisions(metric: str) -> bool:
+    """Whether a metric mixes rows of different decisions, and so is biased by selective outcomes.
+
+    Precision is measured among one decision, and calibration among one score, so they are not.
+    """
+    among_one_decision = set(METRICS[metric].below) in _ONE_DECISION
+    among_one_score = metric == "outcome_rate_at_equal_score"
+    return METRICS[metric].needs_outcomes and not (among_one_decision or among_one_score)
+
+
+def is_selective(totals: Sequence[float], known: Sequence[float]) -> bool:
+    """Whether one decision's outcomes are known less often than the others', beyond chance."""
+    for total, seen in zip(totals, known, strict=True):
+        rest, rest_seen = sum(totals) - total, sum(known) - seen
+        if total and rest and seen / total < rest_seen / rest:
+            share = sum(known) / sum(totals)
+            error = math.sqrt(share * (1 - share) * (1 / total + 1 / rest))
+            if rest_seen / rest - seen / total > _STANDARD_ERRORS * error:
+                return True
+    return False
 
 
 def selective_groups(totals: Floats) -> Bools:
@@ -61,16 +196,16 @@ def allowing_for_missing(result: FairnessResult) -> FairnessResult:
     update: dict[str, list[Any]] = {
         "comparisons": [_verdict(row, data, most) for row in result.comparisons],
         "stratified": [_verdict(row, data, most) for row in result.stratified],
-        "overall_measures": [_measure(row, data) for row in result.overall_measures],
-        "group_measures": [_measure(row, data) for row in result.group_measures],
-        "summaries": [_marked(row, _lack_of(row, data)) for row in result.summaries],
+        "overall_measures": [_marked(row, data) for row in result.overall_measures],
+        "group_measures": [_marked(row, data) for row in result.group_measures],
+        "summaries": [_marked(row, data) for row in result.summaries],
         "threshold_gaps": [_at_threshold(row, data) for row in result.threshold_gaps],
     }
     return result.model_copy(update={name: tuple(rows) for name, rows in update.items()})
 
 
 def _verdict(row: D, data: MissingData, max_missing: float) -> D:
-    lack = data.behind([row.metric], row.attribute, [row.group, row.reference], row.label)
+    lack = data.lack_of(row)
     status, cause = lack.allowed(row.status, max_missing)
     if cause is None:
         return row
@@ -78,25 +213,18 @@ def _verdict(row: D, data: MissingData, max_missing: float) -> D:
     return row.model_copy(update=update | ({} if row.status == "undefined" else {"status": status}))
 
 
-def _measure(row: E, data: MissingData) -> E:
-    attribute, group = getattr(row, "attribute", None), getattr(row, "group", None)
-    return _marked(row, data.behind([row.metric], attribute, [group], row.label))
-
-
-def _lack_of(row: Summary, data: MissingData) -> Lack:
-    return data.behind(metrics_behind(row.metric), row.attribute, None, row.label)
-
-
-def _marked(row: E, lack: Lack) -> E:
+def _marked(row: E, data: MissingData) -> E:
+    """The figure with a note, if selective outcomes bear on it."""
+    lack = data.lack_of(row)
     if not (lack.selective and row.defined):
         return row
-    note = "; ".join(filter(None, [row.note, _BOUNDED if lack.bounded else _KNOWN_ONLY]))
+    note = joined_notes(row.note, _BOUNDED if lack.bounded else _KNOWN_ONLY)
     return row.model_copy(update={"note": note})  # type: ignore[return-value]
 
 
 def _at_threshold(row: ThresholdGap, data: MissingData) -> ThresholdGap:
     """Errors at a lower threshold are those of the very people whose outcomes were never seen."""
-    lack = _lack_of(row, data)
+    lack = data.lack_of(row)
     if not (lack.selective and lack.missing_outcomes > NEGLIGIBLE):
         return row
     unknown = dict.fromkeys(["value", "low", "high"], math.nan)

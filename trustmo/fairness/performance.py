@@ -1,6 +1,6 @@
 """Performance figures that combine several rates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,20 +19,14 @@ def f1(cells: Cells, selective: Bools, alpha: float) -> tuple[Intervals, Ints]:
 
 def class_recalls(
     everyone: Counts, labels: Sequence[Label], selective: Bools, alpha: float
-) -> list[ClassRecall]:
-    found = []
+) -> Iterator[ClassRecall]:
     for k, label in enumerate(labels if everyone.labelled.any() else ()):
         cells = everyone.cells(k, k)
         recall = cells.rate(["tp"], ["tp", "fn"], selective)
-        value, low, high = (end[0] for end in intervals_of(recall, alpha))
         share = cells.rate(["tp", "fn"], ["right", "wrong"]).value[0]
-        note = "no rows of this class" if np.isnan(value) else ""
-        found.append(
-            ClassRecall(
-                label=label, n=recall.n[0], share=share, value=value, low=low, high=high, note=note
-            )
-        )
-    return found
+        note = "no rows of this class" if np.isnan(recall.value[0]) else ""
+        estimate = intervals_of(recall, alpha).at(0)
+        yield ClassRecall(label=label, n=recall.n[0], share=share, note=note, **estimate)
 
 
 def mean_recalls(
@@ -40,9 +34,8 @@ def mean_recalls(
 ) -> dict[str, tuple[Intervals, Ints]]:
     """The arithmetic and geometric means of the recalls; undefined if a class has no rows."""
     recalls = [cells.rate(["tp"], ["tp", "fn"], selective) for cells in classes]
-    value, low, high = np.array([list(intervals_of(each, alpha)) for each in recalls]).swapaxes(
-        0, 1
-    )
+    by_class = [list(intervals_of(recall, alpha)) for recall in recalls]
+    value, low, high = np.swapaxes(by_class, 0, 1)
     n = np.sum([recall.n for recall in recalls], axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
         geometric = np.exp(list(_mean(np.log(value), np.log(low), np.log(high), selective)))

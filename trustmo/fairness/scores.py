@@ -7,7 +7,6 @@ import numpy as np
 
 from trustmo.core.arrays import Floats, Ints, divide
 from trustmo.core.groups import Groups
-from trustmo.fairness.amounts import above_median, quantiles
 from trustmo.fairness.disparities import MetricByGroup
 from trustmo.fairness.gaps import largest_gaps
 from trustmo.fairness.matching import SET_SIZE
@@ -18,7 +17,9 @@ from trustmo.models.outcomes import Decisions
 from trustmo.results.evidence import CalibrationBin
 from trustmo.results.groups import ThresholdGap
 from trustmo.stats.auc import Ranking
+from trustmo.stats.intervals import intervals_of
 from trustmo.stats.means import Means
+from trustmo.stats.quantiles import above_median, quantiles
 from trustmo.stats.samples import Rates
 from trustmo.stats.tallies import share_of, tally
 
@@ -40,13 +41,14 @@ class Scores:
         self.known, self.positive = decisions.known, decisions.true == decisions.classes.positive
         # 0 for a negative, 1 for a positive, and 2 where the outcome is not known.
         self.outcome = np.where(self.known, self.positive, np.int8(2))
-        self.wanted = decisions.classes.positive == decisions.classes.favorable
+        # Whether the positive class, and so a high score, is what people want.
+        self.favorable = decisions.classes.positive == decisions.classes.favorable
         self.two_classes = len(decisions.classes.labels) == 2
         self.ranking = Ranking(score, self.positive, self.known, self.weight)
         cuts = np.unique(quantiles(score, np.arange(1, _STEPS) / _STEPS, self.weight))
         self.thresholds = cuts[cuts > score.min()]
         self.steps = np.searchsorted(self.thresholds, score, side="right").astype(np.int8)
-        self.high = above_median(score if self.wanted else -score, self.weight)
+        self.favoured = above_median(score if self.favorable else -score, self.weight)
 
     def series(self, codes: Ints, slots: int, alpha: float) -> Iterator[Series]:
         def mean(values: Floats, rows: np.ndarray, bounds: tuple[float, float]) -> Means:
@@ -63,14 +65,14 @@ class Scores:
             error = self.score - self.positive
             yield Series.of("calibration_gap", mean(error, self.known, (-1, 1)), alpha)
             yield Series.of("brier_score", mean(error**2, self.known, (0, 1)), alpha)
-        yield Series.of("scoring_rate", share_of(self.high, codes, slots, self.weight), alpha)
+        yield Series.of("scoring_rate", share_of(self.favoured, codes, slots, self.weight), alpha)
 
     def at_equal_scores(self, groups: Groups, reference: int | None) -> Stratified:
         """The share of true positives in narrow bands, since the scores in a wide one differ."""
         totals = self._stepped(groups, self._fine_steps)[..., :2]
         rates = Rates.of(totals[..., 1], totals.sum(axis=-1))
         rows = self._stepped(groups, self.steps)[0, ..., :2].sum(axis=-1).astype(int)
-        return Stratified(EQUAL_SCORES, groups, rates, rows, not self.wanted, reference)
+        return Stratified(EQUAL_SCORES, groups, rates, rows, not self.favorable, reference)
 
     @cached_property
     def _fine_steps(self) -> Ints:
@@ -98,7 +100,7 @@ class Scores:
         codes, shape = (groups.codes, bins, self.outcome), (groups.slots, len(edges) - 1, 3)
         totals = tally(codes, shape, self.weight)[:, :-1, :, :2]
         rates = Rates.of(totals[..., 1], totals.sum(axis=-1))
-        low, high = rates.interval(alpha)
+        estimates = intervals_of(rates, alpha)
         terms = self.score if self.weight is None else self.score * self.weight
         sums = tally(codes, shape, terms)[1, :-1, :, :2].sum(axis=-1)
         means = divide(sums, totals[1].sum(axis=-1))
@@ -110,9 +112,7 @@ class Scores:
                 to_score=edges[k + 1],
                 mean_score=means[group, k],
                 n=int(rates.n[group, k]),
-                value=rates.value[group, k],
-                low=low[group, k],
-                high=high[group, k],
+                **estimates.at((group, k)),
             )
 
     def threshold_gaps(self, groups: Groups, alpha: float) -> Iterator[ThresholdGap]:
@@ -128,7 +128,7 @@ class Scores:
 
         for k, threshold in enumerate(self.thresholds.tolist() if self.two_classes else []):
             above, below = stepped[:, :, k + 1 :].sum(axis=2), stepped[:, :, : k + 1].sum(axis=2)
-            chosen = (above if self.wanted else below).sum(axis=-1)
+            chosen = (above if self.favorable else below).sum(axis=-1)
             parity = [subject("selection_rate", chosen, everyone.sum(axis=-1))]
             odds = [
                 subject(metric, above[..., outcome], everyone[..., outcome])

@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trustmo.core.arrays import Bools, Ints
+import numpy as np
+
+from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.labels import Classes, Label
 from trustmo.fairness.counts import Cells, Counts
-from trustmo.fairness.missingness import spans_decisions
+from trustmo.fairness.missing import spans_decisions
 from trustmo.fairness.performance import f1, mean_recalls
 from trustmo.measures.metrics import METRICS
+from trustmo.models.outcomes import Amounts
 from trustmo.stats.intervals import Intervals, intervals_of
+from trustmo.stats.means import Means
 from trustmo.stats.samples import Odds, Sample
+from trustmo.stats.tallies import share_of
 
 
 @dataclass(frozen=True)
@@ -56,3 +61,22 @@ def counted_series(
         yield Series("f1", label, *f1(cells, selective, alpha), "no true or predicted positives")
     for name, (estimates, n) in mean_recalls(each_class, selective, alpha).items():
         yield Series(name, None, estimates, n, "no rows of one of the classes")
+
+
+def amount_series(
+    amounts: Amounts, favoured: Bools, codes: Ints, slots: int, alpha: float
+) -> Iterator[Series]:
+    """A regression's metrics. `favoured` marks the rows on the better side of the median."""
+
+    def mean(values: Floats, least: float = -np.inf) -> Means:
+        return Means.of(values, codes, slots, amounts.weight, (least, np.inf))
+
+    error = amounts.predicted - amounts.true
+    yield Series.of("mean_prediction", mean(amounts.predicted), alpha)
+    yield Series.of("scoring_rate", share_of(favoured, codes, slots, amounts.weight), alpha)
+    yield Series.of("mean_absolute_error", mean(np.abs(error), 0), alpha)
+    squared = mean(error**2, 0)
+    root = intervals_of(squared, alpha).mapped(np.sqrt)
+    yield Series("root_mean_squared_error", None, root, squared.n, "no rows with a known outcome")
+    yield Series.of("mean_error", mean(error), alpha)
+    yield Series.of("mean_outcome", mean(amounts.true), alpha)

@@ -16,6 +16,7 @@ from trustmo.stats.samples import Rates
 
 # Where a larger share of either group has no match, the rest cannot speak for the group.
 _MOST_UNMATCHED = 0.2
+_NEVER_ALIKE: dict[str, Any] = {"note": "no rows that are alike in both groups"}
 
 
 @dataclass(frozen=True)
@@ -91,25 +92,21 @@ class Stratified:
         rivals = max(int(size.any(axis=1).sum()) - 1, 1)
         family = self.repeats * family_size(rivals, self.named is None)
         verdicts = judge(a, b, family, tolerance, cochran_mantel_haenszel(p, n, q, m))
-        found = {
-            group: verdict
-            | {"value": own, "reference_value": other}
-            | {"n": int(self.rows[group].sum()), "reference_n": int(self.rows[reference].sum())}
-            | self._overlap(group, reference, verdict["status"])
-            for group, verdict, own, other in zip(
-                met.tolist(), verdicts, a.value, b.value, strict=True
-            )
-        }
-        apart = {"note": "no rows that are alike in both groups"}
+        n_rows = self.rows.sum(axis=1).tolist()
+        found = dict.fromkeys(others.tolist(), _NEVER_ALIKE)
+        for i, (group, verdict) in enumerate(zip(met.tolist(), verdicts, strict=True)):
+            verdict.update(value=a.value[i], reference_value=b.value[i])
+            verdict.update(n=n_rows[group], reference_n=n_rows[reference])
+            found[group] = verdict | self._overlap(group, reference, verdict["status"])
         return {
             group: StratumDisparity(
                 attribute=self.groups.name,
                 metric=self.metric,
                 group=self.groups.labels[group],
                 reference=self.groups.labels[reference],
-                **found.get(group, apart),
+                **fields,
             )
-            for group in others.tolist()
+            for group, fields in found.items()
         }
 
     def _overlap(self, group: int, reference: int, status: str) -> dict[str, Any]:

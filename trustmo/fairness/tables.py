@@ -1,6 +1,6 @@
 """Fills the result's tables for one attribute from its series."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,13 +9,14 @@ import numpy as np
 
 from trustmo.core.arrays import Ints
 from trustmo.core.groups import Groups
+from trustmo.core.labels import Label
+from trustmo.core.text import joined_notes
 from trustmo.fairness.counts import Cells
 from trustmo.fairness.disparities import MetricByGroup, compare
-from trustmo.fairness.gaps import largest_gaps
+from trustmo.fairness.gaps import largest_gaps, pairwise_measures
 from trustmo.fairness.judging import Tolerance
-from trustmo.fairness.pairwise import pairwise_measures
 from trustmo.fairness.series import Series
-from trustmo.measures.criteria import ENTROPIES, Criterion, metrics_behind
+from trustmo.measures.criteria import ENTROPIES, Criterion, gap_metrics, metrics_behind
 from trustmo.measures.metrics import METRICS, Preference
 from trustmo.results.groups import Disparity, GroupCount, GroupMeasure, Measure, Summary
 
@@ -38,19 +39,13 @@ class AttributeTables:
     labelled: Ints
     preference: Preference
 
-    def measures(self) -> list[GroupMeasure]:
-        labels = [*self.groups.labels, *([self.groups.unknown_label] if self.rows[-1] else [])]
-        found = []
+    def measures(self) -> Iterator[GroupMeasure]:
+        name, labels = self.groups.name, _listed_labels(self.groups, self.rows)
         for series in self.series:
-            notes = self._reasons(series)
-            notes[-1] = "; ".join(filter(None, [_UNKNOWN_NOTE, notes[-1]]))
-            found += [
-                GroupMeasure(
-                    attribute=self.groups.name, group=label, note=notes[i], **_entry(series, i)
-                )
-                for i, label in enumerate(labels)
-            ]
-        return found
+            notes = _reasons(series, self.rows, self.labelled)
+            notes[-1] = joined_notes(_UNKNOWN_NOTE, notes[-1])
+            for i, label in enumerate(labels):
+                yield GroupMeasure(attribute=name, group=label, note=notes[i], **_entry(series, i))
 
     @property
     def testable(self) -> list[str]:
@@ -59,29 +54,21 @@ class AttributeTables:
 
     def comparisons(
         self, tolerance_for: Callable[[str], Tolerance], reference: int | None
-    ) -> list[Disparity]:
+    ) -> Iterator[Disparity]:
         """Those of base rates are among them, though they get no verdict in the result."""
-        return [
-            row
-            for subject in self._tested
-            for row in compare(subject, tolerance_for(subject.metric), reference)
-        ]
+        for subject in self._tested:
+            yield from compare(subject, tolerance_for(subject.metric), reference)
 
     def summaries(
         self, criteria: Sequence[Criterion], alpha: float, with_pairwise: bool
-    ) -> list[Summary]:
+    ) -> Iterator[Summary]:
         subjects = {(subject.metric, subject.label): subject for subject in self._subjects}
-        named = {c.name: c.metrics for c in criteria} | {"base_rate": ("base_rate",)}
-        found = [
-            row
-            for name, metrics in named.items()
-            for metric, label in subjects
-            if metric == metrics[0]
-            for row in largest_gaps(name, [subjects[each, label] for each in metrics], alpha)
-        ]
+        for name, metrics in gap_metrics(criteria).items():
+            for metric, label in subjects:
+                if metric == metrics[0]:
+                    yield from largest_gaps(name, [subjects[m, label] for m in metrics], alpha)
         if with_pairwise:
-            found += pairwise_measures({s.metric: s for s in self._subjects}, alpha)
-        return found
+            yield from pairwise_measures({s.metric: s for s in self._subjects}, alpha)
 
     @property
     def _tested(self) -> list[MetricByGroup]:
@@ -96,7 +83,7 @@ class AttributeTables:
                 series.label,
                 self.groups.labels,
                 series.sample[:-1],
-                self._reasons(series),
+                _reasons(series, self.rows, self.labelled),
                 self._higher_is_better(series),
                 repeats=sum(other.metric == series.metric for other in self.series),
             )
@@ -108,9 +95,6 @@ class AttributeTables:
         """Until the user says what is wanted, the reference is picked as if more were better."""
         found = self.preference.higher_is_better(series.metric, series.label)
         return METRICS[series.metric].higher_is_better(True) if found is None else found
-
-    def _reasons(self, series: Series) -> list[str]:
-        return reasons(series, self.rows, self.labelled)
 
 
 def with_p_values(summaries: Sequence[Summary], pairs: Sequence[Disparity]) -> list[Summary]:
@@ -129,7 +113,7 @@ def with_p_values(summaries: Sequence[Summary], pairs: Sequence[Disparity]) -> l
     return found
 
 
-def reasons(series: Series, rows: Ints, labelled: Ints) -> list[str]:
+def _reasons(series: Series, rows: Ints, labelled: Ints) -> list[str]:
     """Why each group has no value, or nothing where it has one."""
     conditions = {
         "": ~np.isnan(series.estimates.value),
@@ -142,7 +126,7 @@ def reasons(series: Series, rows: Ints, labelled: Ints) -> list[str]:
 
 def overall_measures(series: Sequence[Series], rows: int, labelled: int) -> list[Measure]:
     sizes = np.array([rows]), np.array([labelled])
-    return [Measure(note=reasons(one, *sizes)[0], **_entry(one, 0)) for one in series]
+    return [Measure(note=_reasons(one, *sizes)[0], **_entry(one, 0)) for one in series]
 
 
 def group_counts(groups: Groups, rows: Ints, cells: Cells | None = None) -> list[GroupCount]:
@@ -155,18 +139,15 @@ def group_counts(groups: Groups, rows: Ints, cells: Cells | None = None) -> list
             unknown=i == len(groups.labels),
             **{name: int(values[i]) for name, values in matrix.items()},
         )
-        for i, label in enumerate([*groups.labels, groups.unknown_label])
-        if i < len(groups.labels) or rows[i]
+        for i, label in enumerate(_listed_labels(groups, rows))
     ]
 
 
+def _listed_labels(groups: Groups, rows: Ints) -> tuple[Label, ...]:
+    """The unknown group is listed only if it has rows."""
+    return (*groups.labels, groups.unknown_label) if rows[-1] else groups.labels
+
+
 def _entry(series: Series, i: int) -> dict[str, Any]:
-    value, low, high = series.estimates
-    return {
-        "metric": series.metric,
-        "label": series.label,
-        "n": int(series.n[i]),
-        "value": value[i],
-        "low": low[i],
-        "high": high[i],
-    }
+    identity = {"metric": series.metric, "label": series.label, "n": int(series.n[i])}
+    return identity | series.estimates.at(i)

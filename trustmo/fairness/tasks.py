@@ -5,18 +5,18 @@ from typing import Any
 from trustmo.core.arrays import Bools, Ints
 from trustmo.core.errors import InputError, parameter
 from trustmo.core.groups import Groups
-from trustmo.fairness.amounts import amount_series, better_than_median
 from trustmo.fairness.counts import Cells, Counts
 from trustmo.fairness.entropy import entropies
+from trustmo.fairness.judging import Requirements
 from trustmo.fairness.missing import selective_groups
 from trustmo.fairness.performance import class_recalls
-from trustmo.fairness.requirements import Requirements
 from trustmo.fairness.scores import Scores
-from trustmo.fairness.series import Series, counted_series
+from trustmo.fairness.series import Series, amount_series, counted_series
 from trustmo.measures.criteria import FOR_AMOUNTS, FOR_CLASSES, Criterion
 from trustmo.measures.metrics import Preference
 from trustmo.models.outcomes import Amounts, Decisions
 from trustmo.results.groups import Summary
+from trustmo.stats.quantiles import above_median
 from trustmo.stats.tallies import tally
 
 
@@ -71,14 +71,13 @@ class Classification:
 
     def facts(self, everyone: Counts) -> dict[str, Any]:
         """The result's fields that only this task has."""
+        labels, selective = self.classes.labels, selective_groups(everyone.by_decision)
         return {
-            "classes": self.classes.labels,
+            "classes": labels,
             "pos_label": self.preference.pos_label,
             "favorable_label": self.preference.favorable_label,
             "labels_assumed": self.classes.assumed,
-            "class_recalls": class_recalls(
-                everyone, self.classes.labels, selective_groups(everyone.by_decision), self.alpha
-            ),
+            "class_recalls": list(class_recalls(everyone, labels, selective, self.alpha)),
         }
 
 
@@ -91,7 +90,8 @@ class Regression:
     def __init__(self, amounts: Amounts, requirements: Requirements) -> None:
         self.amounts, self.alpha, self.weight = amounts, requirements.alpha, amounts.weight
         self.preference = Preference(False, better=requirements.better)
-        self.favoured = better_than_median(amounts, requirements.better)
+        merit = -amounts.predicted if requirements.better == "lower" else amounts.predicted
+        self.favoured = above_median(merit, amounts.weight)
 
     def totals(self, codes: Ints, slots: int) -> Counts:
         missing = ~self.amounts.known

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -276,6 +276,11 @@ def matching(text: Any, labels: Iterable[Any]) -> Any:
     if same:
         return min(same, key=lambda label: label != text)
     return text if options or isinstance(_meaning(text), str) else _meaning(text)
+
+
+def matching_groups(typed: Mapping[str, Any], groups: Mapping[str, pd.Series]) -> dict[str, Any]:
+    """For each attribute, the group that a user's typed word stands for."""
+    return {n: matching(g, groups[n].unique() if n in groups else [g]) for n, g in typed.items()}
 
 
 def _meaning(label: object) -> Label:

@@ -1,5 +1,6 @@
 """Definitions of fairness: which metrics each asks to be equal, and the sixteen pairwise measures."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +26,14 @@ class Criterion:
     headline: bool = False
 
 
+_CONDITIONAL_PARITY = Criterion(
+    "conditional_parity",
+    "Conditional parity",
+    "The same, among people who are alike on legitimate columns.",
+    PREDICTED,
+    ("conditional_selection_rate",),
+)
+
 FOR_CLASSES = (
     Criterion(
         "demographic_parity",
@@ -34,13 +43,7 @@ FOR_CLASSES = (
         ("selection_rate",),
         headline=True,
     ),
-    Criterion(
-        "conditional_parity",
-        "Conditional parity",
-        "The same, among people who are alike on legitimate columns.",
-        PREDICTED,
-        ("conditional_selection_rate",),
-    ),
+    _CONDITIONAL_PARITY,
     Criterion(
         "equal_opportunity",
         "Equal opportunity",
@@ -136,13 +139,7 @@ FOR_AMOUNTS = (
         ("scoring_rate",),
         headline=True,
     ),
-    Criterion(
-        "conditional_parity",
-        "Conditional parity",
-        "The same, among people who are alike on legitimate columns.",
-        PREDICTED,
-        ("conditional_selection_rate",),
-    ),
+    _CONDITIONAL_PARITY,
     Criterion(
         "error_parity",
         "Error parity",
@@ -232,13 +229,16 @@ ENTROPIES = {
     "within_group_entropy": "Within groups",
 }
 
+
+def gap_metrics(criteria: Iterable[Criterion]) -> dict[str, tuple[str, ...]]:
+    """Each gap that an audit sums up, with its metrics: the criteria's, and that in base rates."""
+    return {each.name: each.metrics for each in criteria} | {"base_rate": ("base_rate",)}
+
+
 _BEHIND = {
     **{
         f"{name}_{form}": metrics
-        for name, metrics in [
-            *((criterion.name, criterion.metrics) for criterion in (*FOR_CLASSES, *FOR_AMOUNTS)),
-            ("base_rate", ("base_rate",)),
-        ]
+        for name, metrics in gap_metrics([*FOR_CLASSES, *FOR_AMOUNTS]).items()
         for form in ("difference", "ratio")
     },
     **{each.name: each.rates for each in PAIRWISE},

@@ -37,19 +37,16 @@ def _entries() -> dict[str, Entry]:
         name: Entry("explanation", at_most_one=name == "faithfulness") for name in QUALITIES
     }
     entries |= dict.fromkeys(["consistency", "flip_rate"], Entry("similarity", at_most_one=True))
-    entries |= dict.fromkeys(ENTROPIES, Entry("summary")) | {
-        "between_group_entropy": Entry("summary", "difference")
-    }
+    entries |= dict.fromkeys(ENTROPIES, Entry("summary"))
+    entries["between_group_entropy"] = Entry("summary", "difference")
     entries |= {
         measure.name: Entry("summary", "difference", at_most_one=True) for measure in PAIRWISE
     }
     gaps: dict[str, tuple[Kind, tuple[str, ...]]] = {"base_rate": ("summary", ("base_rate",))}
     gaps |= {name: ("comparison", (name,)) for name, metric in METRICS.items() if metric.better}
     for criterion in (*FOR_CLASSES, *FOR_AMOUNTS):
-        gaps[criterion.name] = (
-            "comparison" if criterion.metrics[0] in STRATIFIED else "summary",
-            criterion.metrics,
-        )
+        kind: Kind = "comparison" if criterion.metrics[0] in STRATIFIED else "summary"
+        gaps[criterion.name] = kind, criterion.metrics
     for name, (kind, metrics) in gaps.items():
         entries[f"{name}_difference"] = Entry(kind, "difference", metrics, metrics[0] in shares)
         entries[f"{name}_ratio"] = Entry(kind, "ratio", metrics)

@@ -3,15 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from trustmo.core.groups import CROSS
 from trustmo.core.labels import Label
 from trustmo.core.spellings import canonical
-from trustmo.core.text import folded, number, quoted
+from trustmo.core.text import folded, joined_notes, number, quoted
 from trustmo.explain.methods import method_title
-from trustmo.fairness.missingness import Lack, MissingData
+from trustmo.fairness.missing import Lack, MissingData
 from trustmo.measures.criteria import ENTROPIES, metrics_behind
 from trustmo.measures.metrics import METRICS, SCALES
 from trustmo.policy.catalogue import CATALOGUE, Entry
@@ -19,9 +19,9 @@ from trustmo.policy.gaps import gap_size, references_turned, worded
 from trustmo.policy.rules import Rule
 from trustmo.results.explanations import ExplanationResult
 from trustmo.results.fairness import FairnessResult
-from trustmo.results.groups import Disparity, Summary
+from trustmo.results.groups import Disparity, Summary, unknown_groups
 from trustmo.results.policy import Ground
-from trustmo.results.record import Estimate, subject_of
+from trustmo.results.record import Estimate, owner_of, subject_of
 
 
 @dataclass(frozen=True)
@@ -80,26 +80,23 @@ def _chosen(rule: Rule, rows: Iterable[Any]) -> list[Any]:
             known = dict.fromkeys(getattr(row, key) for row in kept)
             matches = [name for name in known if _spelling(name) == _spelling(wanted)]
             if not matches:
+                reason = f"the audit has this figure for no {key} {wanted!r}"
                 others = quoted(name for name in known if name is not None)
-                raise Missing(
-                    f"the audit has this figure for no {key} {wanted!r}"
-                    + f", only for {others}" * bool(others)
-                )
+                raise Missing(f"{reason}, only for {others}" if others else reason)
             kept = [row for row in kept if getattr(row, key) in matches]
     return kept
 
 
 def _measures(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[Figure]:
     rows = fairness.overall_measures if rule.attribute is None else fairness.group_measures
-    unknown = {(count.attribute, count.group) for count in fairness.group_counts if count.unknown}
-    data = MissingData(fairness)
+    data, unknown = MissingData(fairness), unknown_groups(fairness.group_counts)
     for row in _chosen(rule, (row for row in rows if row.metric == rule.metric)):
-        attribute, group = getattr(row, "attribute", None), getattr(row, "group", None)
+        attribute, group = owner_of(row)
         if rule.group is not None or (attribute, group) not in unknown:
             yield Figure(
                 subject_of(row),
                 row,
-                lack=data.behind([row.metric], attribute, [group], row.label),
+                lack=data.lack_of(row),
                 remark=_rows_left_out(fairness, attribute, [row.metric]),
                 of_a_group=group is not None,
             )
@@ -139,9 +136,9 @@ def _summaries(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator[F
             row,
             significant,
             row.p_value,
-            data.behind(metrics, row.attribute, None, row.label),
+            data.lack_of(row),
             "groups_left_out" if partial else None,
-            _joined(_other_scale(behind), _rows_left_out(fairness, row.attribute, metrics)),
+            joined_notes(_other_scale(behind), _rows_left_out(fairness, row.attribute, metrics)),
         )
 
 
@@ -150,7 +147,7 @@ def _excludes_no_gap(row: Summary, entry: Entry) -> bool:
 
 
 def _undefined_for_some_group(fairness: FairnessResult) -> set[tuple[str, str, Label | None]]:
-    unknown = {(count.attribute, count.group) for count in fairness.group_counts if count.unknown}
+    unknown = unknown_groups(fairness.group_counts)
     return {
         (row.attribute, row.metric, row.label)
         for row in fairness.group_measures
@@ -174,27 +171,21 @@ def _comparisons(rule: Rule, entry: Entry, fairness: FairnessResult) -> Iterator
         towards = higher_is_better if rule.side == "adverse" else None
         size = gap_size(row, entry, towards)
         subject, direction = worded(row, entry, higher_is_better, towards)
-        figure = Figure(
-            subject,
-            size,
-            [size.value] if row.p_value < 1 - fairness.confidence else [],
-            row.p_value,
-            data.behind([row.metric], row.attribute, [row.group, row.reference], row.label),
-            remark=_joined(
-                direction,
-                _other_scale([row]),
-                failing.get((row.attribute, row.metric), ""),
-                _rows_left_out(fairness, row.attribute, [row.metric]),
-            ),
+        remark = joined_notes(
+            direction,
+            _other_scale([row]),
+            failing.get((row.attribute, row.metric), ""),
+            _rows_left_out(fairness, row.attribute, [row.metric]),
         )
+        doubt: Ground | None = None
         if rule.side == "adverse" and higher_is_better is None:
-            figure = replace(figure, doubt="direction")
+            doubt = "direction"
         elif getattr(row, "unmatched", False):
-            remark = _joined(
-                "" if row.cause not in (None, "unmatched") else row.note, figure.remark
-            )
-            figure = replace(figure, doubt="unmatched", remark=remark)
-        yield figure
+            doubt = "unmatched"
+            if row.cause in (None, "unmatched"):
+                remark = joined_notes(row.note, remark)
+        significant = [size.value] if row.p_value < 1 - fairness.confidence else []
+        yield Figure(subject, size, significant, row.p_value, data.lack_of(row), doubt, remark)
 
 
 def _other_scale(gaps: Iterable[Disparity]) -> str:
@@ -218,10 +209,6 @@ def _rows_left_out(fairness: FairnessResult, attribute: str | None, metrics: Ite
         for what, count in unknown.items()
         if count
     )
-
-
-def _joined(*remarks: str) -> str:
-    return "; ".join(filter(None, remarks))
 
 
 def _of_explanations(rule: Rule, result: ExplanationResult | None) -> Figure:

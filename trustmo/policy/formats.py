@@ -3,18 +3,19 @@
 import html
 import math
 import re
+from collections import Counter
 from xml.etree import ElementTree
 
-from trustmo.core.text import amount, counted, printable
-from trustmo.results.policy import _ORDER, PolicyRecord, RuleCheck, worst_first
+from trustmo.core.text import amount, counted, joined_notes, printable
+from trustmo.results.policy import PolicyRecord, RuleCheck, worst_first
 
 # The full stop after "www" would start a link.
 _MARKUP = re.compile(r"([\\`*_{}\[\]()#!|~$@:=+]|(?<=www)\.)", re.IGNORECASE)
 
 
 def headline(record: PolicyRecord) -> str:
-    counts = {status: sum(check.status == status for check in record.checks) for status in _ORDER}
-    tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+    counts = Counter(check.status for check in worst_first(record))
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
     return f"{record.name}: {record.status} ({counted(len(record.checks), 'check')}: {tally})"
 
 
@@ -24,7 +25,7 @@ def figure(check: RuleCheck) -> str:
 
 
 def _message(check: RuleCheck) -> str:
-    return f"{figure(check)}; must be {check.requirement}" + f"; {check.note}" * bool(check.note)
+    return joined_notes(figure(check), f"must be {check.requirement}", check.note)
 
 
 def as_text(record: PolicyRecord) -> str:
@@ -35,12 +36,12 @@ def as_text(record: PolicyRecord) -> str:
 def as_junit(record: PolicyRecord) -> str:
     """What is not settled is an error. As a skipped test, a pipeline would show it in green."""
     kinds = [{"fail": "failure", "pass": ""}.get(check.status, "error") for check in record.checks]
-    counts = {
-        "tests": len(kinds),
-        "failures": kinds.count("failure"),
-        "errors": kinds.count("error"),
+    totals = {
+        "name": printable(record.name),
+        "tests": str(len(kinds)),
+        "failures": str(kinds.count("failure")),
+        "errors": str(kinds.count("error")),
     }
-    totals = {"name": printable(record.name)} | {key: str(count) for key, count in counts.items()}
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals)
     cases = zip(record.checks, kinds, _case_names(record), strict=True)

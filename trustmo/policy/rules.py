@@ -77,9 +77,8 @@ class Rule(Record):
 
     def too_wide(self, gap: float) -> bool:
         """A difference can only be too large and a ratio too small, whatever else the rule says."""
-        return (
-            gap < self.bounds[0] if CATALOGUE[self.metric].form == "ratio" else gap > self.bounds[1]
-        )
+        least, most = self.bounds
+        return gap < least if CATALOGUE[self.metric].form == "ratio" else gap > most
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from trustmo.fairness.missingness import MissingData
+from trustmo.fairness.missing import MissingData
 from trustmo.measures.metrics import METRICS
 from trustmo.policy.precision import critical_z, effective_rows
 from trustmo.results.changes import Shift
 from trustmo.results.fairness import FairnessResult
-from trustmo.results.groups import Measure
+from trustmo.results.groups import Measure, unknown_groups
+from trustmo.results.record import owner_of
 from trustmo.stats.corrections import holm
+from trustmo.stats.intervals import intervals_of
 from trustmo.stats.samples import Rates
 
 # The other measures are these turned round or combined, and testing them too would cost power.
@@ -43,6 +45,10 @@ class _Figure:
     def size(self) -> float:
         return effective_rows(self.row, self.z)
 
+    @property
+    def rate(self) -> Rates:
+        return Rates(*np.array([[self.row.value], [self.size], [self.row.n]]))
+
     def variance(self, upwards: bool) -> float:
         if not self.is_rate:
             reach = (self.row.high if upwards else self.row.low) - self.row.value
@@ -64,36 +70,24 @@ def shifts(before: FairnessResult, after: FairnessResult, alpha: float) -> list[
     biased = _biased(before, one) | _biased(after, other)
     found = [_shift(key, one.get(key), other.get(key), key in biased) for key in one | other]
     found += _gap_shifts(before, after, one, other, biased)
-    p_values = np.array([shift.p_value for shift in found])
-    tested = ~np.isnan(p_values)
-    p_values[tested] = holm(p_values[tested], int(tested.sum()))
-    return [
-        shift.model_copy(
-            update={"p_value": p, "status": "changed" if p < alpha else "within noise"}
-        )
-        if used
-        else shift
-        for shift, p, used in zip(found, p_values.tolist(), tested, strict=True)
-    ]
+    tested = [i for i, shift in enumerate(found) if not np.isnan(shift.p_value)]
+    adjusted = holm(np.array([found[i].p_value for i in tested]), len(tested))
+    for i, p in zip(tested, adjusted.tolist(), strict=True):
+        status = "changed" if p < alpha else "within noise"
+        found[i] = found[i].model_copy(update={"p_value": p, "status": status})
+    return found
 
 
 def _figures(fairness: FairnessResult, sizes: Mapping[tuple[str, Any], int]) -> dict[Key, _Figure]:
     z, found = critical_z(fairness.confidence), {}
     for row in (*fairness.overall_measures, *fairness.group_measures):
         if row.metric in _TESTED and row.defined:
-            key = (
-                row.metric,
-                getattr(row, "attribute", None),
-                getattr(row, "group", None),
-                row.label,
-            )
+            key = (row.metric, *owner_of(row), row.label)
             found[key] = _Figure(row, z, bool(METRICS[row.metric].above))
     for (attribute, group), size in sizes.items():
         share = Rates(*np.array([[size / fairness.n_rows], [fairness.n_rows], [fairness.n_rows]]))
-        (low,), (high,) = share.interval(1 - fairness.confidence)
-        row = Measure(
-            metric="share_of_rows", n=fairness.n_rows, value=share.value[0], low=low, high=high
-        )
+        estimate = intervals_of(share, 1 - fairness.confidence).at(0)
+        row = Measure(metric="share_of_rows", n=fairness.n_rows, **estimate)
         found[row.metric, attribute, group, None] = _Figure(row, z, True)
     return found
 
@@ -115,10 +109,7 @@ def _shift(key: Key, one: _Figure | None, other: _Figure | None, biased: bool) -
     if biased:
         return Shift(**fields, note=_BIASED)
     if one.is_rate:
-        first, second = (
-            Rates(*np.array([[s.row.value], [s.size], [s.row.n]])) for s in (one, other)
-        )
-        return Shift(**fields, p_value=first.p_value(second)[0])
+        return Shift(**fields, p_value=one.rate.p_value(other.rate)[0])
     p_value = _contrast([other], [one])
     return Shift(**fields, p_value=p_value, note="too few rows" if np.isnan(p_value) else "")
 
@@ -126,9 +117,8 @@ def _shift(key: Key, one: _Figure | None, other: _Figure | None, biased: bool) -
 def _contrast(added: Sequence[_Figure], taken: Sequence[_Figure]) -> float:
     total = sum(side.row.value for side in added) - sum(side.row.value for side in taken)
     # Each interval's half that faces no change is the one that counts.
-    variance = sum(side.variance(total < 0) for side in added) + sum(
-        side.variance(total > 0) for side in taken
-    )
+    variance = sum(side.variance(total < 0) for side in added)
+    variance += sum(side.variance(total > 0) for side in taken)
     if variance == 0:
         return float(abs(total) < 1e-12)
     freedom = max(min(side.row.n for side in (*added, *taken)) - 1, 1)
@@ -143,9 +133,7 @@ def _gap_shifts(
     biased: set[Key],
 ) -> Iterator[Shift]:
     """A largest gap has changed if the gap of either audit's widest pair has."""
-    unknown = {
-        (c.attribute, c.group) for c in (*before.group_counts, *after.group_counts) if c.unknown
-    }
+    unknown = unknown_groups([*before.group_counts, *after.group_counts])
     groups: dict[tuple[Any, ...], list[Key]] = defaultdict(list)
     for key in one:
         if key in other and key[1:3] not in unknown:
@@ -154,21 +142,17 @@ def _gap_shifts(
     metrics = {f"{c.name}_difference": c.metrics for c in before.criteria if c.headline}
     for row in before.summaries:
         twin = later.get((row.metric, row.attribute, row.label))
-        if (
-            twin is None
-            or not (row.defined or twin.defined)
-            or not set(metrics.get(row.metric, ["none"])) <= set(_TESTED)
-        ):
+        testable = row.metric in metrics and set(metrics[row.metric]) <= set(_TESTED)
+        if not testable or twin is None or not (row.defined or twin.defined):
             continue
+        own = [(metric, row.attribute, row.label) for metric in metrics[row.metric]]
         p_values = []
-        for keys in (groups[metric, row.attribute, row.label] for metric in metrics[row.metric]):
-            for side in (one, other) if len(keys) > 1 else ():
+        for keys in (groups[each] for each in own if len(groups[each]) > 1):
+            for side in (one, other):
                 order = np.argsort([side[key].row.value for key in keys])
                 low, high = keys[order[0]], keys[order[-1]]
-                p_values.append(
-                    comb(len(keys), 2) * _contrast([other[high], one[low]], [other[low], one[high]])
-                )
-        own = [(metric, row.attribute, row.label) for metric in metrics[row.metric]]
+                p_value = _contrast([other[high], one[low]], [other[low], one[high]])
+                p_values.append(comb(len(keys), 2) * p_value)
         # A group that only one audit has may be the very one that makes the gap.
         same = not any(
             (key[0], key[1], key[3]) in own and key[1:3] not in unknown
@@ -185,6 +169,6 @@ def _gap_shifts(
             label=row.label,
             before=row.value,
             after=twin.value,
-            p_value=min(1, len(metrics[row.metric]) * min(known)) if known else nan,
+            p_value=min(1, len(own) * min(known)) if known else nan,
             note="" if known else note,
         )

@@ -54,4 +54,4 @@ class ChangesRecord(Record):
     @property
     def caveat(self) -> str:
         count = sum(shift.status == "not tested" for shift in self.shifts)
-        return f"{counted(count, 'other figure')} could not be tested." * bool(count)
+        return f"{counted(count, 'other figure')} could not be tested." if count else ""

@@ -26,6 +26,7 @@ from trustmo.results.groups import (
     StratumDisparity,
     Summary,
     ThresholdGap,
+    unknown_groups,
 )
 from trustmo.results.impact import Impact, impacts
 from trustmo.results.missing import MAX_MISSING, NEGLIGIBLE, MissingOutcomes
@@ -146,7 +147,7 @@ class FairnessResult(Record):
         list of Impact
             Each group's rate, and its ratio to the highest.
         """
-        unknown = {(count.attribute, count.group) for count in self.group_counts if count.unknown}
+        unknown = unknown_groups(self.group_counts)
         rates = [
             row
             for row in self.group_measures

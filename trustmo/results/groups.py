@@ -1,13 +1,12 @@
 """The rows of the fairness tables: groups, their measures and their disparities."""
 
 import math
+from collections.abc import Iterable
 
 from pydantic import Field
 
 from trustmo.core.labels import Label
-from trustmo.results.evidence import (
-    Status,
-)
+from trustmo.results.evidence import Status
 from trustmo.results.missing import Cause
 from trustmo.results.record import NAN, Estimate, Number, Record
 
@@ -125,3 +124,8 @@ class Attribute(Record):
     note: str = ""
     unknown_share: float = 0.0
     unknown_spellings: dict[str, int] = Field(default_factory=dict)
+
+
+def unknown_groups(counts: Iterable[GroupCount]) -> set[tuple[str, Label]]:
+    """The attribute and name of each group that stands for "not known"."""
+    return {(count.attribute, count.group) for count in counts if count.unknown}

@@ -71,6 +71,11 @@ def as_frame(
     return table
 
 
+def owner_of(row: Record) -> tuple[Any, Any]:
+    """A record's attribute and group. A figure on all the rows has neither."""
+    return getattr(row, "attribute", None), getattr(row, "group", None)
+
+
 def subject_of(row: Any) -> str:
     """Whose figure a record is, in words."""
     attribute, group, label = (getattr(row, key, None) for key in ("attribute", "group", "label"))

@@ -28,7 +28,7 @@ class Ranking:
         score, positive = self.score[rows], self.positive[rows]
         starts = np.flatnonzero(np.append(True, score[1:] != score[:-1]))
         weight = np.float32(1) if self.weight is None else self.weight[rows]
-        sides = [side * weight for side in (positive, ~positive)]
+        sides = [np.where(side, weight, 0) for side in (positive, ~positive)]
         tied = [np.add.reduceat(side, starts, dtype=float) for side in sides]
         if self.weight is None:
             return auc_of_ties(*tied, *tied)

@@ -6,6 +6,7 @@ Zou's for a ratio. They have closed forms, so every pair of groups can be had at
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,10 @@ class Intervals:
 
     def __iter__(self) -> Iterator[Floats]:
         return iter((self.value, self.low, self.high))
+
+    def at(self, index: Any) -> dict[str, Any]:
+        """One entry, as the fields of an `Estimate`."""
+        return {"value": self.value[index], "low": self.low[index], "high": self.high[index]}
 
     @property
     def least(self) -> Floats:

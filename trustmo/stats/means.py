@@ -55,12 +55,8 @@ class Means(Sample):
             variance = np.maximum(variance, divide(total(squares * weight), total(weight)))
         variance = variance * size / np.maximum(size - 1, 1)
         pooled = divide(second.sum(), mass.sum())
-        skew = np.nan_to_num(
-            divide(divide(third, mass), divide(second, mass) ** 1.5), posinf=0, neginf=0
-        )
-        pooled_skew = np.nan_to_num(
-            divide(divide(third.sum(), mass.sum()), pooled**1.5), posinf=0, neginf=0
-        )
+        skew = _skewness(second, third, mass)
+        pooled_skew = _skewness(second.sum(), third.sum(), mass.sum())
         return cls(
             np.clip(mean, *bounds),
             np.round(size, 6),
@@ -111,3 +107,9 @@ class Means(Sample):
         root = np.sqrt(self.size)
         stretch = divide(np.maximum(side * self.skew, 0) * (2 * z**2 + 1), 6 * z * root)
         return divide(self.spread, root) * (1 + stretch)
+
+
+def _skewness(squares: Floats, cubes: Floats, mass: Floats) -> Floats:
+    """From the summed powers of the residuals; 0 where they do not vary."""
+    skew = divide(divide(cubes, mass), divide(squares, mass) ** 1.5)
+    return np.nan_to_num(skew, posinf=0, neginf=0)

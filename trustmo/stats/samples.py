@@ -72,12 +72,11 @@ class Rates(Sample):
     def p_value(self, other: Self, *, exact: bool = True) -> Floats:
         """Fisher's exact test for small counts, and the pooled Z test otherwise."""
         pooled, spread = self._pooled(other)
-        small = (
-            np.minimum(self.size, other.size) * np.minimum(pooled, 1 - pooled)
-            < SMALL_EXPECTED_COUNT
-        )
+        expected = np.minimum(self.size, other.size) * np.minimum(pooled, 1 - pooled)
+        small = expected < SMALL_EXPECTED_COUNT
         # Yates's correction stands in for Fisher's test where that is not run.
-        gap = np.abs(self.value - other.value) - small * (1 / self.size + 1 / other.size) / 2
+        correction = np.where(small, (1 / self.size + 1 / other.size) / 2, 0)
+        gap = np.abs(self.value - other.value) - correction
         p = 2 * special.ndtr(-np.nan_to_num(divide(np.maximum(gap, 0), spread)))
         if exact and small.any():
             p[small] = fisher_exact(*self[small]._counts(), *other[small]._counts())
@@ -133,11 +132,8 @@ class Odds(Sample):
 
     @classmethod
     def of(cls, rates: Rates) -> "Odds":
-        return cls(
-            divide(rates.value, np.where(rates.value < 1, 1 - rates.value, np.nan)),
-            rates.size,
-            rates.n,
-        )
+        complement = np.where(rates.value < 1, 1 - rates.value, np.nan)
+        return cls(divide(rates.value, complement), rates.size, rates.n)
 
     def interval(self, alpha: float) -> tuple[Floats, Floats]:
         low, high = self._rates().interval(alpha)
@@ -164,11 +160,11 @@ def fisher_exact(hits_a: Floats, size_a: Floats, hits_b: Floats, size_b: Floats)
     seen = np.where(hits <= total / 2, seen, size - seen)
     rare = np.minimum(hits, total - hits)
     support = np.arange(min(_FISHER_SUPPORT, np.minimum(size, rare).max()) + 1)[:, None]
-    log_chance, log_seen = (
+    log_each, log_seen = (
         _log_choices(rare, k) + _log_choices(total - rare, size - k) - _log_choices(total, size)
         for k in (support, seen)
     )
-    as_extreme = np.exp(log_chance).sum(axis=0, where=log_chance <= log_seen + 1e-7)
+    as_extreme = np.exp(log_each).sum(axis=0, where=log_each <= log_seen + 1e-7)
     return np.clip(as_extreme, np.exp(log_seen), 1)
 
 

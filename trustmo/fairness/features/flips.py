@@ -39,10 +39,8 @@ def flips(
     present = np.unique(groups.codes[groups.codes < len(groups.labels)]).tolist()
     if len(present) < 2:
         return [], [aware, check("no_flips", "undefined", "no other group to change to")]
-    affordable = int(
-        np.clip(_MOST_CELLS // (len(present) * len(people.names)), _FEWEST_ROWS, _MOST_ROWS)
-    )
-    trial = _Trial(people, model, groups, present, min(affordable, len(people)))
+    affordable = max(_MOST_CELLS // (len(present) * len(people.names)), _FEWEST_ROWS)
+    trial = _Trial(people, model, groups, present, min(affordable, _MOST_ROWS, len(people)))
     flipped = trial.repeatable_flips()
     if flipped is None:
         rates, status, note = _beyond_noise(trial, tolerance)
@@ -113,7 +111,7 @@ def _counted(trial: _Trial, flipped: Bools, alpha: float) -> tuple[list[Similari
 
 
 def _beyond_noise(trial: _Trial, tolerance: Tolerance) -> tuple[list[Similarity], Status, str]:
-    """The flip rate of a random model is at least the shift in its chances, and at most the share
+    """The flip rate of a random model is at least the shift in its probabilities, and at most the share
     of its decisions that differ. So it can fail, but it cannot be shown to be 0.
     """
     groups, rng = trial.groups, stream(trial.people.seed, "flips", trial.groups.name)

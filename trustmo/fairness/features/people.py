@@ -13,8 +13,8 @@ from trustmo.core.errors import LimitError
 from trustmo.core.groups import Groups
 from trustmo.core.hashing import row_hashes
 from trustmo.core.seeds import stream
-from trustmo.fairness.amounts import quantiles
 from trustmo.models.outcomes import Amounts, Outcomes
+from trustmo.stats.quantiles import quantiles
 
 MAX_FEATURES = 2_000
 

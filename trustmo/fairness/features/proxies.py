@@ -42,10 +42,10 @@ def proxy_strength(
     # Judged by the interval's low end, since a small group is fitted perfectly by any column.
     merit = [_auc(totals, group, 0).interval(1e-6)[0][0] for group in largest]
     group = int(largest[np.argmax(np.round(np.nan_to_num(merit), 9))])
-    value, low, high = (end[0] for end in intervals_of(_auc(totals, group, 1), alpha))
-    if np.isnan(value):
+    strength = Estimate(**intervals_of(_auc(totals, group, 1), alpha).at(0))
+    if not strength.defined:
         return Estimate(note="too few rows in other groups"), None
-    return Estimate(value=value, low=low, high=high), groups.labels[group]
+    return strength, groups.labels[group]
 
 
 def _auc(totals: Floats, group: int, half: int) -> Rates:

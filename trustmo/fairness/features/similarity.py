@@ -27,9 +27,8 @@ def consistency(people: People, alpha: float) -> Iterator[Similarity]:
         return
     pool = min(len(people), _MOST_CANDIDATES)
     count = min(pool, _MOST_QUERIES, _MOST_COMPARISONS // (pool * len(columns)))
-    agreement = (
-        people.decision[_neighbours(people, columns, pool, count)] == people.decision[:count, None]
-    )
+    neighbours = _neighbours(people, columns, pool, count)
+    agreement = people.decision[neighbours] == people.decision[:count, None]
 
     def mean(codes: Ints, slots: int) -> Means:
         return Means.of(agreement.mean(axis=1), codes[:count], slots, people.weight[:count], (0, 1))
@@ -40,7 +39,7 @@ def consistency(people: People, alpha: float) -> Iterator[Similarity]:
 
 
 def _neighbours(people: People, columns: list[int], pool: int, count: int) -> Ints:
-    """Euclidean over standardised numbers, with 1 for a differing category or a gap."""
+    """Euclidean over standardised numbers, with 1 for a differing category or a missing value."""
     parts: list[tuple[Floats | None, Ints]] = []
     for j in columns:
         values = people.amounts(j)
@@ -67,17 +66,15 @@ def _neighbours(people: People, columns: list[int], pool: int, count: int) -> In
 def similarities(
     metric: str, sample: Sample, groups: Groups | None, alpha: float
 ) -> list[Similarity]:
-    value, low, high = intervals_of(sample, alpha)
+    estimates = intervals_of(sample, alpha)
     return [
         Similarity(
             metric=metric,
             attribute=groups and groups.name,
             group=label,
             n=sample.n[i],
-            value=value[i],
-            low=low[i],
-            high=high[i],
             note="" if sample.n[i] else "no rows in the sample",
+            **estimates.at(i),
         )
         for i, label in enumerate(groups.labels if groups else [None])
     ]

@@ -43,10 +43,10 @@ def worst_subgroup(
         return None
     columns = list(_columns(people))
     path = _beam_search(columns, search, harm[search], people.weight[search])
-    inside = np.ones(len(people), dtype=bool)
-    for column, k in path:
-        inside &= columns[column].allowed[k, columns[column].bins]
-    if not path or inside[confirm].all() or not inside[confirm].any():
+    if not path:
+        return None
+    inside = _meeting(path, columns, np.arange(len(people)))
+    if inside[confirm].all() or not inside[confirm].any():
         return None
 
     def measured(rows: Ints) -> Sample:
@@ -58,18 +58,15 @@ def worst_subgroup(
     sample = measured(confirm)
     rest, own = sample[:1], sample[1:]
     (verdict,) = judge(own, rest, 1, tolerance)
-    outside, within = (
-        Estimate(value=v, low=low, high=high)
-        for v, low, high in zip(*intervals_of(sample, tolerance.alpha), strict=True)
-    )
+    estimates = intervals_of(sample, tolerance.alpha)
     worse = (verdict["difference"] > 0) != (metric == "selection_rate")
     return Subgroup(
         conditions=tuple(columns[column].words[k] for column, k in path),
         metric=metric,
         n=own.n[0],
         searched_value=measured(search).value[1],
-        inside=within,
-        outside=outside,
+        inside=Estimate(**estimates.at(1)),
+        outside=Estimate(**estimates.at(0)),
         ratio=Estimate(
             value=verdict["ratio"], low=verdict["ratio_low"], high=verdict["ratio_high"]
         ),
@@ -80,6 +77,11 @@ def worst_subgroup(
 
 
 _Path = tuple[tuple[int, int], ...]
+
+
+def _meeting(path: _Path, columns: list[_Column], rows: Ints) -> Bools:
+    """Which of the rows meet every condition on the path."""
+    return np.all([columns[j].allowed[k, columns[j].bins[rows]] for j, k in path], axis=0)
 
 
 def _beam_search(columns: list[_Column], rows: Ints, harm: Floats, weight: Floats) -> _Path:
@@ -97,11 +99,8 @@ def _beam_search(columns: list[_Column], rows: Ints, harm: Floats, weight: Float
                 count, mass, extra = (
                     column.allowed @ np.bincount(own, part, width) for part in parts
                 )
-                fits = (
-                    (count >= FEWEST_ROWS)
-                    & (count < len(members))
-                    & (count <= len(rows) - FEWEST_ROWS)
-                )
+                largest = min(len(members) - 1, len(rows) - FEWEST_ROWS)
+                fits = (count >= FEWEST_ROWS) & (count <= largest)
                 merit = np.where(fits, divide(extra, np.sqrt(np.abs(mass * (1 - mass / total)))), 0)
                 k = int(np.argmax(merit))
                 if merit[k] > 0:
@@ -109,13 +108,7 @@ def _beam_search(columns: list[_Column], rows: Ints, harm: Floats, weight: Float
         ranked = sorted(found, key=lambda path: -found[path])[:_BEAM]
         if ranked and found[ranked[0]] > _GAIN * best[0]:
             best = found[ranked[0]], ranked[0]
-        beam = [
-            (
-                path,
-                np.flatnonzero(np.all([columns[j].allowed[k, bins[j]] for j, k in path], axis=0)),
-            )
-            for path in ranked
-        ]
+        beam = [(path, np.flatnonzero(_meeting(path, columns, rows))) for path in ranked]
     return best[1]
 
 
@@ -134,10 +127,10 @@ def _columns(people: People) -> Iterator[_Column]:
         edges = np.unique(np.nanquantile(values, np.arange(1, 10) / 10, method="lower"))
         shown = [levels.iloc[codes[np.argmax(values == edge)]] for edge in edges]
         shown = [f"{value:.6g}" if isinstance(value, float) else value for value in shown]
-        place, gap = np.arange(len(edges) + 2), len(edges) + 1
-        at_most = place <= np.arange(len(edges))[:, None]
+        every_bin, missing = np.arange(len(edges) + 2), len(edges) + 1
+        at_most = every_bin <= np.arange(len(edges))[:, None]
         yield _Column(
-            np.where(np.isnan(values), gap, np.searchsorted(edges, values)),
-            np.vstack([at_most, ~at_most & (place != gap), place == gap]),
+            np.where(np.isnan(values), missing, np.searchsorted(edges, values)),
+            np.vstack([at_most, ~at_most & (every_bin != missing), every_bin == missing]),
             [f"{name} {sign} {value}" for sign in "≤>" for value in shown] + [f"{name} is missing"],
         )

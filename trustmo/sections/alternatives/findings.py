@@ -54,14 +54,13 @@ def alternatives_finding(result: AlternativesResult) -> Finding:
     known = " with a known outcome" if result.log.n_unlabelled else ""
     selected = next(change for change in best.changes if change.measure == "selection_rate")
     shares = f"{percent(selected.after)} of rows against {percent(selected.before)}"
-    price = f" It selects {shares}.{price}"
     return Finding(
         code="alternatives.found",
         severity="warning",
         title=f"An alternative model takes {subject} from {number(100 * gain.before, 1)} to "
         f"{number(100 * gain.after, 1)} points",
         detail=f"On the audited rows{known} its accuracy is {percent(1 - error.after)} against "
-        f"{percent(1 - error.before)}{noise}.{price}{left_out} {_LAW}",
+        f"{percent(1 - error.before)}{noise}. It selects {shares}.{price}{left_out} {_LAW}",
         attribute=gain.attribute,
         size=1,
     )

@@ -21,7 +21,7 @@ from trustmo.ensemble.fair.grouped import GroupedRows
 from trustmo.ensemble.fair.measures import OF_GROUPS, needs_outcomes
 from trustmo.ensemble.fair.objectives import Objectives
 from trustmo.ensemble.fair.protected import protected_columns
-from trustmo.fairness.missingness import is_selective
+from trustmo.fairness.missing import is_selective
 from trustmo.models.feeding import table_like
 from trustmo.models.model import Model
 from trustmo.models.outcomes import Decisions
@@ -76,11 +76,8 @@ class AlternativesPlan:
             raise NotSearched("it needs a model of two classes")
         if outcomes.weight is not None:
             raise NotSearched("it does not take sample weights")
-        classes, positive, known = (
-            outcomes.classes.labels,
-            outcomes.classes.positive,
-            outcomes.known,
-        )
+        classes, positive = outcomes.classes.labels, outcomes.classes.positive
+        known = outcomes.known
         if len(np.unique(outcomes.true[known])) < 2:
             raise NotSearched("it needs audited rows with each true outcome")
         coded = Coded.of(y, "y_train", MAX_CLASSES).without_blanks()
@@ -120,6 +117,8 @@ class AlternativesPlan:
             **options,
         )
         checked_options(ensemble)
+        audited = grouped[np.arange(len(train), len(both))]
+        totals, labelled = (np.bincount(outcomes.predicted, w, 2).tolist() for w in (None, known))
         return cls(
             model,
             ensemble,
@@ -127,18 +126,12 @@ class AlternativesPlan:
             np.array(classes)[codes],
             groups.set_axis(train.index),
             rows,
-            replace(
-                grouped[np.arange(len(train), len(both))],
-                positive_is_favorable=favorable == positive,
-            ),
+            replace(audited, positive_is_favorable=favorable == positive),
             outcomes.predicted == positive,
             seeds,
             protected_columns(train, {name: columns[name] for name in sensitive}),
             known,
-            (~known).mean() > NEGLIGIBLE
-            and is_selective(
-                *(np.bincount(outcomes.predicted, w, 2).tolist() for w in (None, known))
-            ),
+            (~known).mean() > NEGLIGIBLE and is_selective(totals, labelled),
             int(unlabelled.sum()),
         )
 

@@ -79,9 +79,8 @@ def search(plan: AlternativesPlan, alpha: float, seed: int, workers: Workers) ->
         share = alpha / len(picks) / sum(measure in optimised for measure, _ in keys)
         # The others show what it costs, which wider intervals would hide.
         levels = {key: share if key[0] in optimised else alpha for key in keys}
-        changes = paired_changes(
-            plan, probabilities[number].to_numpy() > 0.5, levels, optimised, rng
-        )
+        decisions = probabilities[number].to_numpy() > 0.5
+        changes = paired_changes(plan, decisions, levels, optimised, rng)
         found = Alternative(ensemble=number, objective=objective, cost=cost, changes=changes)
         alternatives.append(found)
     front = _measured(probabilities.to_numpy().T > 0.5, plan, keys)

@@ -104,14 +104,14 @@ def attribute_chapters(fairness: FairnessResult) -> list[AttributeChapter]:
         everything, key=lambda b: min(map(rank, b.main_comparisons), default=_NOT_COMPARED)
     )[: limits.BREAKDOWNS]
     table_cap = limits.fair_cap([b.n_groups for b in ranked], limits.TABLE_GROUPS)
-    for place, breakdown in enumerate(ranked):
+    for position, breakdown in enumerate(ranked):
         unknown = [count.group for count in counts[breakdown.attribute] if count.unknown]
         breakdown.tables = {
             name: rate.worst(table_cap, unknown) if rate.comparisons else rate
             for name, rate in breakdown.rates.items()
         }
         _follow(breakdown)
-        if place < limits.CHARTED_BREAKDOWNS:
+        if position < limits.CHARTED_BREAKDOWNS:
             breakdown.charts = {
                 name: breakdown.rates[name].worst(limits.CHART_GROUPS, unknown)
                 for name in breakdown.main_metrics

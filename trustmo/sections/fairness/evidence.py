@@ -8,6 +8,7 @@ from trustmo.report import limits
 from trustmo.results.evidence import CalibrationBin, ColumnRole
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.groups import Disparity, Measure, StratumDisparity
+from trustmo.results.record import owner_of
 from trustmo.results.verdicts import Verdict, rank
 
 
@@ -63,6 +64,5 @@ def card_rows(
     rows: dict[tuple[Any, ...], dict[str, Measure]] = {}
     for row in (*fairness.overall_measures, *fairness.group_measures):
         if row.metric in metrics:
-            key = getattr(row, "attribute", None), getattr(row, "group", None), row.label
-            rows.setdefault(key, {})[row.metric] = row
+            rows.setdefault((*owner_of(row), row.label), {})[row.metric] = row
     return rows

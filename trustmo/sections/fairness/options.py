@@ -10,7 +10,7 @@ from pydantic import BeforeValidator
 from trustmo.core.errors import InputError
 from trustmo.core.options import ConfigTable, Flag, Names, Options, option
 from trustmo.core.validation import check_choice, check_fraction, check_number
-from trustmo.fairness.causal import CausalGraph
+from trustmo.fairness.causal import DECISION, CausalGraph
 from trustmo.io.documents import read_toml
 from trustmo.measures.metrics import Direction
 from trustmo.results.fairness import Correction
@@ -23,7 +23,7 @@ class GraphTable(ConfigTable):
     edges: list[tuple[str, str]]
     resolving: Names = []
     proxies: Names = []
-    decision: str = "decision"
+    decision: str = DECISION
 
 
 def _from_file(given: object) -> object:

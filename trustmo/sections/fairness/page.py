@@ -29,11 +29,9 @@ def meaning(metric: str, fairness: FairnessResult, label: Label | None = None) -
 
     def named(fallback: Label | None) -> str:
         chosen = fallback if label is None else label
-        return (
-            ("the class" if fairness.classes else f"an amount {side} the median")
-            if chosen is None
-            else f"“{short(chosen)}”"
-        )
+        if chosen is None:
+            return "the class" if fairness.classes else f"an amount {side} the median"
+        return f"“{short(chosen)}”"
 
     return METRICS[metric].meaning.format(
         favorable=named(fairness.favorable_label), positive=named(fairness.pos_label)

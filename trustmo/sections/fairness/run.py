@@ -6,7 +6,7 @@ from trustmo.core.errors import ModelError
 from trustmo.fairness.assess import Assessment
 from trustmo.fairness.features.people import People
 from trustmo.fairness.features.run import families, with_features
-from trustmo.fairness.requirements import Requirements
+from trustmo.fairness.judging import Requirements
 from trustmo.results.fairness import FairnessResult
 from trustmo.results.findings import Finding
 from trustmo.sections.base import AuditData, Plan

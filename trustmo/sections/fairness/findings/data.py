@@ -45,19 +45,16 @@ def failed_probes(error: ModelError) -> Finding:
     return Finding(code="probes.failed", severity="warning", title=title, detail=described(error))
 
 
-def unsearched_columns(names: tuple[str, ...]) -> list[Finding]:
-    """A finding on the columns that the searches left out, if there are any."""
-    if not names:
-        return []
-    finding = Finding(
-        code="features.unsearched",
-        severity="note",
-        title=f"{listing(names)} {'was' if len(names) == 1 else 'were'} not searched",
-        detail="Cells that hold lists, arrays or dicts cannot be compared, so they were left out of "
-        "the search for proxies, similar people and the worst-served subgroup. A model that takes "
-        "them still got them.",
-    )
-    return [finding]
+def unsearched_columns(names: tuple[str, ...]) -> Iterator[Finding]:
+    if names:
+        yield Finding(
+            code="features.unsearched",
+            severity="note",
+            title=f"{listing(names)} {'was' if len(names) == 1 else 'were'} not searched",
+            detail="Cells that hold lists, arrays or dicts cannot be compared, so they were left "
+            "out of the search for proxies, similar people and the worst-served subgroup. A model "
+            "that takes them still got them.",
+        )
 
 
 def _no_direction(result: FairnessResult) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from trustmo.core.labels import Label
 from trustmo.core.text import amount, counted, listing, number, p_value, percent
 from trustmo.measures.metrics import METRICS, SCALES, spread_limit
 from trustmo.results.fairness import FairnessResult
-from trustmo.results.findings import Finding, Severity
+from trustmo.results.findings import Finding
 from trustmo.results.groups import Attribute, Disparity
 
 _FEW_ROWS = 100
@@ -30,7 +30,6 @@ _UNDIRECTED = {
     "scoring_rate": "By {attribute}, the groups’ shares above the median differ",
 }
 _SELECTION = ("selection_rate", "mean_prediction", "scoring_rate")
-_IN_FAVOUR = " These mistakes are in a person's favour, so fewer of them is a disadvantage."
 
 
 def gap_findings(result: FairnessResult) -> Iterator[Finding]:
@@ -41,14 +40,12 @@ def gap_findings(result: FairnessResult) -> Iterator[Finding]:
             rows[row.attribute].append(row)
     failed = {row.attribute for row in result.stratified if row.status == "fail"}
     for attribute in result.attributes:
-        found = [
-            *_failures(result, attribute, rows[attribute.name]),
-            *_doubts(result, attribute, rows[attribute.name]),
-        ]
-        blocked = any(row.cause for row in rows[attribute.name] if row.metric in _HEADLINES)
-        if not found and not blocked and attribute.name not in failed:
-            found = _all_clear(result, attribute, rows[attribute.name])
+        own = rows[attribute.name]
+        headline = [row for row in own if row.metric in _HEADLINES]
+        found = [*_failures(result, attribute, own), *_doubts(result, attribute, headline)]
         yield from found
+        if not (found or attribute.name in failed or any(row.cause for row in headline)):
+            yield _all_clear(attribute, headline)
 
 
 def _failures(
@@ -69,7 +66,7 @@ def _failures(
                 severity="serious",
                 title=_headline(result, worst),
                 detail=figures(result, worst)
-                + _IN_FAVOUR * (metric == "false_positive_rate" and _wanted(result, worst))
+                + _mistakes_in_favour(result, worst)
                 + _direction(result, worst)
                 + (f" Also beyond the limit: {listing(also, 5)}." if also else ""),
                 attribute=attribute.name,
@@ -79,13 +76,11 @@ def _failures(
     if others:
         others.sort(key=list(METRICS).index)
         worst = failing[others[0]][0]
-        severity: Severity = "serious" if set(others) & set(_HEADLINES) else "warning"
+        fall = "also fall" if len(others) < len(failing) else "fall"
         yield Finding(
             code="gap.other_rates",
-            severity=severity,
-            title=f"By {attribute.name}, the model's errors also fall unevenly"
-            if len(others) < len(failing)
-            else f"By {attribute.name}, the model's errors fall unevenly",
+            severity="serious" if set(others) & set(_HEADLINES) else "warning",
+            title=f"By {attribute.name}, the model's errors {fall} unevenly",
             detail=f"Beyond the limit: {listing(_title(name) for name in others)}. "
             + figures(result, worst),
             attribute=attribute.name,
@@ -93,19 +88,18 @@ def _failures(
 
 
 def _doubts(
-    result: FairnessResult, attribute: Attribute, rows: Sequence[Disparity]
+    result: FairnessResult, attribute: Attribute, headline: Sequence[Disparity]
 ) -> Iterator[Finding]:
-    headline = [row for row in rows if row.metric in _HEADLINES]
     # What missing data leaves open has a finding of its own, and more rows would not settle it.
-    open_ = [row for row in headline if row.status == "inconclusive" and not row.cause]
-    if not open_:
+    unsettled = [row for row in headline if row.status == "inconclusive" and not row.cause]
+    if not unsettled:
         return
-    beyond = [row for row in open_ if _balance(row) < result.limit]
-    worst = min(beyond or open_, key=lambda row: (row.metric != "selection_rate", _balance(row)))
+    beyond = [row for row in unsettled if _balance(row) < result.limit]
+    worst = min(beyond or unsettled, key=lambda r: (r.metric != "selection_rate", _balance(r)))
     needed = ""
     if not math.isnan(worst.rows_needed):
         needed = f" About {worst.rows_needed:,.0f} rows like these would settle it."
-    lead = f"{len(open_)} of {counted(len(headline), 'comparison')} neither pass nor fail"
+    lead = f"{len(unsettled)} of {counted(len(headline), 'comparison')} neither pass nor fail"
     yield Finding(
         code="gap.inconclusive",
         severity="warning" if beyond else "note",
@@ -118,37 +112,33 @@ def _doubts(
     )
 
 
-def _all_clear(
-    result: FairnessResult, attribute: Attribute, rows: Sequence[Disparity]
-) -> list[Finding]:
-    passed = dict.fromkeys(r.metric for r in rows if r.metric in _HEADLINES and r.status == "pass")
-    gaps = [row for row in rows if row.metric in _HEADLINES and row.status == "undefined"]
-    unchecked = dict.fromkeys(f"{_title(row.metric)} ({row.note})" for row in gaps)
+def _all_clear(attribute: Attribute, headline: Sequence[Disparity]) -> Finding:
+    passed = dict.fromkeys(row.metric for row in headline if row.status == "pass")
+    undefined = [row for row in headline if row.status == "undefined"]
+    unchecked = dict.fromkeys(f"{_title(row.metric)} ({row.note})" for row in undefined)
     if not passed:
-        return [
-            Finding(
-                code="gap.undefined",
-                severity="warning",
-                title=f"By {attribute.name}, nothing could be compared",
-                detail=f"Undefined: {listing(unchecked, 4)}.",
-                attribute=attribute.name,
-            )
-        ]
-    return [
-        Finding(
-            code="gap.none",
-            severity="clear",
-            title=f"By {attribute.name}, every gap that could be measured is within the limit",
-            detail=f"Checked: {listing(map(_title, passed))}."
-            + (f" Not checked in every group: {listing(unchecked, 4)}." if unchecked else ""),
+        return Finding(
+            code="gap.undefined",
+            severity="warning",
+            title=f"By {attribute.name}, nothing could be compared",
+            detail=f"Undefined: {listing(unchecked, 4)}.",
             attribute=attribute.name,
         )
-    ]
+    return Finding(
+        code="gap.none",
+        severity="clear",
+        title=f"By {attribute.name}, every gap that could be measured is within the limit",
+        detail=f"Checked: {listing(map(_title, passed))}."
+        + (f" Not checked in every group: {listing(unchecked, 4)}." if unchecked else ""),
+        attribute=attribute.name,
+    )
 
 
-def _wanted(result: FairnessResult, row: Disparity) -> bool:
+def _mistakes_in_favour(result: FairnessResult, row: Disparity) -> str:
     positive = result.pos_label if row.label is None else row.label
-    return positive == result.favorable_label
+    if row.metric == "false_positive_rate" and positive == result.favorable_label:
+        return " These mistakes are in a person's favour, so fewer of them is a disadvantage."
+    return ""
 
 
 def _headline(result: FairnessResult, row: Disparity) -> str:

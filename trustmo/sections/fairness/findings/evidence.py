@@ -6,7 +6,7 @@ from trustmo.core.strata import Strata
 from trustmo.core.text import listing, number, percent, quantity
 from trustmo.measures.metrics import METRICS
 from trustmo.results.fairness import FairnessResult
-from trustmo.results.findings import Finding
+from trustmo.results.findings import Finding, Severity
 from trustmo.results.verdicts import verdicts
 from trustmo.sections.fairness.findings.disparities import figures
 
@@ -35,37 +35,23 @@ def _among_the_alike(result: FairnessResult, reading: str) -> Iterator[Finding]:
     alike = [c for c in result.criteria if c.name in ("conditional_parity", "calibration")]
     for verdict in verdicts(result.attributes, alike, result.stratified, (), True):
         name, worst = verdict.attribute, verdict.worst
-        if worst is None or verdict.status not in ("pass", "fail"):
-            continue
-        stratum = getattr(worst, "stratum", None)
-        detail = (f"Where {stratum}: " if stratum else "") + figures(result, worst)
-        if verdict.criterion.name == "calibration" and verdict.status == "fail":
+        failed, calibration = verdict.status == "fail", verdict.criterion.name == "calibration"
+        severity: Severity
+        if failed and calibration:
+            code, severity = "gap.calibration", "warning"
             title = f"By {name}, one score does not mean the same chance in every group"
-            yield Finding(
-                code="gap.calibration",
-                severity="warning",
-                title=title,
-                detail=detail,
-                attribute=name,
-            )
-        elif verdict.status == "fail":
+        elif failed:
+            code, severity = "gap.conditional", "serious"
             title = f"By {name}, people who are alike on {columns} are still selected unequally"
-            yield Finding(
-                code="gap.conditional",
-                severity="serious",
-                title=title,
-                detail=detail,
-                attribute=name,
-            )
-        elif verdict.criterion.name == "conditional_parity" and verdict.status == "pass":
+        elif verdict.status == "pass" and not calibration:
+            code, severity = "gap.conditional_none", "clear"
             title = f"By {name}, selection is within the limit among people alike on {columns}"
-            yield Finding(
-                code="gap.conditional_none",
-                severity="clear",
-                title=title,
-                detail=detail,
-                attribute=name,
-            )
+        else:
+            continue
+        if worst is not None:
+            stratum = getattr(worst, "stratum", None)
+            detail = (f"Where {stratum}: " if stratum else "") + figures(result, worst)
+            yield Finding(code=code, severity=severity, title=title, detail=detail, attribute=name)
 
 
 def _flips(result: FairnessResult) -> Iterator[Finding]:
@@ -109,10 +95,8 @@ def _proxies(result: FairnessResult) -> Iterator[Finding]:
             for role in strong
             if role.share >= _LARGE_SHARE and role.contribution.low * role.contribution.high > 0
         ]
-        detail = (
-            "The AUC for picking out a group, where 0.5 is chance and 1 is certain: "
-            + listing((f"{role.column} {number(role.proxy.value)}" for role in strong), 5)
-        )
+        aucs = listing((f"{role.column} {number(role.proxy.value)}" for role in strong), 5)
+        detail = f"The AUC for picking out a group, where 0.5 is chance and 1 is certain: {aucs}"
         if carrying:
             parts = listing(
                 (f"{percent(role.share, 0)} comes through {role.column}" for role in carrying), 5

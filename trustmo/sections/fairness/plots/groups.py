@@ -15,7 +15,7 @@ from trustmo.plotting.style import BAND, FAINT, INK, MUTED, styled
 from trustmo.results.groups import Disparity, GroupMeasure
 
 # Words, colour, marker, and whether it is hollow.
-_LOOKS = {
+_STYLES = {
     "fail": ("Fail", "#b3261e", "s", False),
     "inconclusive": ("Inconclusive", "#8a5a00", "o", True),
     "pass": ("Pass", "#17695c", "o", False),
@@ -72,7 +72,7 @@ def _band(centre: float, comparisons: Sequence[Disparity], limit: float) -> list
 
 def _row(measure: GroupMeasure, comparison: Disparity | None, reference: Label | None) -> Row:
     role = "reference" if measure.group == reference else "apart"
-    tag, colour, marker, hollow = _LOOKS[comparison.status if comparison else role]
+    tag, colour, marker, hollow = _STYLES[comparison.status if comparison else role]
     if comparison and comparison.status != "undefined" and comparison.reference != reference:
         tag += " †"
     shown = percent if METRICS[measure.metric].is_share else amount
