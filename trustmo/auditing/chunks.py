@@ -9,6 +9,7 @@ import pandas as pd
 
 from trustmo.auditing.counting import ChunkCounter, count_file
 from trustmo.auditing.notes import with_notes
+from trustmo.auditing.predictions import FAIRNESS_TITLE
 from trustmo.auditing.result import Audit
 from trustmo.auditing.runner import run_sections, section_options
 from trustmo.core.bands import checked_bands, refuse_quartiles
@@ -53,7 +54,7 @@ def audit_chunks(
     max_missing: float = FairnessOptions.max_missing,
     bands: Bands | None = None,
     intersections: Intersections = GroupOptions.intersections,
-    title: str = "Fairness audit",
+    title: str = FAIRNESS_TITLE,
     data_note: str = AuditOptions.data_note,
     encoding: str = DEFAULT_ENCODING,
     separator: str | None = None,

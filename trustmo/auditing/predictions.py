@@ -28,6 +28,8 @@ from trustmo.sections.options import (
     Unknown,
 )
 
+FAIRNESS_TITLE = "Fairness audit"
+
 
 def audit_predictions(
     y_true: ColumnLike,
@@ -52,7 +54,7 @@ def audit_predictions(
     better: Direction | None = None,
     bands: Bands | None = None,
     intersections: Intersections = GroupOptions.intersections,
-    title: str = "Fairness audit",
+    title: str = FAIRNESS_TITLE,
     data_note: str = AuditOptions.data_note,
     random_state: int | None = AuditOptions.random_state,
 ) -> Audit:

@@ -1,6 +1,7 @@
 """The errors that trustmo raises on purpose."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 # A Unicode noncharacter, which no name or value holds.
 _MARK = "\ufdd0"
@@ -104,3 +105,12 @@ class ModelError(TrustmoError, ValueError):
 def described(error: Exception) -> str:
     text = str(error) if isinstance(error, TrustmoError) else f"{type(error).__name__}: {error}"
     return text[:400]
+
+
+@contextmanager
+def file_errors(verb: str, path: object) -> Iterator[None]:
+    """Turns the system's refusal to read or write a file into an InputError that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot {verb} {path}: {error.strerror}.") from error

@@ -5,12 +5,11 @@ import secrets
 import threading
 import warnings
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 import numpy as np
 
-from trustmo.core.shared import SharedContext
 from trustmo.core.validation import check_count
 
 
@@ -51,7 +50,32 @@ def _restoring() -> Iterator[None]:
                 _GLOBAL_GENERATORS.release()
 
 
-_USERS_STATE = SharedContext(_restoring)
+class _SharedContext:
+    """A context that several threads can be inside: the first opens it, and the last closes it.
+
+    Threads that each saved and restored a setting of the process would restore each other's.
+    """
+
+    def __init__(self, open_context: Callable[[], AbstractContextManager[object]]) -> None:
+        self._open_context = open_context
+        self._lock = threading.RLock()
+        self._stack = ExitStack()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._stack.enter_context(self._open_context())
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._stack.close()
+
+
+_USERS_STATE = _SharedContext(_restoring)
 
 
 @contextmanager

@@ -65,13 +65,12 @@ def _member_outputs(ensemble: EstimatorLike, X: Any, votes: bool) -> Floats:
     inputs = (
         (X[:, used] for used in ensemble.estimators_features_) if bagging else [X] * len(members)
     )
-    return np.array(
-        [outputs_of(m, part, classes, votes) for m, part in zip(members, inputs, strict=True)]
-    )
+    pairs = zip(members, inputs, strict=True)
+    return np.array([_outputs_of(member, own, classes, votes) for member, own in pairs])
 
 
-def outputs_of(
-    member: EstimatorLike, X: TableLike, classes: np.ndarray | None, votes: bool = False
+def _outputs_of(
+    member: EstimatorLike, X: TableLike, classes: np.ndarray | None, votes: bool
 ) -> Floats:
     if classes is None:
         return np.reshape(member.predict(X), (-1, 1))

@@ -3,6 +3,7 @@
 Arrays are `[member, unit, row]`. A member's genes are its weights; any further genes pass through.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -99,7 +100,7 @@ class Networks:
         weights = genes[:, : self.size].astype(np.float32)
         speed, squares = np.zeros_like(weights), np.zeros_like(weights)
         n_rows = inputs.shape[-2]
-        n_batches = -(-n_rows // plan.batch_size)
+        n_batches = math.ceil(n_rows / plan.batch_size)
         n_steps = plan.epochs * n_batches
         batches = (
             rows

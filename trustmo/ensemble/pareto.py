@@ -80,10 +80,8 @@ class _Pareto(NetworkEnsemble):
         size = budget.population
         inputs, targets = self._prepared(X, y)
         weight_decay = check_number("penalty", self.penalty) / len(inputs)
-        weights, plan = (
-            self._row_weights(targets),
-            self._plan(self.epochs, len(inputs), weight_decay),
-        )
+        weights = self._row_weights(targets)
+        plan = self._plan(self.epochs, len(inputs), weight_decay)
 
         def gradient(raw: Floats, rows: Ints) -> Floats:
             return (self._linked(raw) - targets[rows].T) * weights[rows]

@@ -21,7 +21,6 @@ def typicality(inputs: Floats, groups: Ints) -> Ints:
     """In a few steps, how plainly each row's inputs show its own group."""
     gram = (inputs.T @ inputs).astype(float) + np.eye(inputs.shape[1])
     sums = np.array([inputs[groups == group].sum(axis=0) for group in range(groups.max() + 1)])
-    fitted = np.einsum(
-        "ij,ij->i", inputs, np.linalg.solve(gram, sums.T).T.astype(inputs.dtype)[groups]
-    )
+    coefficients = np.linalg.solve(gram, sums.T).T.astype(inputs.dtype)
+    fitted = np.einsum("ij,ij->i", inputs, coefficients[groups])
     return np.round(fitted.clip(0, 1) * _STEPS).astype(int)

@@ -1,7 +1,7 @@
 """The two-stage ensemble of Ribeiro and Reynoso-Meza (GECCO 2018)."""
 
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from itertools import compress
 from typing import ClassVar, Self
@@ -48,6 +48,11 @@ class _Member:
 
     def decide(self, inputs: Floats) -> Bools:
         return self.model.predict(inputs[:, self.inputs])
+
+
+def _ballots(members: Iterable[_Member], inputs: Floats) -> Bools:
+    """`[member, row]`: who votes for the positive class."""
+    return np.array([member.decide(inputs) for member in members])
 
 
 @dataclass(eq=False, repr=False)
@@ -169,7 +174,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
 
             def of_members(genes: Floats) -> Floats:
                 members = [make(row) for row in genes]
-                votes = np.array([member.decide(held_inputs) for member in members])
+                votes = _ballots(members, held_inputs)
                 return _points(votes, np.array([m.complexity for m in members]), held_out, fairness)
 
             n_genes = table.shape[1] + (inputs.shape[1] if self.member == "logistic" else 0)
@@ -177,9 +182,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
             first = evolve(search, seed, budget, self.algorithm, pool, "Evolving the members")
             kept = diverse_subset(first.objectives, _MOST_MEMBERS)
             self._members = [make(genes) for genes in first.genes[kept]]
-            votes = np.array(
-                [member.decide(held_inputs) for member in self._members], dtype=np.float32
-            )
+            votes = _ballots(self._members, held_inputs).astype(np.float32)
             sizes = np.array([member.complexity for member in self._members])
 
             def of_subsets(genes: Floats) -> Floats:
@@ -252,10 +255,7 @@ class TwoStageEnsembleClassifier(TableClassifier):
         return make
 
     def _votes(self, table: pd.DataFrame, voters: Bools) -> Floats:
-        inputs = self._encoder(table)
-        return np.array(
-            [member.decide(inputs) for member in compress(self._members, voters)], float
-        )
+        return _ballots(compress(self._members, voters), self._encoder(table)).astype(float)
 
     def _outputs(self, table: pd.DataFrame) -> Floats:
         return two_columns(self._votes(table, self.voters_).mean(axis=0), self._pos)
@@ -273,12 +273,10 @@ def _points(
     hits = pooled[:, 1, 1]
     f1 = divide(2 * hits, 2 * hits + pooled[:, 0, 1] + pooled[:, 1, 0])
     scores = np.column_stack([*(rate(pooled, name) for name in _SCORES[:3]), f1])
-    gaps = (
-        [fairness.minimised(fairness.table(decisions.astype(float), grouped))]
-        if fairness.names
-        else []
-    )
-    return np.column_stack([1 - np.nan_to_num(scores), complexity, *gaps])
+    columns = [1 - np.nan_to_num(scores), complexity]
+    if fairness.names:
+        columns.append(fairness.minimised(fairness.table(decisions.astype(float), grouped)))
+    return np.column_stack(columns)
 
 
 def _scores(points: Floats, fairness: Objectives) -> pd.DataFrame:

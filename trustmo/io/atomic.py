@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from trustmo.core.errors import InputError
+from trustmo.core.errors import InputError, file_errors
 from trustmo.core.interrupts import stop_if_interrupted
 
 FilePath = str | os.PathLike[str]
@@ -20,15 +20,13 @@ _DRAFTS: ContextVar[dict[Path, Path] | None] = ContextVar("drafts", default=None
 def check_writable(path: FilePath) -> Path:
     """Refuse, before any long work, a place where no file can be written."""
     target = Path(path).expanduser()
-    try:
+    with file_errors("write", target):
         if target.is_dir():
             raise InputError(f"Cannot write {target}: it is a folder. Give a file name.")
         if target.exists() and not target.is_file():
             # A device or pipe needs nothing of its folder.
             return target
         folder = next(parent for parent in target.resolve().parents if parent.exists())
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {target}: {folder} is not a writable folder.")
     return target
@@ -70,7 +68,7 @@ def write_text(path: FilePath, text: str) -> Path:
 def write_bytes(path: FilePath, content: bytes) -> Path:
     stop_if_interrupted()
     given = check_writable(path)
-    with written_together() as drafts, _named_errors(given):
+    with written_together() as drafts, file_errors("write", given):
         if given.exists() and not given.is_file():
             # A device or pipe must be written to, not replaced.
             given.write_bytes(content)
@@ -123,13 +121,5 @@ def _draft(target: Path, content: bytes) -> Path:
 def _replace(drafts: dict[Path, Path]) -> None:
     stop_if_interrupted()
     for draft, target in drafts.items():
-        with _named_errors(target):
+        with file_errors("write", target):
             draft.replace(target)
-
-
-@contextmanager
-def _named_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

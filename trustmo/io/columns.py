@@ -32,6 +32,7 @@ _MOST_SPELLINGS = 20
 _FEWEST_QUOTED = 5
 _SAMPLE_ROWS = 10_000
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+_MERGED = "spellings that differ only in letter case, spacing or a full stop were merged"
 _PADDED = re.compile(r"0\d+")
 
 
@@ -162,9 +163,8 @@ class Columns:
         shown = set()
         for _, column in self._frame.head(_SAMPLE_ROWS).items():
             if _has_text(column):
-                shown |= marks_shown(
-                    pa.array([t for t in column.unique() if isinstance(t, str)], "str")
-                )
+                texts = [text for text in column.unique() if isinstance(text, str)]
+                shown |= marks_shown(pa.array(texts, "str"))
         if not shown and self._separator in (",", None):
             return "."
         return shown.pop() if len(shown) == 1 else None
@@ -253,10 +253,7 @@ class Columns:
             new = {t: t if t in exact else spelling[_key(t)] for t in cells.texts}
             changed = {t: v for t, v in new.items() if isinstance(v, str) and v != t}
             if merged := {f"{t!r} as {v!r}": forms[_key(t)].total() for t, v in changed.items()}:
-                text = (
-                    "spellings that differ only in letter case, spacing or a full stop were merged"
-                )
-                self.notes.append(Note(f"In {cells.name}, {text}: {_quoted_if_common(merged)}."))
+                self.notes.append(Note(f"In {cells.name}, {_MERGED}: {_quoted_if_common(merged)}."))
             found.append(np.array([new[text] for text in cells.texts], dtype=object))
         return found
 

@@ -80,9 +80,8 @@ class DelimitedFile:
         # Rows may end in more separators than the header does, or in fewer.
         widths = [len(row) for row in self.body if self._fits(row)]
         if not widths and len(lines) > HEADER_WITHIN and sum(map(any, self.body)) > 1:
-            self._refuse_uneven(
-                *next((n, r) for n, r in enumerate(self.body, self.skip + 1) if any(r))
-            )
+            first_row = next(i for i, row in enumerate(self.body) if any(row))
+            self._refuse_uneven(self.skip + 1 + first_row, self.body[first_row])
         self.n_cells = mode(widths or [len(self.header)])
         self.schema = pa.schema((str(i), pa.string()) for i in range(self.n_cells))
         mark = re.escape(self.separator).encode()
@@ -235,13 +234,12 @@ class DelimitedFile:
     def _doubtful(self, table: pa.Table) -> list[int]:
         """Rows that may be empty or a repeated header, narrowed down column by column."""
         rows = None
-        for i in reversed(range(self.filter.width > 1, self.filter.width)):
+        # The first column may start with a byte-order mark, so it counts only if it is alone.
+        for i in reversed(range(1 if self.filter.width > 1 else 0, self.filter.width)):
             cells, name = table[i] if rows is None else table[i].take(rows), self.filter.header[i]
             # The name can stand in another case or spacing, so only its first letter is compared.
-            letter = name[:1]
-            named = pc.or_(
-                *(pc.starts_with(cells, form) for form in (letter.lower(), letter.upper()))
-            )
+            lower, upper = name[:1].lower(), name[:1].upper()
+            named = pc.or_(pc.starts_with(cells, lower), pc.starts_with(cells, upper))
             odd = pc.or_(pc.equal(pc.binary_length(cells), 0), named)
             if self.filter.width == 1:
                 odd = pc.or_(odd, pc.starts_with(cells, "\ufeff"))

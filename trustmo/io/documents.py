@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from trustmo.core.errors import InputError, LimitError, TrustmoError
+from trustmo.core.errors import InputError, LimitError, TrustmoError, file_errors
 from trustmo.core.validation import unknown_name
 from trustmo.io.atomic import FilePath
 
@@ -18,12 +18,9 @@ MAX_DOCUMENT_BYTES = 500_000_000
 
 def checked_file(path: FilePath, most_bytes: float, advice: str = "") -> Path:
     file = Path(path).expanduser()
-    try:
+    with file_errors("read", file):
         size = file.stat().st_size
-        with file.open("rb"):
-            pass
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+        file.open("rb").close()
     if size > most_bytes:
         raise LimitError(
             f"{file} has {size / 1e6:,.0f} MB, and the limit is {most_bytes / 1e6:,.0f} MB.{advice}"

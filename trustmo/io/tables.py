@@ -77,9 +77,8 @@ class DataFile:
         if suffix in (".xls", ".ods", ".xlsb"):
             raise InputError(f"{path}: save it as .xlsx or CSV; {suffix} files are not read.")
         if suffix in (".xlsx", ".xlsm"):
-            return ExcelFile(
-                checked_file(path, MAX_WORKBOOK_BYTES), names, self.sheet, self.columns
-            )
+            workbook = checked_file(path, MAX_WORKBOOK_BYTES)
+            return ExcelFile(workbook, names, self.sheet, self.columns)
         if self.sheet is not None:
             raise InputError(f"{path} is not a workbook, so it has no sheet {self.sheet!r}.")
         if path.is_dir() or suffix in (".parquet", ".pq"):

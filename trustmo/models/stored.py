@@ -105,9 +105,9 @@ class Stored:
             )
         true = self._truth(len(y_pred))
         classes = self._classes(classes_of(true.values, predicted.values))
-        codes = predicted.recoded(classes.labels)
+        truth, codes = true.recoded(classes.labels), predicted.recoded(classes.labels)
         if self.y_score is None:
-            return Decisions(classes, true.recoded(classes.labels), codes)
+            return Decisions(classes, truth, codes)
         score = as_numbers(self.y_score, _SCORE)
         if classes.positive is None:
             raise InputError(
@@ -116,9 +116,7 @@ class Stored:
         chosen = codes == classes.positive
         if chosen.any() and not chosen.all() and score[chosen].mean() < score[~chosen].mean():
             raise _falling(classes.labels[classes.positive], "predicted")
-        return Decisions(
-            classes, true.recoded(classes.labels), codes, score, probabilities=_in_unit(score)
-        )
+        return Decisions(classes, truth, codes, score, probabilities=_in_unit(score))
 
     def _cut(self, score: Floats, threshold: float | None) -> Decisions:
         if threshold is None and not _in_unit(score):
@@ -126,7 +124,7 @@ class Stored:
                 f"{_SCORE} ranges from {score.min():g} to {score.max():g}, so it is no probability. "
                 f"Give the {_THRESHOLD} from which the positive class is predicted."
             )
-        cut = 0.5 if threshold is None else check_number(f"{_THRESHOLD}", threshold)
+        cut = 0.5 if threshold is None else check_number(_THRESHOLD, threshold)
         true = self._truth(len(score))
         classes = self._classes(self._two_labels(list(true.values)))
         positive = classes.positive or 0
@@ -135,11 +133,8 @@ class Stored:
             if falls_with(score, codes, positive):
                 raise _falling(label, "the true one")
             # Only the outcomes can show that a score rises with 0, or with a label that is a word.
-            if (
-                label != 1
-                and not falls_with(-score, codes, positive)
-                and (label == 0 or not true.values)
-            ):
+            in_doubt = label != 1 and (label == 0 or not true.values)
+            if in_doubt and not falls_with(-score, codes, positive):
                 raise InputError(
                     f"{_SCORE} could rise or fall with {label!r}. Name the class that a high score "
                     f"stands for with {_POSITIVE}."

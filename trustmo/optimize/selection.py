@@ -107,8 +107,7 @@ def farthest_first(points: Floats, start: Sequence[int], size: int) -> Ints:
     distance[chosen] = -1
     while len(chosen) < min(size, len(points)):
         chosen.append(int(np.argmax(distance)))
-        np.minimum(
-            distance, cdist(points[chosen[-1:]], points, "minkowski", p=power)[0], out=distance
-        )
+        from_last = cdist(points[chosen[-1:]], points, "minkowski", p=power)[0]
+        distance = np.minimum(distance, from_last)
         distance[chosen[-1]] = -1
     return np.array(chosen)

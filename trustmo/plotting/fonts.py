@@ -39,9 +39,8 @@ def _covering(letters: set[str]) -> tuple[list[str], set[str]]:
         if not letters:
             break
         # Last Resort has a box for every letter.
-        if font.style != "normal" or font.name.replace(" ", "").lstrip(".").startswith(
-            "LastResort"
-        ):
+        last_resort = font.name.replace(" ", "").lstrip(".").startswith("LastResort")
+        if font.style != "normal" or last_resort:
             continue
         if (rest := _not_in(font.fname, letters)) != letters:
             families.append(font.name)

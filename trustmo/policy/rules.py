@@ -89,11 +89,8 @@ class Rule(Record):
 
     @property
     def requirement(self) -> str:
-        ends = [
-            f"{words} {end:g}"
-            for words, end in (("at least", self.min), ("at most", self.max))
-            if end is not None
-        ]
+        limits = {"at least": self.min, "at most": self.max}
+        ends = [f"{words} {end:g}" for words, end in limits.items() if end is not None]
         terms = {
             "by the point estimate": self.point_estimate,
             "by the interval": self.evidence == "interval",

@@ -54,6 +54,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "amount": text.amount,
     "whole": lambda value: text.number(value, 0),
     "exp": math.exp,
-    **{f.__name__: f for f in (short, points, ratio, text.p_value, level, long_date)},
-    "sentence": sentence,
+    **{f.__name__: f for f in (short, points, ratio, text.p_value, level, long_date, sentence)},
 }

@@ -48,9 +48,8 @@ class ReportOptions:
         if not own:
             check_choice("template", name, TEMPLATES)
         words = checked_text(text, any_key=own)
-        return cls(
-            name, read_text(template) if own else None, words, _embedded(logo) if logo else ""
-        )
+        source = read_text(template) if own else None
+        return cls(name, source, words, _embedded(logo) if logo else "")
 
 
 def checked_text(text: Any, any_key: bool) -> dict[str, str]:

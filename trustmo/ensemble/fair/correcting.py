@@ -1,5 +1,6 @@
 """Members that add a correction to another model's logit, which is their last input."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -74,9 +75,8 @@ class CorrectingTrainer:
     @cached_property
     def _gaps(self) -> list[tuple[Floats, Floats]]:
         """For each objective, its gaps as `slopes @ selected shares + offsets`, over the slots."""
-        shares = np.bincount(self.grouped.slots, minlength=2 * self.grouped.n_cells) / len(
-            self.inputs
-        )
+        counts = np.bincount(self.grouped.slots, minlength=2 * self.grouped.n_cells)
+        shares = counts / len(self.inputs)
         found = []
         for name in self.objectives:
             rates = [_SIGNS[rate] for rate in RATES.get(name, ()) if rate in _SIGNS]
@@ -119,7 +119,7 @@ class CorrectingTrainer:
             pull = (cost[rows] + price) * smooth * (1 - smooth) / _SMOOTHING
             return pull[:, None] + 2 * _SHRINKAGE * outputs
 
-        epochs = -(-steps // -(-len(logits) // _BATCH))
+        epochs = math.ceil(steps / math.ceil(len(logits) / _BATCH))
         plan = Training(epochs, _BATCH, learning_rate, weight_decay=2 / len(logits) / 10)
         return self.networks.trained(genes, self.inputs, gradient, plan, self.rng)
 

@@ -80,9 +80,8 @@ def of_counts(
 
 
 def cross_entropy(probabilities: Floats, grouped: GroupedRows) -> Floats:
-    return -np.log(
-        np.maximum(np.where(grouped.truth, probabilities, 1 - probabilities), 1e-7)
-    ).mean(axis=1)
+    of_truth = np.where(grouped.truth, probabilities, 1 - probabilities)
+    return -np.log(np.maximum(of_truth, 1e-7)).mean(axis=1)
 
 
 def _benefit(probabilities: Floats, grouped: GroupedRows) -> Floats:

@@ -1,5 +1,6 @@
 """The published members: networks that learn the outcome from the features."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,7 +39,7 @@ class PlainTrainer:
 
     def first_population(self, size: int) -> Floats:
         # Where an epoch is only a few steps, one would leave every member a constant classifier.
-        epochs = -(-_STEPS_AN_EPOCH * self._batch_size // len(self.inputs))
+        epochs = math.ceil(_STEPS_AN_EPOCH * self._batch_size / len(self.inputs))
         return self._trained(self.networks.fresh(size, self.rng), epochs=epochs)
 
     def improve(self, children: Floats, parents: Generation) -> Floats:
@@ -60,13 +61,11 @@ class PlainTrainer:
     def _trained(self, genes: Floats, own_loss: Ints | None = None, epochs: int = 1) -> Floats:
         def gradient(outputs: Floats, rows: Ints) -> Floats:
             probabilities, grouped = expit(outputs[:, 0]), self.grouped[rows]
-            gradients = np.array(
-                [loss_gradient(name, probabilities, grouped) for name in self.losses]
-            )
+            gradients = [loss_gradient(name, probabilities, grouped) for name in self.losses]
             picks = own_loss
             if picks is None:
                 picks = self.rng.integers(len(gradients), size=len(genes))
-            return gradients[picks, np.arange(len(genes))][:, None]
+            return np.array(gradients)[picks, np.arange(len(genes))][:, None]
 
         plan = Training(epochs, self._batch_size, self.learning_rate, 1e-3, momentum=0.9)
         return self.networks.trained(genes, self.inputs, gradient, plan, self.rng)

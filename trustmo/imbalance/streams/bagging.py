@@ -207,9 +207,8 @@ class OnlineBaggingClassifier(TableClassifier):
         >>> model.member_outputs(X).shape[1:]
         (20, 2)
         """
-        return (
-            self._members.probabilities(self._scale(_numbers(self._table(X)))) @ self._class_order()
-        )
+        rows = _numbers(self._table(X))
+        return self._members.probabilities(self._scale(rows)) @ self._class_order()
 
     def _start(self, n_inputs: int, no_classes: np.ndarray) -> None:
         check_choice("method", self.method, METHODS)

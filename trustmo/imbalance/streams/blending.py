@@ -51,7 +51,8 @@ class Blend:
         right, recalls = blends.argmax(axis=-1) == codes[:, None], np.empty_like(blends)
         for code, start in enumerate(self.recalls.T):
             own = codes == code
-            steps = decayed(right[own] * 1.0, _RECALL_DECAY, start) if own.any() else right[:0]
+            hits = right[own].astype(float)
+            steps = decayed(hits, _RECALL_DECAY, start) if own.any() else hits
             recalls[..., code] = np.vstack([start, steps])[own.cumsum()]
         smoothed = decayed(recalls, _SMOOTHING, self.smoothed)
         # A class that no blend has ever found would make every G-mean 0.

@@ -80,8 +80,7 @@ class OnlineNetworks:
             shares /= np.add.reduce(shares, axis=1, keepdims=True)
             if used:
                 gradient = (shares - target) * step
-                flat += ((from_hidden @ gradient)[..., 0] * (1 - hidden * hidden)).reshape(
-                    -1, 1
-                ) * row
+                back = (from_hidden @ gradient)[..., 0] * (1 - hidden * hidden)
+                flat += back.reshape(-1, 1) * row
                 second += gradient * line
         return predicted[..., 0]

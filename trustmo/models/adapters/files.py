@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from trustmo.core.errors import InputError, ModelError
+from trustmo.core.errors import InputError, ModelError, file_errors
 from trustmo.models.adapters.catboost_model import CatBoostBooster
 from trustmo.models.adapters.lightgbm_model import LightGbmBooster
 from trustmo.models.adapters.onnx_file import OnnxModel
@@ -23,11 +23,8 @@ def load_native(path: str | os.PathLike[str]) -> Any:
     file = Path(path).expanduser()
     if file.suffix.lower() == ".onnx":
         return OnnxModel(file)
-    try:
-        with file.open("rb") as stream:
-            found = _loader(stream.read(_HEAD_BYTES))
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+    with file_errors("read", file), file.open("rb") as stream:
+        found = _loader(stream.read(_HEAD_BYTES))
     if found is None:
         return None
     library, load = found

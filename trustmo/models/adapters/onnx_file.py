@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from trustmo.core.errors import InputError, ModelError
+from trustmo.core.errors import InputError, ModelError, file_errors
 from trustmo.core.types import TableLike
 from trustmo.models.model import OutputKind, plain_array
 
@@ -60,10 +60,8 @@ class OnnxModel:
 
     def __init__(self, source: Any, *, classes: Sequence[Any] | None = None) -> None:
         if isinstance(source, str | os.PathLike):
-            try:
+            with file_errors("read", source):
                 source = Path(source).expanduser().read_bytes()
-            except OSError as error:
-                raise InputError(f"Cannot read {source}: {error.strerror}.") from error
         self._source = source.SerializeToString() if hasattr(source, "graph") else source
         self._session = _opened(self._source) if isinstance(self._source, bytes) else source
         self.classes_ = None if classes is None else np.array(list(classes), dtype=object)

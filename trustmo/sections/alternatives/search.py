@@ -161,10 +161,9 @@ def _own_cut(plan: AlternativesPlan, estimator: EstimatorLike, named: bool) -> f
 
 
 def _keys(measures: list[str], grouped: GroupedRows) -> list[tuple[str, str | None]]:
-    whole: list[tuple[str, str | None]] = [(name, None) for name in measures if name in OF_ALL]
-    return whole + [
-        (name, a) for a in grouped.partitions for name in measures if name not in OF_ALL
-    ]
+    of_groups = [name for name in measures if name not in OF_ALL]
+    gaps = [(name, attribute) for attribute in grouped.partitions for name in of_groups]
+    return [*((name, None) for name in measures if name in OF_ALL), *gaps]
 
 
 def _picks(ensemble: FairEnsembleClassifier, objectives: list[str]) -> dict[int, tuple[str, float]]:

@@ -129,9 +129,8 @@ def attribute_chapters(fairness: FairnessResult) -> list[AttributeChapter]:
 
 def _split(fairness: FairnessResult) -> list[Breakdown]:
     found: dict[tuple[str, Label | None], Breakdown] = {}
-    headline = list(
-        dict.fromkeys(name for c in fairness.criteria if c.headline for name in c.metrics)
-    )
+    leading = [criterion for criterion in fairness.criteria if criterion.headline]
+    headline = list(dict.fromkeys(name for criterion in leading for name in criterion.metrics))
     for measure in fairness.group_measures:
         if measured(fairness, [measure.metric]):
             key = measure.attribute, measure.label

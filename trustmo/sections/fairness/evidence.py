@@ -43,9 +43,8 @@ def roles(fairness: FairnessResult, attribute: str) -> list[ColumnRole]:
     """By their part in the gap or, with no model, by how well they predict the attribute."""
 
     def size(role: ColumnRole) -> tuple[float, ...]:
-        return tuple(
-            0 if math.isnan(x) else -abs(x) for x in (role.contribution.value, role.proxy.value)
-        )
+        values = role.contribution.value, role.proxy.value
+        return tuple(0 if math.isnan(value) else -abs(value) for value in values)
 
     return sorted((role for role in fairness.column_roles if role.attribute == attribute), key=size)
 

@@ -17,9 +17,8 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 def impact_tables(fairness: FairnessResult, omit_small: bool) -> list[list[Impact]]:
     rows = fairness.impacts(omit_small)
-    tables = [
-        list(own) for _, own in groupby(rows, lambda row: (row.attribute, row.metric, row.label))
-    ]
+    runs = groupby(rows, lambda row: (row.attribute, row.metric, row.label))
+    tables = [list(own) for _, own in runs]
     return sorted(tables, key=lambda table: table[0].metric != "selection_rate")
 
 
