@@ -54,7 +54,8 @@ def _measure(data: AuditData, options: FairnessOptions) -> tuple[FairnessResult,
         grouping.references,
     )
     assessment = Assessment(outcomes, attributes, requirements, grouping.strata, further)
-    result, findings = assessment.result().model_copy(update={"checks": checks}), []
+    result = assessment.result().model_copy(update={"checks": checks})
+    findings: list[Finding] = []
     if people is not None:
         findings += unsearched_columns(people.unsearched)
         try:
