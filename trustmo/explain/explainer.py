@@ -39,8 +39,8 @@ class Explainer:
     model : estimator, Booster, path or callable
         As in `audit`.
     background : DataFrame or array
-        The rows whose values stand in for removed features. All of them are used, and with trees
-        thousands cost little more than a hundred.
+        The rows whose values stand in for removed features. A closed form uses all of them, and
+        thousands cost little more than a hundred. Model calls sample a large background.
     method : {"shapley", "mofae"}
         Interventional Shapley values, or shorter attributions that are about as faithful.
     output : {"margin", "probability"}, optional
@@ -99,6 +99,8 @@ class Explainer:
             self._model = wrap_model(model, background, task=task)
             if output == "probability" and self._model.kind != "probability":
                 raise InputError("output is 'probability', but the model gives no probabilities.")
+            if output == "margin" and self._model.kind == "decision":
+                raise InputError("output is 'margin', but the model gives only labels.")
             self._target = target_index(self._model, target)
             self._columns, self._background = table.columns, table[list(self._model.columns)]
             self._values = value_function(

@@ -12,7 +12,7 @@ from trustmo.explain.subsets import draw_subsets, every_subset, is_exact, subset
 _MOST_DESIGNS = 16
 # Random subsets for each feature: over the whole background, and at least for each of its rows.
 _SUBSETS_IN_ALL, _SUBSETS_EACH = 40, 2
-_NUMBERS_AT_ONCE = 1_000_000
+_NUMBERS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -65,16 +65,19 @@ class LeastSquares:
         """Weighted least squares with an intercept; coefficients that are not free are 0."""
         centred = masks - self.weights @ masks
         weighted = centred * self.weights[:, None]
-        gram, identity = weighted.T @ centred, np.eye(masks.shape[1])
-        moments = ((drops @ weighted) * free).reshape(-1, len(gram), 1)
+        gram = weighted.T @ centred
         open_ = free.reshape(-1, len(gram))
-        step = max(1, _NUMBERS_AT_ONCE // gram.size)
-        solved = []
-        for start in range(0, len(open_), step):
-            part = open_[start : start + step]
-            systems = np.where(part[:, :, None] & part[:, None], gram, identity)
-            solved.append(np.linalg.solve(systems, moments[start : start + step]))
-        return np.concatenate(solved).reshape(free.shape)
+        moments = drops.reshape(len(open_), -1) @ weighted
+        solved, sizes = np.zeros(open_.shape), open_.sum(axis=1)
+        # A solve costs the cube of its size, so each takes only its free coefficients.
+        for size in np.unique(sizes[sizes > 0]):
+            alike, step = np.flatnonzero(sizes == size), max(1, _NUMBERS_AT_ONCE // size**2)
+            for some in np.split(alike, np.arange(step, len(alike), step)):
+                at = np.nonzero(open_[some])[1].reshape(-1, size)
+                systems = gram.take(at[:, :, None] * len(gram) + at[:, None])
+                known = moments[some[:, None], at, None]
+                solved[some[:, None], at] = np.linalg.solve(systems, known)[..., 0]
+        return solved.reshape(free.shape)
 
 
 def in_output_units(attributions: Floats, fitted: Floats) -> Floats:

@@ -19,12 +19,14 @@ _BESIDE_LARGEST, _BESIDE_OUTPUT = 1e-6, 1e-13
 class Masker(ABC):
     """Mixes some rows with the background rows, here called donors.
 
-    `outputs` holds each row's explained output. Mixes are made `at_once` at a time.
+    `outputs` holds each row's explained output. Mixes are made `at_once` at a time, from at least
+    `rows_together` rows if they fit.
     """
 
     outputs: Floats
     n_donors: int
     at_once: int
+    rows_together = 1
 
     def drops(self, rows: Ints, masks: Bools, design: Ints | None = None) -> Floats:
         """`[row, donor, mask]`: the fall in the output when the donor supplies the masked features.
@@ -35,7 +37,8 @@ class Masker(ABC):
         n_masks = masks.shape[-2]
         found = np.empty((len(rows), self.n_donors, n_masks))
         mask_step = max(1, min(n_masks, self.at_once))
-        donor_step = min(self.n_donors, self.at_once // mask_step)
+        row_step = max(1, min(len(rows), self.rows_together))
+        donor_step = max(1, min(self.n_donors, self.at_once // (mask_step * row_step)))
         row_step = self.at_once // (mask_step * donor_step)
         own = design is None and masks.ndim == 3
         for donors in _parts(self.n_donors, donor_step):

@@ -1,5 +1,6 @@
 """Calls the model on mixed rows, which works for any model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -7,13 +8,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Bools, Floats, Ints
+from trustmo.core.arrays import Bools, Floats, Ints, divide
 from trustmo.core.codebook import Codebook
 from trustmo.core.errors import LimitError
 from trustmo.core.seeds import stream
 from trustmo.explain.least_squares import LeastSquares
 from trustmo.explain.masker import Coded, CodedMasker, Masker
 from trustmo.explain.structure.base import ValueFunction
+from trustmo.explain.structure.encoder import batches
 from trustmo.explain.structure.permutations import count_donors, shapley_values
 from trustmo.models.cache import PredictionCache
 from trustmo.models.model import Model
@@ -54,9 +56,16 @@ class ModelCalls(ValueFunction):
                 f"The model takes {n_features:,} features, and explanations with no closed form "
                 f"are limited to {MAX_FEATURES}."
             )
+        n_rows = len(self.background)
+        counts = count_donors(n_features, n_rows), self._n_donors
         self.note = self.reason
-        if self._n_donors < len(self.background):
-            self.note += f"; a sample stands in for the {len(self.background):,} background rows"
+        if min(counts) < n_rows:
+            self.note += (
+                f"; of the {n_rows:,} background rows, Shapley values take a sample of "
+                f"{counts[0]:,}, and all else one of {counts[1]:,}"
+                if counts[0] < n_rows
+                else f"; all but Shapley values take a sample of {counts[1]:,} background rows"
+            )
 
     @property
     def base_values(self) -> Floats:
@@ -74,36 +83,29 @@ class ModelCalls(ValueFunction):
     def shapley(self, rows: pd.DataFrame, targets: Ints) -> Floats:
         n_features = rows.shape[1]
         n_donors = count_donors(n_features, len(self.background))
-        values = np.vstack(
-            [
-                shapley_values(
-                    self.masker(rows.iloc[part], targets[part], n_donors), n_features, self.seed
-                )
-                for part in self._blocks(len(rows))
-            ]
-        )
+        maskers = self._maskers(rows, targets, n_donors)
+        values = np.vstack([shapley_values(masker, n_features, self.seed) for _, masker in maskers])
         outputs, base = self.outputs(rows)[np.arange(len(rows)), targets], self.base_values[targets]
-        sizes = np.abs(values)
-        rounding = 1e-13 * (np.abs(outputs) + np.abs(base) + sizes.sum(axis=1))
-        values[sizes <= rounding[:, None]] = 0
+        rounding = 1e-13 * (np.abs(outputs) + np.abs(base) + np.abs(values).sum(axis=1))
+        values[np.abs(values) <= rounding[:, None]] = 0
         # A sample's mean output is not quite the background's. The features in play share the rest.
-        rest = outputs - base - values.sum(axis=1)
-        shares = np.where(values.any(axis=1, keepdims=True), np.abs(values), 1.0)
-        rest[np.abs(rest) <= rounding] = 0
-        return values + rest[:, None] * shares / shares.sum(axis=1, keepdims=True)
+        rest, shares = outputs - base - values.sum(axis=1), np.abs(values)
+        idle = (np.abs(rest) > rounding) & ~values.any(axis=1)
+        if idle.any() and n_donors < len(self.background):
+            # The sample missed every row with another output, so those show what is in play.
+            seen = self._background_outputs
+            ends = self.background.iloc[np.unique([seen.argmin(axis=0), seen.argmax(axis=0)])]
+            shares[idle] = np.abs(self.with_background(ends).shapley(rows[idle], targets[idle]))
+        return values + rest[:, None] * np.nan_to_num(divide(shares, shares.sum(axis=1)[:, None]))
 
     def least_squares(self, rows: pd.DataFrame, targets: Ints) -> Floats:
         plan = LeastSquares.plan(rows.shape[1], self._n_donors, self.seed)
-        parts = self._blocks(len(rows))
-        return np.vstack(
-            [plan(self.masker(rows.iloc[p], targets[p], self._n_donors)) for p in parts]
-        )
+        return np.vstack([plan(m) for _, m in self._maskers(rows, targets, self._n_donors)])
 
     def mean_drops(self, rows: pd.DataFrame, targets: Ints, masks: Bools) -> Floats:
         found = np.empty((len(rows), masks.shape[-2]))
         step = max(1, _NUMBERS_AT_ONCE // max(1, self._n_donors * masks.shape[-2]))
-        for part in self._blocks(len(rows)):
-            masker = self.masker(rows.iloc[part], targets[part], self._n_donors)
+        for part, masker in self._maskers(rows, targets, self._n_donors):
             block = np.arange(len(masker.outputs))
             for some in np.split(block, block[step::step]):
                 own = masks if masks.ndim == 2 else masks[part][some]
@@ -113,10 +115,12 @@ class ModelCalls(ValueFunction):
     def with_background(self, background: pd.DataFrame) -> Self:
         return replace(self, background=background)
 
-    def _blocks(self, n_rows: int) -> list[slice]:
-        """The rows that one masker holds at a time."""
-        step = max(1, _NUMBERS_AT_ONCE // self._numbers_a_row)
-        return [slice(start, start + step) for start in range(0, n_rows, step)]
+    def _maskers(
+        self, rows: pd.DataFrame, targets: Ints, n_donors: int
+    ) -> Iterator[tuple[slice, Masker]]:
+        """One for each block of rows, which bounds memory."""
+        for part in batches(len(rows), self._numbers_a_row):
+            yield part, self.masker(rows.iloc[part], targets[part], n_donors)
 
     @property
     def _numbers_a_row(self) -> int:

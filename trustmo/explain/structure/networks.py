@@ -10,6 +10,7 @@ from scipy import sparse
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.codebook import Codebook
+from trustmo.core.seeds import stream
 from trustmo.explain.errors import NotApplicable
 from trustmo.explain.gradients.heads import ACTIVATIONS
 from trustmo.explain.masker import Coded, CodedMasker, Masker
@@ -110,6 +111,8 @@ class NetworkCalls(ModelCalls):
 class NetworkMasker(Masker):
     """A mixed row's first layer is the row's own, plus its mask times the changes in the terms."""
 
+    rows_together = 16
+
     def __init__(
         self,
         head: Callable[[Floats], Floats],
@@ -119,19 +122,30 @@ class NetworkMasker(Masker):
         targets: Ints,
     ) -> None:
         self.head, self.donors, self.rows, self.targets = head, donors, rows, targets
+        self.donor_keys, self.row_keys = _keys(donors), _keys(rows)
         self.totals = rows.sum(axis=1)
         self.outputs = head(self.totals.copy())[np.arange(len(rows)), targets]
         self.n_donors, self.at_once = len(donors), max(1, _CACHED_NUMBERS // width)
 
     def _mixed(self, rows: Ints, donors: slice, masks: Bools) -> Floats:
-        changes = self.donors[donors] - self.rows[rows, None]
-        changes[:, :, -1] = self.totals[rows, None]
-        taken = np.ones((*masks.shape[:-1], masks.shape[-1] + 1))
+        changes = self.donors[donors, :, None] - self.rows[rows].swapaxes(0, 1)
+        changes[:, -1] = self.totals[rows]
+        n_donors, n_slots, n_rows, n_units = changes.shape
+        taken = np.ones((*masks.shape[:-1], n_slots))
         taken[..., :-1] = masks
-        first = taken @ changes
-        outputs = self.head(first.reshape(-1, first.shape[-1]))
-        by_row = outputs.reshape(*first.shape[:-1], -1)
-        return by_row[np.arange(len(rows)), :, :, self.targets[rows]]
+        if masks.ndim == 4:
+            first = taken @ changes.transpose(2, 0, 1, 3)
+            outputs = self.head(first.reshape(-1, n_units)).reshape(*first.shape[:-1], -1)
+            return outputs[np.arange(n_rows), :, :, self.targets[rows]]
+        # Rows that share their masks share one larger product, which is quicker.
+        first = taken @ changes.reshape(n_donors, n_slots, -1)
+        outputs = self.head(first.reshape(-1, n_units)).reshape(*first.shape[:-1], n_rows, -1)
+        return outputs[:, :, np.arange(n_rows), self.targets[rows]].transpose(2, 0, 1)
 
     def differs(self, rows: Ints) -> Bools:
-        return np.array([(self.rows[row, :-1] != self.donors[:, :-1]).any(axis=2) for row in rows])
+        return self.row_keys[rows, None] != self.donor_keys
+
+
+def _keys(terms: Floats) -> Floats:
+    """`[row, column]`: one number that tells a column's terms apart."""
+    return (terms[:, :-1] * stream(0, "term keys").normal(size=terms.shape[2])).sum(axis=2)

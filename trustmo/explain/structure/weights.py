@@ -51,8 +51,11 @@ class Weights:
     def checked(self, rows: pd.DataFrame) -> Floats:
         """The rows' encoding, on which the weights give the model's own outputs."""
         expected, z = self.model.outputs(rows), self.encode(rows)
+        first, *others = self.network.layers
+        # Large terms that cancel leave their rounding in a small sum.
+        terms = 0.0 if others else np.abs(z) @ np.abs(first.weights).max(axis=1, keepdims=True)
         with np.errstate(over="ignore"):
-            check_outputs(self.network.forward(z), expected, self.model)
+            check_outputs(self.network.forward(z), expected, self.model, terms)
         return z
 
     def batches(self, n_rows: int) -> list[slice]:
@@ -113,10 +116,10 @@ def _is_affine(step: Any) -> bool:
     return known and not getattr(step, "clip", False)
 
 
-def check_outputs(own: Floats, expected: Floats, model: Model) -> None:
-    """Loose enough for a model that computes in single precision."""
+def check_outputs(own: Floats, expected: Floats, model: Model, terms: Floats | float = 0.0) -> None:
+    """Loose enough for a model that adds up `terms` of this size in single precision."""
     scale = 1.0 if model.kind == "probability" else np.ptp(expected) + np.abs(expected)
-    if own.shape != expected.shape or not (np.abs(own - expected) <= 2e-6 * scale + 1e-12).all():
+    if own.shape != expected.shape or not (np.abs(own - expected) <= 1e-6 * (scale + terms)).all():
         raise _not_reproduced(model)
 
 
