@@ -204,17 +204,29 @@ def test_a_product_that_is_zero_on_the_background_is_caught_on_later_rows():
 
 class KnockOut(LogisticRegression):
     def predict_proba(self, X):
-        return np.where(np.asarray(X)[:, :1] > 5, [0.9, 0.1], super().predict_proba(X))
+        out = (np.asarray(X)[:, :2] > 5).all(axis=1, keepdims=True)
+        return np.where(out, [0.9, 0.1], super().predict_proba(X))
 
 
-def test_a_row_that_the_weights_do_not_reproduce_ends_the_closed_form():
-    model, rows = KnockOut().fit(NUMBERS, TWO), NUMBERS.tail(2).assign(a=[0.0, 6.0])
-    assert tm.Explainer(model, NUMBERS.head(9)).exact
-    with pytest.warns(UserWarning, match="could not be reproduced"):
-        explainer = check(
-            model, lambda X: logit(model.predict_proba(X)[:, 1]), rows, NUMBERS.head(9)
-        )
+def test_a_subclass_whose_rule_shows_only_on_mixed_rows_is_called():
+    model = KnockOut().fit(NUMBERS, TWO)
+    rows, background = NUMBERS.tail(2).assign(a=6.0), NUMBERS.head(9).assign(b=6.0)
+    explainer = check(model, log_odds(model), rows, background, output="margin")
     assert (explainer.exact, explainer.unit) == (False, "log-odds")
+
+
+def test_rows_that_the_weights_do_not_reproduce_end_the_closed_form():
+    model, rows, background = (
+        LogisticRegression().fit(NUMBERS, TWO),
+        NUMBERS.tail(2),
+        NUMBERS.head(9),
+    )
+    explainer = tm.Explainer(model, background)
+    model.fit(NUMBERS, NUMBERS.c > 0)
+    with pytest.warns(UserWarning, match="could not be reproduced"):
+        found = explainer.explain(rows)
+    assert (found.exact, found.unit) == (False, "log-odds")
+    np.testing.assert_allclose(found.values, brute_force(model.decision_function, rows, background))
 
 
 def probability(model):

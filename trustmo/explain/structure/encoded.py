@@ -18,7 +18,7 @@ from trustmo.explain.masker import Coded
 from trustmo.explain.structure.calls import ModelCalls
 from trustmo.explain.structure.encoder import batches
 from trustmo.explain.structure.encoding import Encoding, longest_encoding, pipeline_parts
-from trustmo.explain.structure.units import after
+from trustmo.explain.structure.units import after, foreign_packages
 from trustmo.explain.structure.weights import check_outputs
 from trustmo.models.adapters import TorchModel
 from trustmo.models.cache import PredictionCache
@@ -101,16 +101,13 @@ def _last_function(model: Model, estimator: Any) -> Callable[[Any], Any] | None:
     function = model.output_function
     if isinstance(function, partial) and function.func is after:
         return function.args[1]
-    name = getattr(function, "__name__", "")
     # A subclass of Pipeline may do more than to run its steps.
-    if not str(getattr(function, "__module__", "")).startswith(
-        ("sklearn.", "imblearn.", "trustmo.")
-    ):
+    if foreign_packages(model):
         return None
     if isinstance(estimator, TorchModel):
         estimator = copy(estimator)
         estimator.preprocess = None
-    return getattr(estimator, name, None)
+    return getattr(estimator, getattr(function, "__name__", ""), None)
 
 
 def _caller_like(native: Any) -> Caller | None:

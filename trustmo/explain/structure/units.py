@@ -74,11 +74,9 @@ def margin_unit(model: Model, margins: Floats, outputs: Floats) -> str:
 def _raw_score(model: Model) -> Callable[[Any], Any] | None:
     """The final estimator's method for its score before any link."""
     estimator = pipeline_parts(model)[1]
-    own = getattr(estimator, "predict_proba" if model.classes else "predict", None)
     scores = getattr(estimator, "decision_function", None) if model.classes else None
     # A subclass can change its predictions in a way that an inherited score knows nothing of.
-    packages = {_package(own or model.output_function), _package(model.output_function)}
-    if not packages <= _LIBRARIES | {_package(scores)}:
+    if foreign_packages(model) - {_package(scores)}:
         return None
     if comes_from(estimator, "xgboost"):
         if isinstance(estimator, BoosterAdapter):
@@ -95,8 +93,16 @@ def _raw_score(model: Model) -> Callable[[Any], Any] | None:
     return getattr(estimator, "_linear_predictor", None)
 
 
-def _package(function: Any) -> str | None:
-    return function and str(getattr(function, "__module__", "")).partition(".")[0]
+def foreign_packages(model: Model) -> set[str]:
+    """Whose code, beyond the known libraries', takes part in giving the model's outputs."""
+    estimator, function = pipeline_parts(model)[1], model.output_function
+    names = getattr(function, "__name__", ""), "decision_function"
+    methods = [getattr(estimator, name) for name in names if hasattr(estimator, name)]
+    return {_package(method) for method in [function, *methods]} - _LIBRARIES
+
+
+def _package(function: Any) -> str:
+    return str(getattr(function, "__module__", "")).partition(".")[0]
 
 
 def _xgboost_margin(adapter: Any, X: Any) -> Any:

@@ -15,6 +15,7 @@ from trustmo.explain.gradients.heads import Network
 from trustmo.explain.gradients.ownership import survey
 from trustmo.explain.structure.encoder import batches
 from trustmo.explain.structure.encoding import Encoding, longest_encoding, pipeline_parts
+from trustmo.explain.structure.units import foreign_packages
 from trustmo.models.model import Model
 
 # Other steps may look affine wherever they are tried, and not be so on a mixed row.
@@ -91,6 +92,11 @@ def read_weights(model: Model, background: pd.DataFrame) -> Weights | None:
         return None
     if model.kind == "decision":
         raise NotApplicable(f"{type(estimator).__name__} returns only labels")
+    # Such as a knock-out rule, which may show on a mixed row and on no other.
+    if foreign_packages(model):
+        raise NotApplicable(
+            f"{model.name} has its own code to predict, which may add to its weights"
+        )
     networks = possible_networks(estimator, model.kind)
     encoding, why = longest_encoding(model, background)
     sample = background.head(_SURVEY_ROWS)
