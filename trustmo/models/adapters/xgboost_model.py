@@ -97,11 +97,16 @@ def _margins(steps: list[Any], X: TableLike) -> Any:
 def category_levels(model: EstimatorLike) -> dict[int, list[Any]]:
     """The levels of each categorical column, by position. They are empty before XGBoost 3.1."""
     booster = model.booster if isinstance(model, XgboostBooster) else model.get_booster()
-    positions = [j for j, kind in enumerate(booster.feature_types or ()) if kind == "c"]
-    if not positions:
+    if "c" not in (booster.feature_types or ()):
         return {}
     # The JSON form, since `get_categories` shows them only through pyarrow.
-    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
+    return stored_levels(json.loads(booster.save_raw("json"))["learner"])
+
+
+def stored_levels(learner: dict[str, Any]) -> dict[int, list[Any]]:
+    """`category_levels` from a model's JSON."""
+    positions = [j for j, kind in enumerate(learner["feature_types"]) if kind == "c"]
+    trees = learner["gradient_booster"]
     stored = trees.get("gbtree", trees)["model"].get("cats", {}).get("enc")
     return {j: _decoded(stored[j]) if stored else [] for j in positions}
 
