@@ -9,6 +9,7 @@ from trustmo.explain.structure.encoded import encoded_calls
 from trustmo.explain.structure.encoding import pipeline_parts
 from trustmo.explain.structure.linear import LinearValues
 from trustmo.explain.structure.networks import NetworkCalls
+from trustmo.explain.structure.trees.values import tree_values
 from trustmo.explain.structure.units import in_unit
 from trustmo.explain.structure.weights import read_weights
 from trustmo.models.model import Model
@@ -49,6 +50,8 @@ def _by_structure(
     estimator = pipeline_parts(model)[1]
     if not hasattr(estimator, "predict"):
         raise NotApplicable("the model is a plain function, whose structure cannot be read")
+    if (trees := tree_values(model, background, output, n_threads)) is not None:
+        return trees
     weights = read_weights(model, background)
     if weights is None:
         name = getattr(estimator, "__name__", type(estimator).__name__)

@@ -101,7 +101,9 @@ class HistogramTrees(base.TreeModel):
     def columns(self) -> Ints:
         categorical = self.estimator.is_categorical_
         # The estimator's own encoder moves the categorical columns to the front.
-        return self.used if categorical is None else np.argsort(~categorical, stable=True)[self.used]
+        return (
+            self.used if categorical is None else np.argsort(~categorical, stable=True)[self.used]
+        )
 
     def inputs(self, X: Any) -> Floats:
         return base.numbers(self.estimator._preprocess_X(X, reset=False), self.used)
