@@ -36,8 +36,8 @@ class Masker(ABC):
         """
         n_masks = masks.shape[-2]
         found = np.empty((len(rows), self.n_donors, n_masks))
-        mask_step = max(1, min(n_masks, self.at_once))
         row_step = max(1, min(len(rows), self.rows_together))
+        mask_step = max(1, min(n_masks, self.at_once // row_step))
         donor_step = max(1, min(self.n_donors, self.at_once // (mask_step * row_step)))
         row_step = self.at_once // (mask_step * donor_step)
         own = design is None and masks.ndim == 3
@@ -62,7 +62,7 @@ class Masker(ABC):
 
         The `drops` start with those of the single features.
         """
-        return differs.any(axis=1)
+        return np.logical_or.reduce(differs, axis=1)
 
 
 def _parts(count: int, step: int) -> list[slice]:

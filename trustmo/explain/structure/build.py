@@ -1,5 +1,7 @@
 """Chooses the quickest way to a model's value function that reproduces the model."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from trustmo.explain.errors import NotApplicable
@@ -9,6 +11,7 @@ from trustmo.explain.structure.encoded import encoded_calls
 from trustmo.explain.structure.encoding import pipeline_parts
 from trustmo.explain.structure.linear import LinearValues
 from trustmo.explain.structure.networks import NetworkCalls
+from trustmo.explain.structure.rest import Rest
 from trustmo.explain.structure.trees.values import tree_values
 from trustmo.explain.structure.units import in_unit
 from trustmo.explain.structure.weights import read_weights
@@ -62,5 +65,6 @@ def _by_structure(
         reason = "a linear model is exact in its margin, and the probability was asked for"
     else:
         return LinearValues(weights, background)
+    weights = replace(weights, rest=Rest.of(model, weights.encoding.encoder, background))
     scaled, unit = in_unit(model, background, output)
     return NetworkCalls(scaled, background, seed, unit, reason, MOST_DONORS, weights=weights)

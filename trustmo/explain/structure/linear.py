@@ -10,6 +10,7 @@ from trustmo.explain.gradients.links import possible_links
 from trustmo.explain.structure.base import ValueFunction
 from trustmo.explain.structure.units import margin_unit
 from trustmo.explain.structure.weights import Weights
+from trustmo.models.model import OutputKind
 
 
 class LinearValues(ValueFunction):
@@ -20,7 +21,7 @@ class LinearValues(ValueFunction):
     def __init__(self, weights: Weights, background: pd.DataFrame) -> None:
         self.weights, self.layer = weights, weights.network.layers[0]
         # From the layer's scores to a margin for each class.
-        kind = "score" if weights.model.classes else "value"
+        kind: OutputKind = "score" if weights.model.classes else "value"
         n_scores = self.layer.weights.shape[1]
         self.to_margins = possible_links(kind, n_scores)[0].apply(np.eye(n_scores))
         # Measured from the first row, so that the mean of a constant input is exactly itself.

@@ -20,7 +20,7 @@ from trustmo.explain.structure.units import log_odds
 from trustmo.explain.structure.weights import Weights
 
 # A layer's values are worked out this many at a time, so that they stay in the processor's cache.
-_CACHED_NUMBERS = 2**16
+_CACHED_NUMBERS = 2**17
 
 
 @dataclass(kw_only=True)

@@ -15,6 +15,7 @@ from trustmo.explain.gradients.heads import Network
 from trustmo.explain.gradients.ownership import survey
 from trustmo.explain.structure.encoder import batches
 from trustmo.explain.structure.encoding import Encoding, longest_encoding, pipeline_parts
+from trustmo.explain.structure.rest import Rest
 from trustmo.explain.structure.units import foreign_packages
 from trustmo.models.model import Model
 
@@ -37,11 +38,15 @@ _SURVEY_ROWS = 200
 
 @dataclass(frozen=True)
 class Weights:
-    """`network` takes the encoding's result. A linear model is a network of one layer."""
+    """`network` takes the encoding's result. A linear model is a network of one layer.
+
+    With the `rest` of the model, rows are checked against that, and so are encoded only once.
+    """
 
     model: Model
     encoding: Encoding
     network: Network
+    rest: Rest | None = None
 
     def encode(self, rows: pd.DataFrame) -> Floats:
         z = self.encoding(rows)
@@ -51,7 +56,11 @@ class Weights:
 
     def checked(self, rows: pd.DataFrame) -> Floats:
         """The rows' encoding, on which the weights give the model's own outputs."""
-        expected, z = self.model.outputs(rows), self.encode(rows)
+        if self.rest is None:
+            expected, z = self.model.outputs(rows), self.encode(rows)
+        else:
+            z = self.encode(rows)
+            expected = self.rest(z)
         first, *others = self.network.layers
         # Large terms that cancel leave their rounding in a small sum.
         terms = 0.0 if others else np.abs(z) @ np.abs(first.weights).max(axis=1, keepdims=True)
