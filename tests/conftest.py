@@ -8,7 +8,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import trustmo as tm
-from trustmo.optimize.runner import Budget
 
 
 @pytest.fixture(scope="session")
@@ -53,11 +52,3 @@ def loan_audit(loans, lender, quick):
     return tm.audit(
         lender, *loans, sensitive_features=["sex", "job"], favorable_label="yes", **quick
     )
-
-
-@pytest.fixture(scope="session", autouse=True)
-def short_recipe_search():
-    """A recipe's search is most of a small audit's time, and its seeds are nearly as good."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("trustmo.explain.mofae.searches.RECIPE_BUDGET", Budget(generations=3))
-        yield

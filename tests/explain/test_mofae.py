@@ -5,9 +5,6 @@ import pytest
 from pymoo.algorithms.moo.nsga2 import NSGA2
 
 import trustmo as tm
-from trustmo.explain.mofae.recipes import Recipes, apply_recipe
-from trustmo.explain.neighbourhoods import NEIGHBOURHOOD_SIZE
-from trustmo.explain.quality import Probes
 
 WEIGHTS = np.array([8, -4, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0])
 TABLE = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 10)), columns=list("abcdefghij"))
@@ -187,17 +184,3 @@ def test_recipes_know_the_model_that_they_were_fitted_on(mofae, tmp_path):
             tm.MOFAE.load(path, lambda X: linear(X) + X.j / 10, TABLE, background=background)
     with pytest.warns(UserWarning, match="cannot be checked"):
         tm.MOFAE.load(path, linear, TABLE.tail(50), background=TABLE.head(3))
-
-
-def test_seeds_reach_the_faithfulness_limit_and_damp_a_jumpy_feature():
-    rng = np.random.default_rng(0)
-    fitted = np.repeat(rng.normal(size=(40, 1, 6)), NEIGHBOURHOOD_SIZE, axis=1)
-    fitted += rng.normal(size=fitted.shape) * [1, 0.05, 0.05, 0.05, 0.05, 0.05]
-    # With independent subsets and a linear model, faithfulness is the cosine with the true effects.
-    truth = fitted[:, 0] / np.linalg.norm(fitted[:, 0], axis=1, keepdims=True)
-    seeds = Recipes(fitted, Probes(np.eye(6), truth, np.ones((40, 8)))).seeds()
-    own = apply_recipe(fitted[:, 0], seeds[:, None])
-    cosines = ((own * truth).sum(axis=-1) / np.linalg.norm(own, axis=-1)).mean(axis=1)
-    assert ((cosines >= 0.99) & (cosines < 0.991)).sum() >= 5
-    damped = seeds[seeds[:, :6].min(axis=1) < 1, :6]
-    assert len(damped) and (damped.argmin(axis=1) == 0).all()

@@ -16,10 +16,12 @@ from trustmo.core.validation import check_choice, check_jobs
 from trustmo.explain.attributions import Attributions
 from trustmo.explain.context import conformed, target_index
 from trustmo.explain.errors import NotApplicable
+from trustmo.explain.mofae.recipes import shortened
 from trustmo.explain.structure.base import Output
 from trustmo.explain.structure.build import by_model_calls, value_function
 from trustmo.models.feeding import table_for
 from trustmo.models.wrapping import Task, wrap_model
+from trustmo.parallel.workers import one_thread
 
 Method = Literal["shapley", "mofae"]
 
@@ -106,7 +108,14 @@ class Explainer:
             self._values = value_function(
                 self._model, self._background, output, self._seed, n_threads
             )
-        self._method = method
+            self._method = method
+            if method == "mofae":
+                # Here, so that Shapley values do not load pymoo.
+                from trustmo.explain.mofae.background import background_recipe
+
+                self._recipe = background_recipe(
+                    self._model, self._values, self._background, self._targets, self._seed
+                )
 
     @property
     def exact(self) -> bool:
@@ -182,7 +191,10 @@ class Explainer:
         return np.full(len(rows), n_outputs - 1 if self._target is None else self._target)
 
     def _attributed(self, rows: pd.DataFrame, targets: Ints) -> Floats:
-        return self._values.shapley(rows, targets)
+        if self._method == "shapley":
+            return self._values.shapley(rows, targets)
+        with one_thread():
+            return shortened(self._values.least_squares(rows, targets), self._recipe)
 
     def __repr__(self) -> str:
         how = "exact" if self.exact else f"estimated, since {self.note}"

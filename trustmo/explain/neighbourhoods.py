@@ -12,6 +12,7 @@ from trustmo.core.seeds import stream
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.neighbours import N_NEIGHBOURS, nearest
 from trustmo.explain.quality import Probes
+from trustmo.explain.structure.base import ValueFunction
 from trustmo.explain.subsets import probe_subsets
 
 # In an array `[row, neighbour, feature]`, neighbour 0 is the row itself.
@@ -35,19 +36,12 @@ class Neighbourhoods:
     def of(cls, context: ExplanationContext, rows: pd.DataFrame) -> "Neighbourhoods":
         classes = context.model.decisions(rows)
         targets = context.targets(classes)
-        positions, distances = nearest(context.data, context.classes, rows, classes)
-        book, (others, own) = Codebook.of(context.data.iloc[positions.ravel()], rows)
-        codes = np.concatenate([own[:, None], others.reshape(len(rows), N_NEIGHBOURS, -1)], axis=1)
-        values = context.values
-        outputs = values.outputs(rows)[np.arange(len(rows)), targets]
-
-        def probes(purpose: str, indices: Ints) -> Probes:
-            subsets = probe_subsets(context.n_features, stream(context.seed, purpose))
-            drops = values.mean_drops(rows, targets, subsets)
-            return Probes.measure(drops, outputs, subsets, distances[:, indices[1:] - 1])
-
-        search, held_out = probes("search subsets", SEARCHED), probes("fresh subsets", HELD_OUT)
-        return cls(book.decode(codes.reshape(-1, context.n_features)), targets, search, held_out)
+        table, distances = with_neighbours(context.data, context.classes, rows, classes)
+        search, held_out = (
+            shared_probes(context.values, rows, targets, distances, context.seed, held_out)
+            for held_out in (False, True)
+        )
+        return cls(table, targets, search, held_out)
 
     @classmethod
     def joined(cls, parts: Sequence["Neighbourhoods"]) -> "Neighbourhoods":
@@ -74,3 +68,29 @@ class Neighbourhoods:
         """The least-squares attributions, as `[row, neighbour, feature]`."""
         fitted = context.least_squares(self.table, np.repeat(self.targets, NEIGHBOURHOOD_SIZE))
         return fitted.reshape(len(self), NEIGHBOURHOOD_SIZE, -1)
+
+
+def with_neighbours(
+    data: pd.DataFrame, classes: Ints, rows: pd.DataFrame, row_classes: Ints
+) -> tuple[pd.DataFrame, Floats]:
+    """Each row followed by its neighbours in `data`, and the distances to those."""
+    positions, distances = nearest(data, classes, rows, row_classes)
+    book, (others, own) = Codebook.of(data.iloc[positions.ravel()], rows)
+    codes = np.concatenate([own[:, None], others.reshape(len(rows), N_NEIGHBOURS, -1)], axis=1)
+    return book.decode(codes.reshape(-1, rows.shape[1])), distances
+
+
+def shared_probes(
+    values: ValueFunction,
+    rows: pd.DataFrame,
+    targets: Ints,
+    distances: Floats,
+    seed: int,
+    held_out: bool,
+) -> Probes:
+    """The held-out probes or the search's, on the same subsets for every row."""
+    purpose, indices = ("fresh subsets", HELD_OUT) if held_out else ("search subsets", SEARCHED)
+    subsets = probe_subsets(rows.shape[1], stream(seed, purpose))
+    outputs = values.outputs(rows)[np.arange(len(rows)), targets]
+    drops = values.mean_drops(rows, targets, subsets)
+    return Probes.measure(drops, outputs, subsets, distances[:, indices[1:] - 1])

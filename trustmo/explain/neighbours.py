@@ -8,6 +8,8 @@ from trustmo.core.codebook import Codebook, as_quantities
 
 # Eight for MOFAE's search, and eight to score it on.
 N_NEIGHBOURS = 16
+# Few enough for their distances to stay in the processor's cache.
+_PAIRS_AT_ONCE = 100_000
 
 
 def nearest(
@@ -23,18 +25,37 @@ def nearest(
     scales = [_standardised(level, codes[:, j]) for j, level in enumerate(book.levels)]
     positions = np.zeros((len(rows), N_NEIGHBOURS), dtype=np.intp)
     distances = np.full(positions.shape, np.inf)
-    for i, own in enumerate(row_codes):
-        candidates = distinct[classes[distinct] == row_classes[i]]
-        squares = np.zeros(len(candidates))
-        for j, values in enumerate(scales):
-            to_level = np.nan_to_num((values - values[own[j]]) ** 2, nan=1.0)
-            to_level[own[j]] = 0
-            squares += to_level[codes[candidates, j]]
-        order = np.argsort(squares, kind="stable")
-        order = order[squares[order] > 0][:N_NEIGHBOURS]
-        positions[i, : len(order)] = candidates[order]
-        distances[i, : len(order)] = np.sqrt(squares[order])
+    step = max(1, _PAIRS_AT_ONCE // len(data))
+    for label in np.unique(row_classes):
+        candidates = distinct[classes[distinct] == label]
+        their_codes = np.asfortranarray(codes[candidates])
+        members = np.flatnonzero(row_classes == label)
+        for block in np.split(members, range(step, len(members), step)):
+            squares = _squared_distances(row_codes[block], their_codes, scales)
+            for i, own in zip(block, squares, strict=True):
+                order = _smallest(own)
+                positions[i, : len(order)] = candidates[order]
+                distances[i, : len(order)] = np.sqrt(own[order])
     return positions, distances
+
+
+def _squared_distances(first: Ints, second: Ints, scales: list[Floats]) -> Floats:
+    squares = np.zeros((len(first), len(second)))
+    for own, others, values in zip(first.T, second.T, scales, strict=True):
+        # Worked out once for each level, of which most columns have few.
+        to_level = (values - values[own, None]) ** 2
+        to_level[np.isnan(to_level)] = 1
+        to_level[np.arange(len(own)), own] = 0
+        squares += to_level.take(others, axis=1)
+    return squares
+
+
+def _smallest(squares: Floats) -> Ints:
+    """The nearest that are not copies, in order. Of equals, the earlier comes first."""
+    kept = np.flatnonzero(squares > 0)
+    if len(kept) > N_NEIGHBOURS:
+        kept = kept[squares[kept] <= np.partition(squares[kept], N_NEIGHBOURS)[N_NEIGHBOURS]]
+    return kept[np.argsort(squares[kept], kind="stable")[:N_NEIGHBOURS]]
 
 
 def _standardised(levels: pd.Series, codes: Ints) -> Floats:

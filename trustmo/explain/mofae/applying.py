@@ -9,23 +9,23 @@ import pandas as pd
 from trustmo.core.arrays import Floats, Ints
 from trustmo.explain.attributions import Attributions
 from trustmo.explain.context import ExplanationContext
-from trustmo.explain.least_squares import in_output_units
-from trustmo.explain.mofae.recipes import apply_recipe
+from trustmo.explain.mofae.recipes import shortened
 from trustmo.parallel.workers import Workers
 
 # Enough rows to outweigh the cost of sending a step to another process.
-_ROWS_A_STEP = 100
+_ROWS_A_STEP, _EXACT_ROWS_A_STEP = 100, 5_000
 
 
 def explain_rows(
     context: ExplanationContext, genes: Floats, rows: pd.DataFrame, workers: Workers
 ) -> Attributions:
-    model = context.model
-    outputs, base = model.outputs(rows), model.outputs(context.background).mean(axis=0)
-    targets = context.targets(model.decisions(rows, outputs))
+    model, explained = context.model, context.values
+    outputs, base = explained.outputs(rows), explained.base_values
+    targets = context.targets(model.decisions(rows))
     # For shap's plots, which need one class for all rows.
     common = context.targets(np.full(len(rows), outputs.shape[1] - 1))
-    parts = [slice(i, i + _ROWS_A_STEP) for i in range(0, len(rows), _ROWS_A_STEP)]
+    step = _EXACT_ROWS_A_STEP if explained.exact else _ROWS_A_STEP
+    parts = [slice(i, i + step) for i in range(0, len(rows), step)]
     apply = partial(_applied, context.without_data(), genes)
     steps = [partial(apply, rows.iloc[p], targets[p], common[p]) for p in parts]
     own, for_common = np.concatenate(workers.run("Explaining", steps), axis=1)
@@ -38,6 +38,8 @@ def explain_rows(
             pd.Series(outputs[np.arange(len(rows)), classes], rows.index, name="output"),
             None if labels is None else pd.Series(labels, rows.index, name="target"),
             pd.Series(base[classes], rows.index, name="base_value"),
+            unit=explained.unit,
+            exact=explained.exact,
         )
 
     one_class = None if (targets == common).all() else attributions(for_common, common)
@@ -58,4 +60,4 @@ def _applied(
         # What speaks for one of two classes speaks against the other.
         own = context.least_squares(rows, targets)
         fitted = np.array([own, np.where(differ[:, None], -own, own)])
-    return np.array([in_output_units(apply_recipe(part, genes), part) for part in fitted])
+    return np.array([shortened(part, genes) for part in fitted])

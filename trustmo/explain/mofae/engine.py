@@ -4,20 +4,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import moocore
 import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints, defined_mean
 from trustmo.core.errors import InputError
 from trustmo.explain.least_squares import in_output_units
-from trustmo.explain.neighbourhoods import HELD_OUT, SEARCHED, Neighbourhoods
+from trustmo.explain.neighbourhoods import HELD_OUT, SEARCHED
 from trustmo.explain.quality import MINIMISED, Probes
 from trustmo.measures.qualities import OBJECTIVES
 from trustmo.optimize.runner import Budget, Search, evolve
+from trustmo.optimize.selection import diverse_subset
 from trustmo.parallel.workers import Workers
 
 # Solutions are scored in batches of this many numbers, which bounds memory.
 _NUMBERS_AT_ONCE = 200_000
+_MOST_SEEDS = 90
 
 
 class Encoding(Protocol):
@@ -45,11 +48,6 @@ class Solutions:
     held_out: Floats
     hypervolumes: tuple[float, ...]
 
-    def __getitem__(self, kept: Ints) -> "Solutions":
-        return Solutions(
-            self.genes[kept], self.searched[kept], self.held_out[kept], self.hypervolumes
-        )
-
 
 @dataclass(frozen=True)
 class Engine:
@@ -70,34 +68,47 @@ class Engine:
     def run(
         self,
         encoding: Encoding,
-        neighbourhoods: Neighbourhoods,
+        probes: Probes,
         seed: int,
         budget: Budget,
         workers: Workers | None = None,
-    ) -> Solutions:
-        """Where the model is flat there is nothing to search, and the one solution is undefined."""
-        genes = encoding.seeds()[:1]
-        volumes: tuple[float, ...] = ()
-        if np.isfinite(self.score(encoding, genes, neighbourhoods.search, SEARCHED)[0, 0]):
-            search = self.search(encoding, neighbourhoods)
+    ) -> tuple[Floats, Floats, tuple[float, ...]]:
+        """The front's genes and objectives, the most faithful first, and the search's progress.
+
+        Where the model is flat there is nothing to search, and the one solution is undefined.
+        """
+        start = encoding.seeds()[:1]
+        objectives = self.score(encoding, start, probes, SEARCHED)
+        if np.isfinite(objectives[0, 0]):
+            search = self.search(encoding, probes)
             archive = evolve(search, seed, budget, self.algorithm, workers, "Evolving explanations")
             if len(archive.genes):
-                genes = archive.genes[np.lexsort(archive.objectives.T[::-1])]
+                order = np.lexsort(archive.objectives.T[::-1])
                 # As a share of the box, so that rows can be set side by side.
                 box = float(np.prod(search.worst[1:3]))
                 volumes = tuple(volume / box for volume in archive.hypervolumes)
-        return Solutions(
-            genes,
-            self.score(encoding, genes, neighbourhoods.search, SEARCHED),
-            self.score(encoding, genes, neighbourhoods.held_out, HELD_OUT),
-            volumes,
-        )
+                return archive.genes[order], archive.objectives[order], volumes
+        return start, objectives, ()
 
-    def search(self, encoding: Encoding, neighbourhoods: Neighbourhoods) -> Search:
-        no_neighbours = not np.isfinite(neighbourhoods.search.distances).any()
+    def solutions(
+        self,
+        encoding: Encoding,
+        genes: Floats,
+        search: Probes,
+        held_out: Probes | None,
+        volumes: tuple[float, ...] = (),
+    ) -> Solutions:
+        """Scores what has been chosen. Nothing before this may use the held-out probes."""
+        searched = self.score(encoding, genes, search, SEARCHED)
+        if held_out is None:
+            return Solutions(genes, searched, np.full_like(searched, np.nan), volumes)
+        return Solutions(genes, searched, self.score(encoding, genes, held_out, HELD_OUT), volumes)
+
+    def search(self, encoding: Encoding, probes: Probes) -> Search:
+        no_neighbours = not np.isfinite(probes.distances).any()
 
         def evaluate(genes: Floats) -> Floats:
-            scores = self.score(encoding, genes, neighbourhoods.search, SEARCHED)
+            scores = self.score(encoding, genes, probes, SEARCHED)
             if no_neighbours:
                 scores[:, 1] = 0
             # However short and steady, one that is no more faithful than noise explains nothing.
@@ -110,6 +121,11 @@ class Engine:
         low, high = (np.nan_to_num(end.reduce(start[:, 3:])) for end in (np.fmin, np.fmax))
         worst = [0, 2 * own[1] or 1, np.log(len(self.features)) or 1]
         beyond = high + np.where(high > low, high - low, 1)
+        if len(seeds) > _MOST_SEEDS:
+            # pymoo handles each member on its own, which costs more than scoring it.
+            points = np.where(np.isfinite(start), start, [*worst, *beyond])
+            best = np.flatnonzero(moocore.is_nondominated(points))
+            seeds = seeds[np.union1d(0, best[diverse_subset(points[best], _MOST_SEEDS)])]
         return Search(evaluate, *encoding.bounds, seeds, np.array([*worst, *beyond]))
 
     def score(self, encoding: Encoding, genes: Floats, probes: Probes, indices: Ints) -> Floats:

@@ -1,9 +1,10 @@
 """MOFAE as users call it."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,16 @@ from trustmo.core.types import ArrayLike, ModelLike, TableLike
 from trustmo.core.validation import check_choice, check_jobs, check_seconds
 from trustmo.explain.attributions import Attributions
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.errors import NotApplicable
 from trustmo.explain.methods import ENCODINGS
 from trustmo.explain.mofae import front as fronts
 from trustmo.explain.mofae.applying import explain_rows
 from trustmo.explain.mofae.engine import Engine
 from trustmo.explain.mofae.saved import RecipeBook
 from trustmo.explain.mofae.searches import FIT_ROWS, search_recipes, search_row
+from trustmo.explain.mofae.units import with_structure, without_structure
 from trustmo.explain.neighbourhoods import Neighbourhoods
+from trustmo.explain.structure.base import Output
 from trustmo.io.atomic import FilePath, write_text
 from trustmo.io.documents import read_json
 from trustmo.measures.qualities import OBJECTIVES
@@ -31,6 +35,8 @@ from trustmo.models.wrapping import Task, wrap_model
 from trustmo.optimize.algorithms.registry import checked_algorithm
 from trustmo.optimize.front import Choice
 from trustmo.parallel.workers import Workers, one_thread, workers
+
+T = TypeVar("T")
 
 
 class MOFAE:
@@ -49,6 +55,9 @@ class MOFAE:
         The rows whose values stand in for removed features, or how many to draw.
     target : label, optional
         The class whose output is explained. By default, each row's predicted class.
+    output : {"margin", "probability"}, optional
+        What to explain. By default it is the model's own output, such as its probability. The
+        margin of a booster or a linear model is exact, and much quicker.
     task : {"classification", "regression"}, optional
         For a function that returns one number a row, where that could mean either.
     objectives : dict, optional
@@ -93,6 +102,7 @@ class MOFAE:
         *,
         background: int | TableLike = 10,
         target: Label | None = None,
+        output: Output | None = None,
         task: Task | None = None,
         objectives: Mapping[str, Callable[[pd.DataFrame], ArrayLike]] | None = None,
         algorithm: str | Algorithm = "nsga3",
@@ -103,15 +113,17 @@ class MOFAE:
         time_limit: float | None = None,
     ) -> None:
         check_choice("encoding", encoding, ENCODINGS)
+        check_choice("output", output, (None, *get_args(Output)))
         algorithm = checked_algorithm(algorithm)
         check_seconds(time_limit)
         self._workers = partial(workers, check_jobs(n_jobs), progress, time_limit)
         with preserved_global_state():
             wrapped = wrap_model(model, X_train, task=task)
             table = table_for(model, X_train, "X_train")
-            self._context = ExplanationContext.of(
+            context = ExplanationContext.of(
                 wrapped, table, background, target, resolve_seed(random_state)
             )
+            self._context, self._output = with_structure(context, output), output
         self._engine = Engine(wrapped.columns, _checked_objectives(objectives), algorithm, encoding)
         self._book: RecipeBook | None = None
 
@@ -132,7 +144,7 @@ class MOFAE:
         if len(rows) != 1:
             raise InputError(f"front takes one row, but got {len(rows):,}. For many, use explain.")
         with preserved_global_state(), one_thread(), self._workers() as pool:
-            return self._front(rows, pool)
+            return self._checked(lambda: self._front(rows, pool))
 
     def _front(self, row: pd.DataFrame, pool: Workers) -> fronts.AttributionFront:
         context = self._context
@@ -170,8 +182,10 @@ class MOFAE:
         context = self._context
         rows = context.sample(context.data if X is None else context.rows(X), FIT_ROWS)
         with preserved_global_state(), self._workers() as pool:
-            search = search_recipes(self._engine, context, rows, pool)
-            self._book = RecipeBook.of(search, context, self._engine.names)
+            search = self._checked(
+                lambda: search_recipes(self._engine, self._context, rows, pool, held_out=True)
+            )
+            self._book = RecipeBook.of(search, context, self._engine.names, self._output)
         return self
 
     @property
@@ -231,7 +245,20 @@ class MOFAE:
         """
         book, rows = self._fitted(), self._context.rows(X)
         with preserved_global_state(), self._workers() as pool:
-            return explain_rows(self._context, book.recipes[book.selected].genes, rows, pool)
+            genes = book.recipes[book.selected].genes
+            return self._checked(lambda: explain_rows(self._context, genes, rows, pool))
+
+    def _checked(self, work: Callable[[], T]) -> T:
+        """Calls the model from now on if the structure that was read fails on one of the rows."""
+        try:
+            return work()
+        except NotApplicable as error:
+            reason = str(error)
+        self._context = without_structure(self._context, self._output, reason)
+        warnings.warn(
+            f"The attributions are estimates from model calls, since {reason}.", stacklevel=3
+        )
+        return work()
 
     def save(self, path: FilePath) -> Path:
         """Write the recipes as JSON. The file holds neither the model nor any rows.
@@ -287,6 +314,7 @@ class MOFAE:
             X_train,
             background=book.n_background if background is None else background,
             target=book.target,
+            output=book.output,
             task="regression" if book.classes is None else "classification",
             random_state=book.seed,
             n_jobs=n_jobs,
@@ -301,10 +329,10 @@ class MOFAE:
         return self._book
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle from the first release holds the context as `_setting`."""
+        """A pickle from the first release holds the context as `_setting`, and no `_output`."""
         if "_setting" in state:
             state["_context"] = state.pop("_setting")
-        vars(self).update(state)
+        vars(self).update({"_output": None} | state)
 
     def __repr__(self) -> str:
         state = "not fitted" if self._book is None else "fitted"

@@ -6,31 +6,28 @@ from itertools import product
 
 import numpy as np
 
-from trustmo.core.arrays import Floats, Ints, defined_mean, divide
-from trustmo.explain.mofae.engine import Solutions
+from trustmo.core.arrays import Floats, Ints, divide
+from trustmo.explain.least_squares import in_output_units
 from trustmo.explain.mofae.gains import LOWEST_GAIN
 from trustmo.explain.neighbourhoods import SEARCHED
 from trustmo.explain.quality import Probes, unit
 from trustmo.optimize.selection import best_on
 
-# The default recipe gives up at most 1% of the best faithfulness to be simpler.
+# The default recipe gives up at most 1% of the faithfulness to be simpler.
 KEPT_FAITHFULNESS = 0.99
+# It should keep that share on new rows too, so it must do so with one-sided 95% confidence.
+_STANDARD_ERRORS = 1.645
 # Recipes within this many nats are equally simple, to a reader and within sampling noise.
 _EQUALLY_SIMPLE = 0.02
 
-# After a gain for each feature: the threshold, the share of it taken off what passes, the power.
-_LOWER, _UPPER = (0, 0, 0.6), (1, 1, 3)
-# The search starts from every combination of the next three. They are empirical, and may suit the
-# benchmark's models better than others. Changing any of them changes the seeded results.
-# Pairs of softness and power, which shrink the small attributions that pass the threshold.
-_SHAPES = ((0.6, 1), (1, 0.85), (0.8, 0.92), (1, 0.8), (0.8, 0.82))
-# Powers of each feature's steadiness, from no damping to a mild one.
-_DAMPINGS = (0, 0.05, 0.1, 0.15, 0.25)
-# Shares of the start's faithfulness. The first four lie just above KEPT_FAITHFULNESS, so that a
-# seed still qualifies as the default if the search finds a best a little above the start's. No
-# theory gives their last digits: treat them as tuned to the benchmark. The rest spread the front.
-_LEVELS = (0.9902, 0.9906, 0.992, 0.996, 0.98, 0.95, 0.85)
-# Bisection finds a seed's threshold to within 1/4096.
+# The genes: the power of a feature's steadiness that is its gain, the threshold, the share of
+# that which is taken off what passes it, and the power of the rest.
+_LOWER, _UPPER = (0, 0, 0, 0.6), (1, 1, 1, 3)
+_THRESHOLD = -3
+# The seeds: a hard threshold, a soft one, and two between, each with no damping up to a mild one.
+_SHAPES = ((0, 1), (0.5, 1), (1, 0.75), (1, 1))
+_DAMPINGS = (0, 0.05, 0.1, 0.2)
+# Bisection finds a threshold to within 1/4096.
 _HALVINGS = 12
 
 
@@ -47,30 +44,79 @@ def apply_recipe(fitted: Floats, genes: Floats) -> Floats:
     return np.copysign(kept, fitted)
 
 
+def shortened(fitted: Floats, genes: Floats) -> Floats:
+    """A recipe's attributions in the units of the model's output."""
+    return in_output_units(apply_recipe(fitted, genes), fitted)
+
+
+def cautious_recipe(n_features: int) -> Floats:
+    """One that needs no rows: all that it can drop leaves a cosine of 0.99 with the start."""
+    threshold = np.sqrt((1 - KEPT_FAITHFULNESS**2) / n_features)
+    return np.array([*np.ones(n_features), threshold, 0, 1])
+
+
 @dataclass(frozen=True)
 class Recipes:
-    """`probes` are the search's own, from which the seeds are worked out."""
+    """`reference` is each row's faithfulness, on the search's `probes`, of which 99% is to be kept.
+
+    One gene sets all the gains. A gene for each would fit the sample's noise, and change a row's
+    top feature with the seed, so there are such genes only if the gains are `free`.
+    """
 
     fitted: Floats
     probes: Probes
+    reference: Floats
+    free: bool = False
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
-        ones = np.ones(self.fitted.shape[-1])
-        return np.append(LOWEST_GAIN * ones, _LOWER), np.append(ones, _UPPER)
+        return np.append(LOWEST_GAIN * self._ones, _LOWER), np.append(self._ones, _UPPER)
+
+    @property
+    def _ones(self) -> Floats:
+        return np.ones(self.fitted.shape[-1] if self.free else 0)
+
+    @property
+    def unchanged(self) -> Floats:
+        return np.array([*self._ones, 0, 0, 0, 1], dtype=float)
 
     def seeds(self) -> Floats:
         return self._seeds
 
     @cached_property
     def _seeds(self) -> Floats:
-        """The start, its largest feature alone, and recipes cut to levels of faithfulness."""
-        ones, steadiness = np.ones(self.fitted.shape[-1]), self._steadiness()
-        uncut = np.array([[*steadiness**d, 0, *shape] for d, shape in product(_DAMPINGS, _SHAPES)])
-        ends = np.array([[*ones, 0, 0, 1], [*ones, 1, 0, 1]])
-        (start,) = self._faithfulness(ends[:1])
-        return np.vstack([ends, *(self._cut(uncut, level * start) for level in _LEVELS)])
+        """The start, ever shorter forms down to one feature, and shapes cut to the limit."""
+        spread = [[*self._ones, 0, threshold, 0.5, 1] for threshold in np.geomspace(0.02, 1, 12)]
+        shapes = [[*self._ones, d, 0, *shape] for d, shape in product(_DAMPINGS, _SHAPES)]
+        return np.vstack([self.unchanged, spread, self.cut(np.array(shapes))])
 
+    def expanded(self, genes: Floats) -> Floats:
+        """As `apply_recipe` takes them, with a gain for each feature."""
+        gains = self._steadiness ** genes[:, [-4]] * (genes[:, :-4] if self.free else 1)
+        return np.hstack([gains, genes[:, -3:]])
+
+    def attributions(self, genes: Floats, indices: Ints) -> Floats:
+        return apply_recipe(self.fitted[:, indices], self.expanded(genes)[:, None, None])
+
+    def cut(self, genes: Floats) -> Floats:
+        """The recipes with their thresholds as high as the limit on faithfulness allows."""
+        genes = genes.copy()
+        genes[:, _THRESHOLD] = 0
+        for halving in range(1, _HALVINGS + 1):
+            raised = genes.copy()
+            raised[:, _THRESHOLD] += 0.5**halving
+            genes = np.where((self.slack(raised) >= 0)[:, None], raised, genes)
+        return genes
+
+    def slack(self, genes: Floats) -> Floats:
+        """A lower confidence bound on how far each recipe's faithfulness lies above the limit."""
+        known = np.isfinite(self.reference)
+        own = apply_recipe(self.fitted[known, 0], self.expanded(genes)[:, None])
+        above = self.probes[known].faithfulness(own) - KEPT_FAITHFULNESS * self.reference[known]
+        error = above.std(axis=1) / np.sqrt(max(known.sum() - 1, 1))
+        return above.mean(axis=1) - _STANDARD_ERRORS * error
+
+    @cached_property
     def _steadiness(self) -> Floats:
         """Each feature's size over its share of the change between neighbours, at most 1.
 
@@ -83,30 +129,14 @@ class Recipes:
         known = np.isfinite(ratios) & (ratios > 0)
         return np.where(known, ratios / ratios.max(initial=1e-300, where=known), 1)
 
-    def _cut(self, genes: Floats, least: float) -> Floats:
-        """The recipes with their thresholds raised as far as this faithfulness allows."""
-        for halving in range(1, _HALVINGS + 1):
-            raised = genes.copy()
-            raised[:, -3] += 0.5**halving
-            genes = np.where((self._faithfulness(raised) >= least)[:, None], raised, genes)
-        return genes
 
-    def _faithfulness(self, genes: Floats) -> Floats:
-        own = apply_recipe(self.fitted[:, 0], genes[:, None])
-        return defined_mean(self.probes.faithfulness(own), axis=1)
+def default_recipe(objectives: Floats, slack: Floats) -> int:
+    """The simplest within the limit, and of those that are equally simple, the steadiest.
 
-    def attributions(self, genes: Floats, indices: Ints) -> Floats:
-        return apply_recipe(self.fitted[:, indices], genes[:, None, None])
-
-
-def default_recipe(solutions: Solutions) -> int:
-    """The simplest that keeps 99% of the best faithfulness, judged on the search's probes.
-
-    Of those that are equally simple, the steadiest.
+    With none within it, the most faithful.
     """
-    points = np.nan_to_num(solutions.searched)
-    faithful = np.flatnonzero(points[:, 0] <= KEPT_FAITHFULNESS * points[:, 0].min())
+    points, faithful = np.nan_to_num(objectives), np.flatnonzero(slack >= 0)
     if not len(faithful):
-        return 0
+        return best_on(points, 0)
     simplest = faithful[points[faithful, 2] <= points[faithful, 2].min() + _EQUALLY_SIMPLE]
     return int(simplest[best_on(points[simplest], 1)])

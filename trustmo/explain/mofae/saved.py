@@ -16,6 +16,7 @@ from trustmo.core.text import quoted
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.mofae.fingerprints import fingerprints, same_model
 from trustmo.explain.mofae.searches import RecipeSearch
+from trustmo.explain.structure.base import Output
 from trustmo.measures.qualities import OBJECTIVES
 from trustmo.results.record import Number, Record
 
@@ -64,7 +65,8 @@ class RecipeBook(Record):
     objectives: tuple[str, ...]
     recipes: tuple[Recipe, ...]
     selected: int
-    # Version 1 has none.
+    # Version 1 has neither of these.
+    output: Output | None = None
     fingerprints: dict[str, tuple[FiniteFloat, ...]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -80,7 +82,11 @@ class RecipeBook(Record):
 
     @classmethod
     def of(
-        cls, search: RecipeSearch, context: ExplanationContext, objectives: Sequence[str]
+        cls,
+        search: RecipeSearch,
+        context: ExplanationContext,
+        objectives: Sequence[str],
+        output: Output | None,
     ) -> Self:
         classes, found = context.model.classes, search.solutions
         columns = found.genes.tolist(), found.held_out.tolist(), search.lengths.tolist()
@@ -94,6 +100,7 @@ class RecipeBook(Record):
             objectives=tuple(objectives),
             recipes=tuple(map(Recipe.of, *columns)),
             selected=search.default,
+            output=output,
             fingerprints=fingerprints(context),
         )
 

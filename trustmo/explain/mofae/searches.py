@@ -7,15 +7,23 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Floats
-from trustmo.core.seeds import child_seed
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.seeds import child_seed, stream
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.least_squares import in_output_units
+from trustmo.explain.mofae.aiming import aimed
 from trustmo.explain.mofae.engine import Engine, Solutions
 from trustmo.explain.mofae.gains import Gains
 from trustmo.explain.mofae.recipes import Recipes, default_recipe
+from trustmo.explain.mofae.samples import Sample
 from trustmo.explain.mofae.vectors import Vectors
-from trustmo.explain.neighbourhoods import Neighbourhoods
+from trustmo.explain.neighbourhoods import (
+    NEIGHBOURHOOD_SIZE,
+    SEARCHED,
+    Neighbourhoods,
+    with_neighbours,
+)
+from trustmo.explain.quality import MINIMISED, Probes
 from trustmo.optimize.runner import Budget
 from trustmo.optimize.selection import diverse_subset
 from trustmo.parallel.workers import Workers, one_thread
@@ -23,10 +31,17 @@ from trustmo.parallel.workers import Workers, one_thread
 # A recipe is scored on all its rows in every generation, so the time grows with their number.
 FIT_ROWS = 100
 
-ROW_BUDGET = Budget(generations=30, patience=5)
-RECIPE_BUDGET = Budget(generations=40, patience=10)
+# Both searches start from seeds that are near the front.
+ROW_BUDGET = Budget(generations=8, patience=5)
+RECIPE_BUDGET = Budget(generations=6, patience=None, population=28)
+# No seed knows of the user's own objectives.
+_OWN_OBJECTIVES_BUDGET = Budget(generations=30, patience=5)
 # An archive holds many near-copies; this many cover it evenly.
 _MOST_SOLUTIONS = 100
+# Against other explainers, up to half of them go where those are beaten.
+_MOST_AIMED = _MOST_SOLUTIONS // 2
+# The recipes nearest the limit on faithfulness, whose thresholds are then moved onto it.
+_FINALISTS = 16
 _ROWS_A_STEP = 25
 
 
@@ -46,11 +61,38 @@ def search_row(
     rivals: Sequence[Floats] = (),
     workers: Workers | None = None,
 ) -> RowSearch:
-    encoding = Vectors(fitted) if engine.encoding == "vector" else Gains(fitted, rivals)
-    found = engine.run(encoding, neighbourhood, child_seed(seed, "row search"), ROW_BUDGET, workers)
-    solutions = found[_spread(found)]
-    own = encoding.attributions(solutions.genes, np.array([0]))[:, 0, 0]
+    probes = neighbourhood.search
+    encoding: Gains | Vectors
+    if engine.encoding == "vector":
+        encoding, rivals = Vectors(fitted, probes.distances[0]), ()
+    else:
+        encoding = Gains(fitted, probes.distances[0], rivals)
+    budget = _OWN_OBJECTIVES_BUDGET if engine.extra else ROW_BUDGET
+    seed = child_seed(seed, "row search")
+    front, objectives, volumes = engine.run(encoding, probes, seed, budget, workers)
+    winners = _beating(engine, encoding, probes, front, rivals, seed)
+    spread = front[_spread(objectives, _MOST_SOLUTIONS - len(winners))]
+    genes = np.unique(np.vstack([spread, winners]), axis=0) if len(winners) else spread
+    solutions = engine.solutions(encoding, genes, probes, neighbourhood.held_out, volumes)
+    own = encoding.attributions(genes, np.array([0]))[:, 0, 0]
     return RowSearch(solutions, in_output_units(own, fitted[0, 0]))
+
+
+def _beating(
+    engine: Engine,
+    encoding: Gains | Vectors,
+    probes: Probes,
+    front: Floats,
+    rivals: Sequence[Floats],
+    seed: int,
+) -> Floats:
+    points = [probes.score(rival[None, SEARCHED])[0] * MINIMISED for rival in rivals]
+    defined = np.array([point for point in points if np.isfinite(point).all()])
+    if not len(defined):
+        return front[:0]
+    evaluate = partial(engine.score, encoding, probes=probes, indices=SEARCHED)
+    start = np.vstack([front, encoding.seeds()])
+    return aimed(start, evaluate, encoding.bounds, defined, _MOST_AIMED, stream(seed, "aiming"))
 
 
 @dataclass(frozen=True)
@@ -64,39 +106,60 @@ class RecipeSearch:
 
 
 def search_recipes(
-    engine: Engine, context: ExplanationContext, rows: pd.DataFrame, workers: Workers
+    engine: Engine,
+    context: ExplanationContext,
+    rows: pd.DataFrame,
+    workers: Workers,
+    held_out: bool = False,
 ) -> RecipeSearch:
-    """Under a time limit, the recipes are evolved on as many rows as there is time to probe."""
+    """Under a time limit, the recipes are evolved on as many rows as there is time to probe.
+
+    Their `held_out` scores, which double the cost, are NaN unless they are asked for.
+    """
+    classes = context.model.decisions(rows)
+    table, distances = with_neighbours(context.data, context.classes, rows, classes)
+    values, targets = context.values, context.targets(classes)
+
+    def step(number: int, batch: Ints) -> partial[Sample]:
+        own = table.iloc[(NEIGHBOURHOOD_SIZE * batch[:, None] + range(NEIGHBOURHOOD_SIZE)).ravel()]
+        probed = own, targets[batch], distances[batch]
+        return partial(Sample.of, values, *probed, context.seed, number, held_out)
+
     batches = workers.batches(len(rows), _ROWS_A_STEP, context.seed)
-    steps = [partial(_tabulated, context, rows.iloc[batch]) for batch in batches]
-    probed = workers.run("Probing rows for MOFAE's recipe", steps, optional=True)
-    neighbourhoods, fitted = zip(*probed, strict=True)
+    steps = [step(number, batch) for number, batch in enumerate(batches)]
+    sample = Sample.joined(workers.run("Probing rows for MOFAE's recipe", steps, optional=True))
     with one_thread():
-        return _evolved(
-            engine, Neighbourhoods.joined(neighbourhoods), np.vstack(fitted), context.seed, workers
-        )
+        best = sample.search.faithfulness(sample.fitted[:, 0])
+        return evolve_recipes(engine, sample, best, context.seed, workers)
 
 
-def _tabulated(context: ExplanationContext, rows: pd.DataFrame) -> tuple[Neighbourhoods, Floats]:
-    neighbourhoods = Neighbourhoods.of(context, rows)
-    return neighbourhoods, neighbourhoods.least_squares(context)
-
-
-def _evolved(
-    engine: Engine, neighbourhoods: Neighbourhoods, fitted: Floats, seed: int, workers: Workers
+def evolve_recipes(
+    engine: Engine, sample: Sample, reference: Floats, seed: int, workers: Workers | None = None
 ) -> RecipeSearch:
-    encoding = Recipes(fitted, neighbourhoods.search)
-    found = engine.run(
-        encoding, neighbourhoods, child_seed(seed, "recipe search"), RECIPE_BUDGET, workers
+    """The default keeps 99% of the `reference`, a faithfulness for each row."""
+    encoding = Recipes(sample.fitted, sample.search, reference, free=bool(engine.extra))
+    if np.isfinite(reference).any():
+        budget = _OWN_OBJECTIVES_BUDGET if engine.extra else RECIPE_BUDGET
+        seed = child_seed(seed, "recipe search")
+        front, objectives, _ = engine.run(encoding, sample.search, seed, budget, workers)
+        front = front[_spread(objectives, _MOST_SOLUTIONS)]
+        near = np.argsort(np.abs(encoding.slack(front)), kind="stable")[:_FINALISTS]
+        finalists = np.vstack([front[:1], encoding.cut(front[near])])
+        scores = engine.score(encoding, finalists, sample.search, SEARCHED)
+        default = finalists[default_recipe(scores, encoding.slack(finalists))]
+    else:
+        front = encoding.unchanged[None]
+        default = front[0]
+    genes = np.vstack([front[(front != default).any(axis=1)], default])
+    found = engine.solutions(encoding, genes, sample.search, sample.held_out)
+    order = np.argsort(found.searched[:, 0], kind="stable")
+    own = encoding.attributions(genes[order], np.array([0]))[:, :, 0]
+    solutions = Solutions(
+        encoding.expanded(genes[order]), found.searched[order], found.held_out[order], ()
     )
-    default = default_recipe(found)
-    kept = np.union1d(_spread(found), [default])
-    own = encoding.attributions(found.genes[kept], np.array([0]))[:, :, 0]
     lengths = np.count_nonzero(own, axis=-1).mean(axis=1)
-    return RecipeSearch(
-        found[kept], lengths, int(np.searchsorted(kept, default)), len(neighbourhoods)
-    )
+    return RecipeSearch(solutions, lengths, int(order.argmax()), len(sample.fitted))
 
 
-def _spread(solutions: Solutions) -> np.ndarray:
-    return np.sort(diverse_subset(np.nan_to_num(solutions.searched), _MOST_SOLUTIONS))
+def _spread(objectives: Floats, count: int) -> Ints:
+    return np.sort(diverse_subset(np.nan_to_num(objectives), count))

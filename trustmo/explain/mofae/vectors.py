@@ -17,6 +17,7 @@ class Vectors:
     """
 
     fitted: Floats
+    distances: Floats
 
     @property
     def _live(self) -> Ints:
@@ -27,7 +28,7 @@ class Vectors:
         return -np.ones(len(self._live)), np.ones(len(self._live))
 
     def seeds(self) -> Floats:
-        gains = Gains(self.fitted)
+        gains = Gains(self.fitted, self.distances)
         return unit(gains.attributions(gains.seeds(), np.array([0]))[:, 0, 0, self._live])
 
     def attributions(self, genes: Floats, indices: Ints) -> Floats:
