@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from distributed import Client, LocalCluster
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.linear_model import LinearRegression
+from sklearn.svm import SVR
 from skops import io as skops
 
 import trustmo as tm
@@ -145,13 +145,14 @@ def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(tmp_path)
         assert_same(
             tm.audit_chunks(dd.from_pandas(TABLE, npartitions=11), "y", "d", **NAMES, **OPTIONS)
         )
-        skops.dump(LinearRegression().fit(NUMBERS, NUMBERS.a), tmp_path / "m.skops")
+        # With no closed form, each row is a step of its own.
+        skops.dump(SVR().fit(NUMBERS, NUMBERS.a), tmp_path / "m.skops")
         NUMBERS.head(40).assign(g=["x", "y"] * 20).to_csv(tmp_path / "d.csv", index=False)
         # With the one worker that is left, joblib would run the steps here.
         cluster.wait_for_workers(2)
         before = cluster.scheduler.n_tasks
         command = (
-            f"audit {tmp_path}/d.csv --model {tmp_path}/m.skops --sensitive g --explainer gradient"
+            f"audit {tmp_path}/d.csv --model {tmp_path}/m.skops --sensitive g --explainer random"
         )
         done = CliRunner().invoke(
             main, f"{command} --out {tmp_path}/o.html --scheduler {cluster.scheduler_address}"

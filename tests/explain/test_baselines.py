@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lime.lime_tabular import LimeTabularExplainer
 from sklearn.linear_model import RidgeClassifier
 
 import trustmo as tm
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.methods.tabular_lime import N_SAMPLES, local_weights
 from trustmo.explain.selection import build_methods
 from trustmo.models.wrapping import wrap_model
 
@@ -65,3 +67,37 @@ def test_an_own_explainer_may_sort_its_rows():
     options = {"explainers": [exact], "n_rows": 4, "diversity_rows": 0}
     scores = tm.compare_explainers(model, X, target=True, **options).scores
     assert scores.loc["exact", "faithfulness"] == pytest.approx(1)
+
+
+def test_lime_gives_the_packages_weights_on_the_packages_samples():
+    states = np.random.default_rng(0).integers(4, size=(50, 6)).astype(float)
+    seen = []
+
+    def predict(sampled):
+        seen.append((sampled == states[0], np.sin(sampled @ np.arange(6))))
+        return seen[-1][1]
+
+    peer = LimeTabularExplainer(
+        states,
+        "regression",
+        categorical_features=range(6),
+        discretize_continuous=False,
+        random_state=0,
+    ).explain_instance(states[0], predict, num_features=6)
+    assert len(seen[0][1]) == N_SAMPLES
+    weights = [weight for _, weight in sorted(peer.local_exp[1])]
+    np.testing.assert_allclose(local_weights(*seen[0]), weights, atol=1e-10)
+
+
+def test_lime_samples_and_bins_as_the_package_does():
+    """Each row is in the background, so both draw from about the same quartiles."""
+    table = pd.DataFrame(np.random.default_rng(0).uniform(size=(400, 3)), columns=list("abc"))
+
+    def model(rows):
+        return np.asarray(rows) @ [4, -2, 1]
+
+    ours = explainer("lime", model, table, table, "regression")(table.head(3), 0, 0)
+    peer = LimeTabularExplainer(table.to_numpy(), "regression", random_state=0)
+    for row, own in zip(table.to_numpy(), ours, strict=False):
+        weights = [weight for _, weight in sorted(peer.explain_instance(row, model).local_exp[1])]
+        np.testing.assert_allclose(own, weights, atol=0.15)

@@ -60,16 +60,9 @@ def test_what_the_model_raises_is_recorded():
     assert found.errors["far"].startswith("The model failed on the data")
 
 
-@pytest.mark.parametrize(
-    ("name", "function"),
-    [
-        ("shap", "shap.KernelExplainer.shap_values"),
-        ("lime", "lime.lime_tabular.LimeTabularExplainer.explain_instance"),
-    ],
-)
-def test_what_a_library_raises_is_recorded(name, function, monkeypatch):
-    monkeypatch.setattr(function, broken)
-    assert compared(name).errors == {name: "ZeroDivisionError: broken"}
+def test_what_a_library_raises_is_recorded(monkeypatch):
+    monkeypatch.setattr("shap.KernelExplainer.shap_values", broken)
+    assert compared("shap").errors == {"shap": "ZeroDivisionError: broken"}
 
 
 def test_what_a_users_algorithm_raises_is_recorded():
@@ -85,8 +78,7 @@ def test_what_a_users_algorithm_raises_is_recorded():
         ("mofae", "trustmo.explain.mofae.searches.default_recipe"),
         ("gradient", "trustmo.explain.methods.noise.row_hashes"),
         ("lime", "trustmo.explain.methods.tabular_lime._states"),
-        # These two are called back, from inside the library and the user's function.
-        ("lime", "trustmo.explain.methods.tabular_lime.stream"),
+        # This is called back, from inside the user's function.
         (failing_from(100), "trustmo.explain.custom.as_table"),
     ],
 )

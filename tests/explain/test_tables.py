@@ -5,7 +5,7 @@ import pytest
 
 from trustmo.explain.mofae.engine import Solutions
 from trustmo.explain.mofae.searches import RowSearch
-from trustmo.sections.explanations.comparison.one_row import RowResult
+from trustmo.sections.explanations.comparison.explaining import RowResult
 from trustmo.sections.explanations.comparison.scores import mean_interval
 from trustmo.sections.explanations.comparison.tables import diversity, dominance
 

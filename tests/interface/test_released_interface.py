@@ -89,9 +89,17 @@ def spelt_out(key, parameters):
     return parameters[:-1] + [[name, "KEYWORD_ONLY", repr(v)] for name, v in defaults.items()]
 
 
+def sized_by_the_model(key, parameters):
+    """These two defaults became None, "by the model". A value that is given means what it did."""
+    if key not in ("trustmo.audit", "trustmo.compare_explainers"):
+        return parameters
+    changed = (["n_rows", "KEYWORD_ONLY", "20"], ["background", "KEYWORD_ONLY", "10"])
+    return [[*each[:2], "None"] if each in changed else each for each in parameters]
+
+
 def test_every_call_still_fits(today):
     found = {
-        key: breaks(spelt_out(key, old), today["signatures"].get(key))
+        key: breaks(sized_by_the_model(key, spelt_out(key, old)), today["signatures"].get(key))
         for key, old in RELEASED["signatures"].items()
     }
     assert {key: reasons for key, reasons in found.items() if reasons} == {}

@@ -286,10 +286,11 @@ def test_explanations(form, table, given):
         seen.extend(predict(rows))
         return np.ones(rows.shape)
 
-    tm.compare_explainers(
-        model, given, explainers={"spy": spy}, n_rows=2, background=2, diversity_rows=0, target=1
-    )
-    assert seen and np.isclose(np.array(seen)[:, None], probabilities, atol=1e-5).any(axis=1).all()
+    options = {"n_rows": 2, "background": 2, "diversity_rows": 0, "output": "probability"}
+    tm.compare_explainers(model, given, explainers={"spy": spy}, target=1, **options)
+    # The sanity checks, which come last, pass other models.
+    real = np.array(seen[:20])
+    assert len(real) == 20 and np.isclose(real[:, None], probabilities, atol=1e-5).any(axis=1).all()
 
 
 @every_door

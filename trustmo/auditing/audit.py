@@ -9,6 +9,7 @@ from trustmo.core.labels import Label
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.types import ColumnLike, ModelLike, TableLike
+from trustmo.explain.structure.base import Output
 from trustmo.measures.metrics import Direction
 from trustmo.models.feeding import table_for
 from trustmo.models.outcomes import model_outcomes, weighted
@@ -61,10 +62,12 @@ def audit(
     alternatives: Mapping[str, Any] | None = None,
     reason_codes: bool | Reference = ReasonSummaryOptions.reason_codes,
     explainers: Explainers | None = None,
-    n_rows: int = ExplanationOptions.n_rows,
-    background: int | TableLike = ExplanationOptions.background,
+    n_rows: int | None = ExplanationOptions.n_rows,
+    background: int | TableLike | None = ExplanationOptions.background,
+    output: Output | None = None,
     target: Label | None = None,
     algorithm: "str | Algorithm" = ExplanationOptions.algorithm,
+    front_rows: int | None = None,
     diversity_rows: int = ExplanationOptions.diversity_rows,
     diversity_runs: int = ExplanationOptions.diversity_runs,
     include_row_values: bool = ExplanationOptions.include_row_values,
@@ -131,8 +134,10 @@ def audit(
         and `min_class_rows`, as in `FairEnsembleClassifier`, and `retrain_seeds`.
     reason_codes : bool or {"all", "near_cutoff"}
         Sum up the reasons of up to 100 declined rows, against this reference group.
-    explainers, n_rows, background, target, algorithm, diversity_rows, diversity_runs
+    explainers, n_rows, background, output, target, algorithm
         As in `compare_explainers`. ``explainers=[]`` skips explanations.
+    front_rows, diversity_rows, diversity_runs
+        As in `compare_explainers`.
     include_row_values : bool
         Keep the example row's own values in the result and the report.
     title, data_note : str

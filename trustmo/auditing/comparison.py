@@ -11,6 +11,7 @@ from trustmo.core.labels import Label
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.types import ModelLike, TableLike
+from trustmo.explain.structure.base import Output
 from trustmo.models.feeding import table_for
 from trustmo.models.wrapping import Task, wrap_model
 from trustmo.parallel.workers import workers
@@ -32,12 +33,14 @@ def compare_explainers(
     *,
     explainers: Explainers | None = None,
     sensitive_features: Attributes = None,
-    n_rows: int = ExplanationOptions.n_rows,
-    background: int | TableLike = ExplanationOptions.background,
+    n_rows: int | None = ExplanationOptions.n_rows,
+    background: int | TableLike | None = ExplanationOptions.background,
+    output: Output | None = None,
     target: Label | None = None,
     task: Task | None = None,
     algorithm: "str | Algorithm" = ExplanationOptions.algorithm,
     encoding: str = ExplanationOptions.encoding,
+    front_rows: int | None = None,
     diversity_rows: int = ExplanationOptions.diversity_rows,
     diversity_runs: int = ExplanationOptions.diversity_runs,
     include_row_values: bool = ExplanationOptions.include_row_values,
@@ -64,16 +67,24 @@ def compare_explainers(
         It may instead return a value for each class too, or explain one class for every row.
     sensitive_features : optional
         As in `audit`. Scores are then also given for each group; raise `n_rows` to suit.
-    n_rows : int
-        How many rows to explain, drawn across the predicted classes.
-    background : int, DataFrame or array
-        The rows whose values stand in for removed features, or how many to draw.
+    n_rows : int, optional
+        How many rows to explain, drawn across the predicted classes. By default it is 200 for
+        trees and linear models, and 20 for other models or with an explainer of your own.
+    background : int, DataFrame or array, optional
+        The rows whose values stand in for removed features, or how many to draw. By default it is
+        1,000 or 10, in the same two cases.
+    output : {"margin", "probability"}, optional
+        The unit in which every method explains and is scored. By default it is the one in which
+        the model is exact: the margin of a booster or a linear model, and otherwise its own output.
     target : label, optional
         The class whose output is explained. By default, each row's predicted class.
     task : {"classification", "regression"}, optional
         For a function that returns one number a row, where that could mean either.
     algorithm, encoding
         As in `MOFAE`.
+    front_rows : int, optional
+        The rows for which MOFAE searches a whole front, on which the dominance table rests. By
+        default it is `n_rows` where that is given, and otherwise 5.
     diversity_rows, diversity_runs : int
         The rows, and the size of each method's set, in the diversity table. 0 rows skips it.
     include_row_values : bool
@@ -84,7 +95,7 @@ def compare_explainers(
     Returns
     -------
     ExplainerComparison
-        The scores, the dominance and diversity tables, and a recommendation.
+        The scores and checks, each method's attributions, and a recommendation.
 
     Examples
     --------
@@ -109,17 +120,17 @@ def compare_explainers(
         if sensitive_features is not None:
             columns = Rows.of_table(X, table).columns(sensitive_features, "sensitive_features")
             attributes = build_groups(columns, {}, intersections=False)
+        plan = Plan.of(options, wrapped, table, seed)
         inputs = table[list(wrapped.columns)]
         facts = provenance(
             shared,
             [inputs],
             lambda: [wrapped.outputs(inputs)],
             len(table),
-            options.settings,
+            plan.settings,
             wrapped,
             seed,
         )
-        plan = Plan.of(options, wrapped, table, seed)
         if plan.errors and not plan.methods.rivals and not plan.with_mofae:
             raise InputError(next(iter(plan.errors.values())))
         result, findings = run(plan, attributes, pool)

@@ -333,8 +333,18 @@ class ExplainerComparison(Reportable):
         return self.explanations.by_group
 
     @property
+    def attributions(self) -> dict[str, pd.DataFrame]:
+        """Each method's attributions, indexed like the explained rows. They are not saved."""
+        return self.explanations.attributions
+
+    @property
+    def sanity_checks(self) -> pd.DataFrame:
+        """Worst-case sensitivity, agreement with a known truth and the randomised-model check."""
+        return self.explanations.sanity_checks
+
+    @property
     def recommendation(self) -> Recommendation:
-        """Which method to trust for this model, and why."""
+        """Which method to trust for this model, or which are tied, and why."""
         return self.explanations.recommendation
 
 

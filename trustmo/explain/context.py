@@ -18,8 +18,10 @@ from trustmo.core.text import quoted
 from trustmo.core.types import TableLike
 from trustmo.core.validation import check_count
 from trustmo.explain.gradients import Gradients, differentiate
+from trustmo.explain.rescaled import rescaled
 from trustmo.explain.structure.base import ValueFunction
 from trustmo.explain.structure.calls import MAX_FEATURES, ModelCalls
+from trustmo.explain.structure.linear import LinearValues
 from trustmo.models.feeding import table_for
 from trustmo.models.model import Model
 
@@ -64,8 +66,7 @@ class ExplanationContext:
         positions = _sample(len(table), _MOST_DATA_ROWS, stream(seed, "data"))
         data = table.iloc[positions][list(model.columns)]
         if isinstance(background, Integral):
-            count = check_count("background", background)
-            donors = data.iloc[_sample(len(data), count, stream(seed, "background"))]
+            donors = _drawn(data, check_count("background", background), seed)
         else:
             donors = conformed(model, background, "background", table.columns, data)
         if len(donors) > MAX_BACKGROUND:
@@ -82,9 +83,14 @@ class ExplanationContext:
         return len(self.model.columns)
 
     @cached_property
+    def explained_model(self) -> Model:
+        """The model with its outputs in the explained unit."""
+        return rescaled(self.model, self.values)
+
+    @cached_property
     def gradients(self) -> Gradients:
         """Worked out once for all the methods that need them. Raises `NotApplicable`."""
-        return differentiate(self.model, self.data)
+        return differentiate(self.explained_model, self.data)
 
     def rows(self, given: TableLike, name: str = "X") -> pd.DataFrame:
         """The user's rows with the model's columns, in the data's types."""
@@ -97,11 +103,22 @@ class ExplanationContext:
     def values(self) -> ValueFunction:
         return self.structure or ModelCalls(self.model, self.background, self.seed, self.model.kind)
 
+    @property
+    def is_trees(self) -> bool:
+        """Whether the structure was read from trees. Any other exact one is linear."""
+        return self.values.exact and not isinstance(self.values, LinearValues)
+
     def least_squares(self, rows: pd.DataFrame, targets: Ints) -> Floats:
         return self.values.least_squares(rows, targets)
 
     def sample(self, rows: pd.DataFrame, most: int) -> pd.DataFrame:
         return rows.iloc[_sample(len(rows), most, stream(self.seed, "sample"))]
+
+    def with_background(self, count: int) -> "ExplanationContext":
+        """The same against another number of the data's rows."""
+        background = _drawn(self.data, count, self.seed)
+        structure = self.structure and self.structure.with_background(background)
+        return replace(self, background=background, structure=structure)
 
     def without_data(self) -> "ExplanationContext":
         """Small enough to send to another process with every step."""
@@ -115,12 +132,13 @@ class ExplanationContext:
 
     def describe(self, target: int | None) -> str:
         """The explained output in words."""
+        unit = self.values.unit
         if self.model.classes is None:
-            return "the predicted value"
+            return "the predicted value" if unit == "value" else f"the prediction's {unit}"
         label = "the predicted class" if target is None else f"“{self.model.classes[target]}”"
-        if self.model.kind == "decision":
+        if unit == "decision":
             return f"whether the model gives {label}"
-        return f"the {self.model.kind} of {label}"
+        return f"the {unit} of {label}"
 
     def across_classes(self) -> Ints:
         """The data's positions in a random order that takes the predicted classes in turn."""
@@ -133,6 +151,10 @@ def target_index(model: Model, target: Label | None) -> int | None:
     if target is not None and model.classes is None:
         raise InputError(f"target={target!r} names a class, but the model predicts amounts.")
     return None if target is None else find_label(target, model.classes or (), "target")
+
+
+def _drawn(data: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
+    return data.iloc[_sample(len(data), count, stream(seed, "background"))]
 
 
 def _sample(n_rows: int, most: int, rng: np.random.Generator) -> Ints:

@@ -31,17 +31,19 @@ class CustomExplainer:
     """Calls `function(predict, rows, background)`, with the global generators seeded.
 
     `fixed_class` is the class that the function explains whichever is asked for, if it has one.
+    `calls_predict` says whether it did so when it was tried out.
     """
 
     def __init__(
         self, name: str, function: Callable[..., Any], context: ExplanationContext
     ) -> None:
         self.name, self.function = name, function
-        self.model, self.background = context.model, context.background
+        self.model, self.background = context.explained_model, context.background
         self.fixed_class: int | None = None
+        self.calls_predict = False
 
     def __call__(self, rows: pd.DataFrame, target: int, seed: int) -> Floats:
-        values, _ = self._run(rows, target, seed)
+        values, *_ = self._run(rows, target, seed)
         if self.fixed_class in (None, target):
             return values
         if len(self.model.classes or ()) == 2:
@@ -59,7 +61,8 @@ class CustomExplainer:
     def try_out(self, context: ExplanationContext) -> None:
         """Raise its errors early, and find `fixed_class` where the user named no target."""
         target = int(context.targets(context.classes)[0])
-        _, follows_target = self._run(context.data.head(2), target, context.seed)
+        _, self.calls_predict, by_class = self._run(context.data.head(2), target, context.seed)
+        follows_target = self.calls_predict or by_class
         if not follows_target and context.target is None and context.model.classes is not None:
             self.fixed_class = self._best_fitting_class(context)
 
@@ -68,7 +71,7 @@ class CustomExplainer:
         sample = context.across_classes()[:_SAMPLE_ROWS]
         rows, predicted = context.data.iloc[sample], context.classes[sample]
         n_classes = len(context.model.classes or ())
-        values, _ = self._run(rows, int(predicted[0]), context.seed)
+        values, *_ = self._run(rows, int(predicted[0]), context.seed)
         fitted = context.least_squares(
             rows.iloc[np.repeat(np.arange(len(rows)), n_classes)],
             np.tile(np.arange(n_classes), len(rows)),
@@ -77,8 +80,8 @@ class CustomExplainer:
         by_class, own = cosines.mean(axis=0), cosines[np.arange(len(rows)), predicted].mean()
         return int(by_class.argmax()) if by_class.max() > max(own, 0) + _CLEARLY_BETTER else None
 
-    def _run(self, rows: pd.DataFrame, target: int, seed: int) -> tuple[Floats, bool]:
-        """The attributions, and whether they are known to be those of `target`."""
+    def _run(self, rows: pd.DataFrame, target: int, seed: int) -> tuple[Floats, bool, bool]:
+        """The attributions, whether `predict` was called, and whether each class got its own."""
         asked = False
         users_code = partial(foreign_code, f"The explainer {self.name!r} failed: ", _HOW_CALLED)
 
@@ -98,7 +101,7 @@ class CustomExplainer:
         with users_code():
             values = np.asarray(getattr(returned, "values", returned), dtype=float)
         self._check(values, rows)
-        return (values[..., target], True) if values.ndim == 3 else (values, asked)
+        return (values[..., target], asked, True) if values.ndim == 3 else (values, asked, False)
 
     def _aligned(self, returned: TableLike, rows: pd.DataFrame) -> TableLike:
         """A returned DataFrame with its rows and columns in the order of `rows`."""

@@ -38,10 +38,26 @@ def complexity(attributions: Floats) -> Floats:
 
 def sensitivity(attributions: Floats, at_neighbours: Floats, distances: Floats) -> Floats:
     """The mean change of the unit-length attribution for each unit of distance."""
-    change = unit(at_neighbours) - unit(attributions)[..., None, :]
-    moved = np.sqrt(np.einsum("...j,...j->...", change, change))
-    mean = divide((moved / distances).sum(axis=-1), np.isfinite(distances).sum(axis=-1))
+    rates = _rates_of_change(attributions, at_neighbours, distances)
+    mean = divide(rates.sum(axis=-1), np.isfinite(distances).sum(axis=-1))
     return np.where(attributions.any(axis=-1), mean, np.nan)
+
+
+def worst_sensitivity(attributions: Floats, at_neighbours: Floats, distances: Floats) -> Floats:
+    """The same for the neighbour at which it is largest."""
+    worst = _rates_of_change(attributions, at_neighbours, distances).max(axis=-1)
+    return np.where(attributions.any(axis=-1) & np.isfinite(distances).any(axis=-1), worst, np.nan)
+
+
+def _rates_of_change(attributions: Floats, at_neighbours: Floats, distances: Floats) -> Floats:
+    change = unit(at_neighbours) - unit(attributions)[..., None, :]
+    return np.sqrt(np.einsum("...j,...j->...", change, change)) / distances
+
+
+def cosine(first: Floats, second: Floats) -> Floats:
+    """1 where two attributions differ only in scale; NaN where either is all 0."""
+    both = first.any(axis=-1) & second.any(axis=-1)
+    return np.where(both, (unit(first) * unit(second)).sum(axis=-1), np.nan)
 
 
 @dataclass(frozen=True)

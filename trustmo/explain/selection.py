@@ -10,8 +10,9 @@ from trustmo.core.validation import unknown_name
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.custom import CustomExplainer
 from trustmo.explain.errors import NotApplicable
-from trustmo.explain.methods import METHODS
+from trustmo.explain.methods import METHODS, method_title
 from trustmo.explain.methods.base import Explain
+from trustmo.measures.qualities import Described
 
 
 @dataclass(frozen=True)
@@ -19,21 +20,27 @@ class SelectedMethods:
     """The methods of one comparison.
 
     `baselines` holds the explainer of each but MOFAE, and `inapplicable` the reason for each that
-    cannot run on this model.
+    cannot run on this model. `exact_forms` describes those that take a closed form on it.
     """
 
     names: tuple[str, ...]
     baselines: dict[str, Explain]
     inapplicable: dict[str, str]
+    exact_forms: dict[str, Described]
 
     @property
     def rivals(self) -> list[str]:
         """The baselines that are real explanations."""
         return [name for name in self.baselines if name != "random"]
 
+    def title(self, name: str) -> str:
+        return self.exact_forms[name].title if name in self.exact_forms else method_title(name)
+
     def varies(self, name: str) -> bool:
         """Whether another seed may give another result, as it may for a user's own explainer."""
-        return name not in METHODS or METHODS[name].varies_with_seed
+        return name not in METHODS or (
+            METHODS[name].varies_with_seed and name not in self.exact_forms
+        )
 
 
 def requested(explainers: object) -> dict[str, Callable[..., Any] | None] | None:
@@ -83,4 +90,6 @@ def build_methods(
                 inapplicable[name] = str(reason)
     # A method that was asked for keeps its row in the scores, to say why it has none.
     names = tuple(name for name in functions if chosen is not None or name not in inapplicable)
-    return SelectedMethods(names, baselines, inapplicable)
+    forms = {name: METHODS[name].exact_form(context) for name in names if name in METHODS}
+    exact_forms = {name: form for name, form in forms.items() if form}
+    return SelectedMethods(names, baselines, inapplicable, exact_forms)

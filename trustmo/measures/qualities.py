@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from trustmo.core.text import amount, number
+
 
 @dataclass(frozen=True)
 class Described:
@@ -12,6 +14,8 @@ class Described:
 
 # Below this correlation an explanation accounts for under half of what removal does.
 FAITHFUL = 0.7
+# Attributions that change by less when the model is randomised keep a cosine of over 0.9.
+LEAST_CHANGE = 0.1
 
 OBJECTIVES = ("faithfulness", "sensitivity", "complexity")
 
@@ -36,3 +40,12 @@ QUALITIES = {
         higher_is_better=True,
     ),
 }
+
+_DIGITS = {"faithfulness": 3, "sensitivity": 3, "complexity": 2, "effective_features": 1}
+
+
+def score_text(value: float, quality: str) -> str:
+    """Deletion is in the output's units, so it has no fixed number of decimals."""
+    if quality in _DIGITS:
+        return number(value, _DIGITS[quality])
+    return amount(value)

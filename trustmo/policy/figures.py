@@ -52,7 +52,7 @@ def figures(
 ) -> list[Figure]:
     entry = CATALOGUE[rule.metric]
     if entry.kind == "explanation":
-        return [_of_explanations(rule, explanations)]
+        return _of_explanations(rule, explanations)
     if fairness is None:
         raise Missing("the audit has no fairness part")
     finder = {"measure": _measures, "summary": _summaries, "comparison": _comparisons}.get(
@@ -211,21 +211,25 @@ def _rows_left_out(fairness: FairnessResult, attribute: str | None, metrics: Ite
     )
 
 
-def _of_explanations(rule: Rule, result: ExplanationResult | None) -> Figure:
+def _of_explanations(rule: Rule, result: ExplanationResult | None) -> list[Figure]:
+    """Any of the tied methods may be the one that is used, so a rule holds for each."""
     if result is None:
         raise Missing("the audit scored no explanations")
-    wanted = rule.method or result.recommendation.method
+    wanted = (rule.method,) if rule.method else result.recommendation.methods
     real = [
         score
         for score in result.method_scores
         if score.means["faithfulness"].defined and score.method != "random"
     ]
-    if wanted is None and real:
-        wanted = max(real, key=lambda score: score.means["faithfulness"].value).method
+    if not wanted and real:
+        wanted = (max(real, key=lambda score: score.means["faithfulness"].value).method,)
+    found = []
     for score in result.method_scores:
-        if folded(score.method) == folded(wanted or ""):
+        if folded(score.method) in map(folded, wanted):
             partial = any(map(math.isnan, score.by_row[rule.metric]))
             doubt: Ground | None = "rows_left_out" if partial else None
-            return Figure(method_title(score.method), score.means[rule.metric], doubt=doubt)
+            found.append(Figure(method_title(score.method), score.means[rule.metric], doubt=doubt))
+    if found:
+        return found
     scored = quoted(score.method for score in result.method_scores)
-    raise Missing(f"the audit did not score {wanted or 'any method'!r}, only {scored}")
+    raise Missing(f"the audit did not score {rule.method or 'any method'!r}, only {scored}")

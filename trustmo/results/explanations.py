@@ -1,11 +1,23 @@
 """The explanation part of an audit. Every figure here was scored on held-out probes."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
+from pydantic import Field, InstanceOf
+from pydantic.json_schema import SkipJsonSchema
 
 from trustmo.core.arrays import defined_mean
+from trustmo.core.text import quoted
 from trustmo.measures.qualities import OBJECTIVES, QUALITIES
-from trustmo.results.choosing import Agreement, Cost, GroupScore, PairedTest, Recommendation
+from trustmo.results.choosing import (
+    Agreement,
+    Cost,
+    GroupScore,
+    PairedTest,
+    Recommendation,
+    SanityCheck,
+)
 from trustmo.results.record import NAN, Estimate, Number, Record, as_frame
 
 # Faithfulness, sensitivity and complexity.
@@ -16,12 +28,14 @@ class MethodScore(Record):
     """A method's mean of each of `QUALITIES`, and its values on each explained row.
 
     A method that was asked for but does not apply has NaN throughout, and the reason in `note`.
+    `exact_form` is the title and meaning of the closed form that it took, such as TreeSHAP.
     """
 
     method: str
     means: dict[str, Estimate]
     by_row: dict[str, tuple[Number, ...]]
     note: str = ""
+    exact_form: tuple[str, str] | None = None
 
 
 class Dominance(Record):
@@ -76,6 +90,23 @@ class Example(Record):
     explanations: tuple[Explanation, ...]
 
 
+@dataclass(frozen=True)
+class Unsaved:
+    """What stays out of a saved audit: rows' attributions can give away their values."""
+
+    attributions: dict[str, pd.DataFrame] = field(default_factory=dict, compare=False)
+
+
+class _ByMethod(dict[str, pd.DataFrame]):
+    def __missing__(self, method: str) -> pd.DataFrame:
+        if self:
+            raise KeyError(f"There are no attributions for {method!r}, only for {quoted(self)}.")
+        raise KeyError(
+            "A saved result holds no attributions, as they can give away the values of the rows. "
+            "Take them from the result before it is saved."
+        )
+
+
 class ExplanationResult(Record):
     """Scores of explanation methods. The properties give them as DataFrames.
 
@@ -83,6 +114,10 @@ class ExplanationResult(Record):
     ----------
     rows : tuple of int
         The positions in the data of the rows that were explained.
+    unit : str
+        The scale on which every method explained and was scored, such as "log-odds".
+    exact : bool
+        Whether features were removed by a closed form. If not, `inexact_because` says why.
     skipped, errors : dict
         Why each default method that does not apply was left out, and what each that broke raised.
     recipe : str
@@ -124,6 +159,26 @@ class ExplanationResult(Record):
     costs: tuple[Cost, ...]
     agreements: tuple[Agreement, ...]
     group_scores: tuple[GroupScore, ...]
+    unit: str = ""
+    exact: bool = False
+    inexact_because: str = ""
+    checks: tuple[SanityCheck, ...] = ()
+    checked_rows: int = 0
+    unsaved: SkipJsonSchema[InstanceOf[Unsaved]] = Field(default_factory=Unsaved, exclude=True)
+
+    @property
+    def attributions(self) -> dict[str, pd.DataFrame]:
+        """Each method's attributions, indexed like the explained rows. They are not saved."""
+        return _ByMethod({name: table.copy() for name, table in self.unsaved.attributions.items()})
+
+    @property
+    def sanity_checks(self) -> pd.DataFrame:
+        """Worst-case sensitivity, agreement with a known truth and the randomised-model check."""
+        estimates = ["sensitivity", "worst_sensitivity", "truth_agreement", "randomized_change"]
+        table = as_frame(self.checks, list(SanityCheck.model_fields), estimates)
+        table["truth_note"] = [check.truth_agreement.note for check in self.checks]
+        table["randomized_note"] = [check.randomized_change.note for check in self.checks]
+        return table.set_index("method")
 
     @property
     def scores(self) -> pd.DataFrame:

@@ -29,9 +29,12 @@ class Method(Described):
         Makes the explainer once for a comparison, or raises `NotApplicable` with the reason. The
         explainer is sent to other processes, so it keeps only what it needs of the context, and
         it calls any other library inside `foreign_code`.
+    exact_form : callable
+        The title and meaning of the closed form that the method takes on a model, or None.
     """
 
     name: str
     order: int
     varies_with_seed: bool
     build: Callable[[ExplanationContext], Explain] | None
+    exact_form: Callable[[ExplanationContext], Described | None] = lambda context: None

@@ -1,96 +1,92 @@
-"""LIME from the lime package, on the model's original columns."""
+"""LIME for tables (Ribeiro, Singh and Guestrin, 2016), on the model's original columns.
+
+The sample size, kernel and regression are the lime package's defaults, and a test holds the result
+to that package's. It is not called, since it takes one row at a time and samples anew for each.
+"""
 
 import numpy as np
 import pandas as pd
 
-from trustmo.core.arrays import Floats, Ints
+from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.codebook import Codebook, as_quantities
-from trustmo.core.seeds import seeded_global_state, stream
+from trustmo.core.seeds import stream
 from trustmo.explain.context import ExplanationContext
-from trustmo.explain.errors import foreign_code
+from trustmo.explain.masker import Coded
 from trustmo.explain.methods.base import Method
+from trustmo.explain.structure.calls import ModelCalls
 from trustmo.models.cache import PredictionCache
+
+N_SAMPLES = 5_000
+_KERNEL_WIDTH, _RIDGE = 0.75, 1.0
+_CELLS_AT_ONCE = 2_000_000
 
 
 class TabularLime:
     """LIME sees each value's state: its quartile, its category, or that it is missing.
 
     That is lime's default, but lime's own binning rejects text and puts missing values in the top
-    quartile. A sampled state becomes a real value of that state, so the model gets only valid
-    inputs. Samples come from the background and the row: with the whole data, LIME scores far worse.
+    quartile. Samples hold real values, so the model gets only valid inputs. They come from the
+    background and the row, so that the row's own state is always among them.
     """
 
     def __init__(self, context: ExplanationContext) -> None:
-        self.model, self.background = context.model, context.background
+        self.model, self.background = context.explained_model, context.background
+        self.values = context.values
+
+    def _coded(self, book: Codebook) -> Coded:
+        if isinstance(self.values, ModelCalls):
+            return self.values.coded(book)
+        return PredictionCache(book, self.model)
 
     def __call__(self, rows: pd.DataFrame, target: int, seed: int) -> Floats:
         book, (background, own) = Codebook.of(self.background, rows)
-        outputs = PredictionCache(book, self.model)
-        amounts = [as_quantities(levels) for levels in book.levels]
-        return np.array(
-            [
-                self._explain(outputs, amounts, np.vstack([row, background]), target, seed)
-                for row in own
-            ]
+        states = [_states(level, background[:, j]) for j, level in enumerate(book.levels)]
+        # All rows get the same draws. The one past the background's end stands for the row itself.
+        shape = N_SAMPLES, rows.shape[1]
+        donors = stream(seed, "lime").integers(len(background) + 1, size=shape)
+        donors[0] = len(background)
+        is_own = donors == len(background)
+        drawn = np.take_along_axis(background, donors % len(background), axis=0)
+        drawn_states, own_states = (
+            np.column_stack([of_level[codes[:, j]] for j, of_level in enumerate(states)])
+            for codes in (drawn, own)
         )
-
-    def _explain(
-        self,
-        outputs: PredictionCache,
-        amounts: list[Floats | None],
-        pool: Ints,
-        target: int,
-        seed: int,
-    ) -> Floats:
-        """The first row of `pool` is the one to explain."""
-        n_features = pool.shape[1]
-        states = np.column_stack([_states(amounts[j], pool[:, j]) for j in range(n_features)])
-        by_state = np.argsort(states, axis=0, kind="stable")
-        ordered = np.take_along_axis(states, by_state, axis=0)
-
-        def predict(sampled: Floats) -> Floats:
-            draws = stream(seed, "lime values").random(sampled.shape)
-            mixed = np.empty(sampled.shape, dtype=pool.dtype)
-            for j in range(n_features):
-                start = np.searchsorted(ordered[:, j], sampled[:, j], "left")
-                end = np.searchsorted(ordered[:, j], sampled[:, j], "right")
-                mixed[:, j] = pool[
-                    by_state[start + (draws[:, j] * (end - start)).astype(int), j], j
-                ]
-            # lime's first sample is the row itself.
-            mixed[0] = pool[0]
-            return outputs(mixed)[:, target]
-
-        with seeded_global_state(seed), foreign_code():
-            from lime.lime_tabular import LimeTabularExplainer
-
-            # A new one for each row, as its results otherwise depend on the order of the calls.
-            explanation = LimeTabularExplainer(
-                states.astype(float),
-                mode="regression",
-                categorical_features=range(n_features),
-                discretize_continuous=False,
-                feature_selection="none",
-                random_state=seed,
-            ).explain_instance(states[0].astype(float), predict, num_features=n_features)
-        # In regression mode, entry 0 has its signs flipped.
-        weights = np.array([weight for _, weight in sorted(explanation.local_exp[1])])
-        # For a constant column or a flat model, lime returns rounding noise.
-        noise = np.abs(weights) <= 1e-12 * abs(explanation.predicted_value)
-        return np.where((states == states[0]).all(axis=0) | noise, 0.0, weights)
+        predict, varies = self._coded(book), is_own.any(axis=1)
+        outputs, found = np.empty(N_SAMPLES), np.empty(rows.shape)
+        if not varies.all():
+            outputs[~varies] = predict(drawn[~varies])[:, target]
+        step = max(1, _CELLS_AT_ONCE // is_own[varies].size)
+        for start in range(0, len(rows), step):
+            mixed = np.where(is_own[varies], own[start : start + step, None], drawn[varies])
+            predicted = predict(mixed.reshape(-1, shape[1]))[:, target].reshape(len(mixed), -1)
+            for row, of_row in enumerate(predicted, start):
+                outputs[varies] = of_row
+                found[row] = local_weights(is_own | (drawn_states == own_states[row]), outputs)
+        return found
 
 
-def _states(amounts: Floats | None, codes: Ints) -> Ints:
-    """Numbered by first appearance, so that a row's samples owe nothing to the other rows."""
+def local_weights(same: Bools, outputs: Floats) -> Floats:
+    """Ridge regression on which states a sample shares with the row, weighted by their number."""
+    n_features, changed = same.shape[1], (~same).astype(float)
+    weights = np.exp(-(changed @ np.ones(n_features)) / (2 * _KERNEL_WIDTH**2 * n_features))
+    weighted, total = changed.T * weights, weights.sum()
+    sums, mean = weights @ changed, weights @ outputs / total
+    gram = weighted @ changed - np.outer(sums, sums) / total + _RIDGE * np.eye(n_features)
+    found = np.linalg.solve(gram, weighted @ (mean - outputs))
+    # A flat model leaves only rounding noise.
+    return np.where(np.abs(found) <= 1e-12 * abs(mean), 0.0, found)
+
+
+def _states(levels: pd.Series, background: Ints) -> Ints:
+    """Each level's state. The quartiles are the background's, so they owe nothing to other rows."""
+    amounts = as_quantities(levels)
     if amounts is not None:
-        values = amounts[codes]
-        present = values[~np.isnan(values)]
+        present = amounts[background][~np.isnan(amounts[background])]
         # With few values, quartiles would merge the two of a flag that is mostly set.
         if len(np.unique(present)) > 4:
             edges = np.unique(np.percentile(present, [25, 50, 75]))
-            codes = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
-    # The row comes last, so that the background's states get the same numbers for every row.
-    return np.roll(pd.factorize(np.roll(codes, -1))[0], 1)
+            return np.where(np.isnan(amounts), len(edges) + 1, np.searchsorted(edges, amounts))
+    return np.arange(len(levels))
 
 
 METHOD = Method(

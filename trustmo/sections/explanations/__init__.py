@@ -7,5 +7,14 @@ EXPLANATIONS = Section(
     "explanations",
     ExplanationOptions,
     page_order=3,
-    tables=("scores", "dominance", "diversity", "paired_tests", "cost", "agreement", "by_group"),
+    tables=(
+        "scores",
+        "dominance",
+        "diversity",
+        "paired_tests",
+        "cost",
+        "agreement",
+        "by_group",
+        "sanity_checks",
+    ),
 )

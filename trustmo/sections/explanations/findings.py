@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from trustmo.core.text import listing, number
-from trustmo.explain.methods import method_title
 from trustmo.measures.qualities import FAITHFUL
 from trustmo.results.explanations import ExplanationResult, MethodScore
 from trustmo.results.findings import Finding
+from trustmo.sections.explanations.titles import title, title_in
 
 _GROUP_GAP = 0.1
 
@@ -16,7 +16,7 @@ def explanation_findings(result: ExplanationResult) -> Iterator[Finding]:
         yield Finding(
             code="explanations.failed",
             severity="warning",
-            title=f"The explainer {method_title(method)} failed",
+            title=f"The explainer {title_in(method, result)} failed",
             detail=error,
         )
     real = [score for score in result.method_scores if score.method != "random"]
@@ -32,7 +32,7 @@ def explanation_findings(result: ExplanationResult) -> Iterator[Finding]:
         return
     good = [score for score in scored if _faith(score) >= FAITHFUL]
     if weak := scored[len(good) :]:
-        names = listing(method_title(score.method) for score in weak)
+        names = listing(title(score) for score in weak)
         yield Finding(
             code="explanations.unfaithful",
             severity="warning",
@@ -47,17 +47,31 @@ def explanation_findings(result: ExplanationResult) -> Iterator[Finding]:
             title="The model's decisions can be explained faithfully",
             detail=f"Faithfulness is 1 at best: {_figures(good)}. {result.recommendation.title}.",
         )
+    yield from _ignoring_the_model(result)
     yield from _worse_for_groups(result)
+
+
+def _ignoring_the_model(result: ExplanationResult) -> Iterator[Finding]:
+    for check in result.checks:
+        if check.randomized_status == "fail" and check.method != "random":
+            yield Finding(
+                code="explanations.ignores_model",
+                severity="warning",
+                title=f"{title_in(check.method, result)} fails the randomised-model check",
+                detail="When predict is a model with random weights, its attributions change by "
+                f"{number(check.randomized_change.value)}, where 0 is not at all and 1 is wholly.",
+            )
 
 
 def _worse_for_groups(result: ExplanationResult) -> Iterator[Finding]:
     for score in result.group_scores:
         worse = score.difference <= -_GROUP_GAP and score.p_value < 0.05
         if worse and score.quality == "faithfulness":
+            name = title_in(score.method, result)
             yield Finding(
                 code="explanations.group_gap",
                 severity="warning",
-                title=f"{method_title(score.method)} explains the group “{score.group}” less well",
+                title=f"{name} explains the group “{score.group}” less well",
                 detail=f"Faithfulness is {number(score.value.value)} on its {score.n} explained "
                 f"rows, against {number(score.value.value - score.difference)} on the others.",
                 attribute=score.attribute,
@@ -70,4 +84,4 @@ def _faith(score: MethodScore) -> float:
 
 
 def _figures(scores: list[MethodScore]) -> str:
-    return listing(f"{method_title(score.method)} {number(_faith(score))}" for score in scores)
+    return listing(f"{title(score)} {number(_faith(score))}" for score in scores)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from trustmo.core.types import TableLike
 from trustmo.core.validation import check_choice, check_count
 from trustmo.explain.methods import ENCODINGS
 from trustmo.explain.selection import requested
+from trustmo.explain.structure.base import Output
 
 MAX_ROWS = 2_000
 
@@ -28,9 +29,16 @@ class ExplanationOptions(Options):
         Flag("With a model: a method to run, or none.", "NAME", "explainer"),
         type=Names | None,
     )
-    n_rows: int = option(20, Flag("How many rows the explainers are compared on."))
-    background: int | TableLike = option(
-        10, Flag("How many rows stand in for removed features."), type=int
+    n_rows: int | None = option(
+        None, Flag("How many rows the explainers are compared on; by default, by the model.")
+    )
+    background: int | TableLike | None = option(
+        None,
+        Flag("How many rows stand in for removed features; by default, by the model."),
+        type=int | None,
+    )
+    output: Output | None = option(
+        None, Flag("The unit to explain; by default, the one in which the model is exact.")
     )
     target: Label | None = option(
         None,
@@ -38,6 +46,7 @@ class ExplanationOptions(Options):
         key="explained_class",
         type=Word | None,
     )
+    front_rows: int | None = option(None, Flag("The rows for which MOFAE searches a whole front."))
     diversity_rows: int = option(5, Flag("The rows of the diversity table; 0 skips it."))
     diversity_runs: int = option(5, Flag("The size of each method's set in that table."))
     include_row_values: bool = option(False, Flag("Show the example row's own values."))
@@ -50,7 +59,10 @@ class ExplanationOptions(Options):
         requested(self.explainers)
         check_choice("encoding", self.encoding, ENCODINGS)
         check_count("diversity_rows", self.diversity_rows, minimum=0)
-        check_count("n_rows", self.n_rows, limit=MAX_ROWS)
+        check_choice("output", self.output, (None, *get_args(Output)))
+        for name in ("n_rows", "front_rows"):
+            if (count := getattr(self, name)) is not None:
+                check_count(name, count, limit=MAX_ROWS)
         check_count("diversity_runs", self.diversity_runs, minimum=2, limit=MAX_RUNS)
 
     @property

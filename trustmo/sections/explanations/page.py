@@ -1,13 +1,14 @@
 """What the templates of this section can call."""
 
-from trustmo.explain.methods import METHODS, method_title
-from trustmo.measures.qualities import OBJECTIVES, QUALITIES
+from trustmo.explain.methods import METHODS
+from trustmo.measures.qualities import LEAST_CHANGE, OBJECTIVES, QUALITIES, score_text
 from trustmo.report.html import SectionPage
 from trustmo.sections.explanations.choosing import against, faithfulness_by_group
 from trustmo.sections.explanations.example import lined_up, shown_front
 from trustmo.sections.explanations.plots import front
 from trustmo.sections.explanations.plots.attributions import attribution_chart
-from trustmo.sections.explanations.plots.scores import score_chart, score_text
+from trustmo.sections.explanations.plots.scores import score_chart
+from trustmo.sections.explanations.titles import meaning, title_in
 
 PAGE = SectionPage(
     __package__,
@@ -17,6 +18,8 @@ PAGE = SectionPage(
         "QUALITIES": QUALITIES,
         "MAX_SOLUTIONS": front.MAX_SOLUTIONS,
         "MAX_CURVES": front.MAX_CURVES,
+        "LEAST_CHANGE": LEAST_CHANGE,
+        "method_meaning": meaning,
         "against": against,
         "faithfulness_by_group": faithfulness_by_group,
         "lined_up": lined_up,
@@ -26,5 +29,5 @@ PAGE = SectionPage(
         "hypervolume_chart": front.hypervolume_chart,
         "attribution_chart": attribution_chart,
     },
-    filters={"score": score_text, "method": method_title},
+    filters={"score": score_text, "method": title_in},
 )

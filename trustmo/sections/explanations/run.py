@@ -17,7 +17,7 @@ def plan(data: AuditData, options: ExplanationOptions) -> Plan:
     if not options.wanted or data.model is None:
         return Plan(settings=options.settings)
     comparison = ComparisonPlan.of(options, data.model, data.table, data.seed)
-    return Plan(partial(run, comparison, data.grouping.attributes), options.settings)
+    return Plan(partial(run, comparison, data.grouping.attributes), comparison.settings)
 
 
 def run(

@@ -1,83 +1,108 @@
-"""Answers "which explainer should I trust for this model?" by a fixed rule."""
+"""Answers "which explainer should I trust for this model?", and says what decided it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import permutations
 
-from trustmo.core.text import amount, listing, number, percent
-from trustmo.explain.methods import method_title
-from trustmo.measures.qualities import FAITHFUL
-from trustmo.results.choosing import PairedTest, Recommendation
+from trustmo.core.text import listing, number
+from trustmo.measures.qualities import FAITHFUL, QUALITIES, score_text
+from trustmo.results.choosing import Recommendation
 from trustmo.results.explanations import MethodScore
+from trustmo.sections.explanations.comparison.ranking import MARGINS, Ranking
+from trustmo.sections.explanations.titles import title
 
-# A shorter method takes the place of the most faithful one only within these shares of it.
-_FAITHFULNESS, _LENGTH, _SENSITIVITY, _DELETION = 0.98, 0.85, 1.1, 0.95
-# Below this many explained rows, the title says that the lead is unsure.
-_FEW_ROWS = 10
+_BETTER = {
+    "faithfulness": "is more faithful",
+    "effective_features": "is shorter",
+    "sensitivity": "is steadier",
+    "deletion": "scores higher on deletion",
+}
 
 
-def recommend(scores: Sequence[MethodScore], tests: Sequence[PairedTest]) -> Recommendation:
-    real = [s for s in scores if s.method != "random" and s.means["faithfulness"].defined]
+def recommend(scores: Sequence[MethodScore]) -> Recommendation:
+    scored = [score for score in scores if score.means["faithfulness"].defined]
+    real = [score for score in scored if score.method != "random"]
     if not real:
         detail = "No method's faithfulness could be measured."
         return Recommendation(method=None, title="No explainer can be recommended", detail=detail)
-    best = max(real, key=lambda score: round(_mean(score, "faithfulness"), 9))
-    lead = f"{_name(best)} is the most faithful, at {number(_mean(best, 'faithfulness'), 3)}"
-    if _mean(best, "faithfulness") < FAITHFUL:
+    best = max(real, key=lambda score: round(_faithfulness(score), 9))
+    lead = f"{title(best)} is the most faithful, at {number(_faithfulness(best), 3)}"
+    if _faithfulness(best) < FAITHFUL:
         detail = f"{lead}, so it accounts for under half of what removing features does."
         return Recommendation(
             method=None, title="No explainer tracks this model well", detail=detail
         )
-
-    def differs(other: MethodScore, quality: str) -> bool:
-        pair = {best.method, other.method}
-        return any(
-            t.quality == quality and {t.first, t.second} == pair and t.p_value < 0.05 for t in tests
+    ranking = Ranking(scored)
+    if any(score.method == "random" for score in ranking.left):
+        detail = f"{lead}, but these rows cannot tell any method from noise. Raise n_rows."
+        return Recommendation(
+            method=None, title="Too few rows were explained to choose an explainer", detail=detail
         )
+    return _tie(ranking, lead) if len(ranking.left) > 1 else _choice(ranking, best, lead)
 
-    others = [score for score in real if score is not best]
-    level = [_name(score) for score in others if not differs(score, "faithfulness")]
-    words = [f"{lead}; these rows cannot tell it from {listing(level)}." if level else f"{lead}."]
-    shorter = [s for s in others if _can_replace(s, best) and differs(s, "effective_features")]
-    chosen = min(shorter, key=lambda score: _mean(score, "effective_features"), default=best)
-    if chosen is not best:
-        kept = percent(_mean(chosen, "faithfulness") / _mean(best, "faithfulness"))
-        own, longer = (number(_mean(s, "effective_features"), 1) for s in (chosen, best))
+
+def _choice(ranking: Ranking, best: MethodScore, lead: str) -> Recommendation:
+    (chosen,), measure = ranking.left, ranking.wins[0].measure
+    beaten = [win.loser for win in ranking.wins if win.winner is chosen]
+    rival = min(
+        beaten or [win.loser for win in ranking.wins],
+        key=lambda other: round(abs(ranking.difference(chosen, other, measure).value), 9),
+    )
+    gap = ranking.difference(chosen, rival, measure)
+    low, high = sorted([abs(gap.low), abs(gap.high)])
+    words = [
+        f"It is decided by {QUALITIES[measure].title.lower()}: {_ahead(chosen, rival, measure)}, "
+        f"a difference of {score_text(low, measure)} to {score_text(high, measure)}."
+    ]
+    if chosen is best:
+        words.append(f"{lead}.")
+    else:
         words.append(
-            f"{_name(chosen)} keeps {kept} of that with {own} effective features against {longer}, "
-            f"so it is easier to read. Use {_name(best)} where small effects matter."
+            f"{lead}, against {number(_faithfulness(chosen), 3)} for {title(chosen)}, so use "
+            f"{title(best)} where small effects matter."
         )
-    elif others:
-        words.append("No other method is clearly shorter while about as faithful and steady.")
-    words += _independent_check(real, chosen) if others else ["No other method was scored."]
-    title = f"Use {_name(chosen)} to explain this model"
-    if len(best.by_row["faithfulness"]) < _FEW_ROWS:
-        title = f"{_name(chosen)} leads, but too few rows were explained to be sure"
-    return Recommendation(method=chosen.method, title=title, detail=" ".join(words))
-
-
-def _can_replace(score: MethodScore, best: MethodScore) -> bool:
-    deletion = _mean(best, "deletion")
-    # Written with "not", so that a sensitivity that is undefined for all bars nobody.
-    return (
-        _mean(score, "faithfulness") >= _FAITHFULNESS * _mean(best, "faithfulness")
-        and _mean(score, "effective_features") <= _LENGTH * _mean(best, "effective_features")
-        and not _mean(score, "sensitivity") > _SENSITIVITY * _mean(best, "sensitivity")
-        and _mean(score, "deletion") >= deletion - (1 - _DELETION) * abs(deletion)
+    return Recommendation(
+        method=chosen.method,
+        title=f"Use {title(chosen)} to explain this model",
+        detail=" ".join(words),
+        measure=measure,
+        rival=rival.method,
+        difference=gap,
     )
 
 
-def _independent_check(real: Sequence[MethodScore], chosen: MethodScore) -> list[str]:
-    first = max([chosen, *real], key=lambda score: round(_mean(score, "deletion"), 9))
-    if first is chosen:
-        return [f"{_name(chosen)} also leads on deletion, which no method optimises."]
-    return [
-        f"On deletion, which no method optimises, {_name(first)} leads: "
-        f"{amount(_mean(first, 'deletion'))} against {amount(_mean(chosen, 'deletion'))}."
-    ]
+def _tie(ranking: Ranking, lead: str) -> Recommendation:
+    names = listing(title(score) for score in ranking.left)
+    why = " ".join(_leads(ranking)) or (
+        "On no measure do the intervals show a difference between them that is large enough to "
+        "matter."
+    )
+    return Recommendation(
+        method=None,
+        title=f"{names} are tied",
+        detail=f"{lead}. {why} Every other method is clearly behind.",
+        tied=tuple(score.method for score in ranking.left),
+    )
 
 
-def _mean(score: MethodScore, quality: str) -> float:
-    return score.means[quality].value
+def _leads(ranking: Ranking) -> Iterator[str]:
+    """For each measure on which one of the tied methods is clearly ahead, one such pair."""
+    leads = []
+    for measure in MARGINS:
+        pairs = (pair for pair in permutations(ranking.left, 2) if ranking.is_ahead(*pair, measure))
+        if pair := next(pairs, None):
+            leads.append(_ahead(*pair, measure))
+    yield from (f"{words}." for words in leads)
+    if len(leads) == 1:
+        yield f"But its faithfulness may be lower by more than {MARGINS['faithfulness']}."
+    elif leads:
+        yield "Choose by which matters more to you."
 
 
-def _name(score: MethodScore) -> str:
-    return method_title(score.method)
+def _ahead(first: MethodScore, second: MethodScore, measure: str) -> str:
+    one, other = (score_text(score.means[measure].value, measure) for score in (first, second))
+    unit = " effective features" if measure == "effective_features" else ""
+    return f"{title(first)} {_BETTER[measure]} than {title(second)}, at {one}{unit} against {other}"
+
+
+def _faithfulness(score: MethodScore) -> float:
+    return score.means["faithfulness"].value

@@ -6,14 +6,11 @@ import numpy as np
 from scipy import stats
 
 from trustmo.core.arrays import Floats
-from trustmo.core.seeds import stream
 from trustmo.explain.custom import CustomExplainer
-from trustmo.explain.neighbourhoods import Neighbourhoods
-from trustmo.explain.quality import deletion
 from trustmo.measures.qualities import OBJECTIVES, QUALITIES
 from trustmo.results.explanations import MethodScore
 from trustmo.results.record import Estimate
-from trustmo.sections.explanations.comparison.one_row import RowResult
+from trustmo.sections.explanations.comparison.explaining import RowResult
 from trustmo.sections.explanations.comparison.plan import Plan
 
 CONFIDENCE = 0.95
@@ -28,15 +25,10 @@ _RANGES: Ranges = {
 
 
 def method_scores(
-    plan: Plan,
-    neighbourhoods: Neighbourhoods,
-    results: Sequence[RowResult],
-    errors: Mapping[str, str],
+    plan: Plan, results: Sequence[RowResult], errors: Mapping[str, str]
 ) -> tuple[MethodScore, ...]:
     context = plan.context
-    scored = context.values, neighbourhoods.own_rows, neighbourhoods.targets
-    tie_order = stream(context.seed, "deletion ties").random(context.n_features)
-    widest = 1 if context.model.kind in ("probability", "decision") else np.inf
+    widest = 1 if context.values.unit in ("probability", "decision") else np.inf
     ranges = _RANGES | {
         "complexity": (0, np.log(context.n_features)),
         "effective_features": (1, context.n_features),
@@ -51,20 +43,20 @@ def method_scores(
         if reason := plan.methods.inapplicable.get(method) or next(iter(failures), ""):
             scores.append(_unscored(method, f"not applicable: {reason}", len(results)))
             continue
-        attributions = np.array([result.attributions[method] for result in results])
         points = np.array([result.points[method] for result in results])
         by_row = dict(zip(OBJECTIVES, points.T, strict=True))
         by_row["effective_features"] = np.exp(by_row["complexity"])
-        by_row["deletion"] = deletion(*scored, attributions, tie_order)
+        by_row["deletion"] = np.array([result.deletion[method] for result in results])
         silent = np.isnan(by_row["complexity"])
         means = {name: _mean(name, values, silent, ranges) for name, values in by_row.items()}
-        faithfulness = means["faithfulness"]
+        faithfulness, form = means["faithfulness"], plan.methods.exact_forms.get(method)
         scores.append(
             MethodScore(
                 method=method,
                 means=means,
                 by_row={name: tuple(values.tolist()) for name, values in by_row.items()},
                 note=_reading(plan, method) if faithfulness.defined else faithfulness.note,
+                exact_form=None if form is None else (form.title, form.meaning),
             )
         )
     return tuple(scores)
@@ -72,9 +64,17 @@ def method_scores(
 
 def _reading(plan: Plan, method: str) -> str:
     explain = plan.methods.baselines.get(method)
-    if isinstance(explain, CustomExplainer) and explain.fixed_class is not None:
-        return f"read as explaining “{explain.fixed_label}” for every row"
-    return ""
+    if not isinstance(explain, CustomExplainer):
+        return ""
+    notes, context = [], plan.context
+    if explain.fixed_class is not None:
+        notes.append(f"read as explaining “{explain.fixed_label}” for every row")
+    if not explain.calls_predict and context.model.kind == "probability" != context.values.unit:
+        notes.append(
+            f"never calls predict, and is scored in {context.values.unit}: "
+            'if it explains probabilities, set output="probability"'
+        )
+    return "; ".join(notes)
 
 
 def _unscored(method: str, note: str, n_rows: int) -> MethodScore:
@@ -106,10 +106,10 @@ def bounded_mean(
     return Estimate(value=value, low=low, high=high, note=note)
 
 
-def mean_interval(values: Floats) -> tuple[float, float, float]:
+def mean_interval(values: Floats, confidence: float = CONFIDENCE) -> tuple[float, float, float]:
     """The mean of the values that are defined, and Student's interval for it."""
     known = values[~np.isnan(values)]
     if len(known) < 2:
         return (float(known[0]) if len(known) else np.nan), np.nan, np.nan
-    half = stats.t.ppf((1 + CONFIDENCE) / 2, len(known) - 1) * known.std(ddof=1) / len(known) ** 0.5
+    half = stats.t.ppf((1 + confidence) / 2, len(known) - 1) * known.std(ddof=1) / len(known) ** 0.5
     return float(known.mean()), float(known.mean() - half), float(known.mean() + half)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from trustmo.core.arrays import Floats
-from trustmo.explain.methods import METHODS, method_title
+from trustmo.explain.methods import METHODS
 from trustmo.explain.mofae.searches import RowSearch
 from trustmo.explain.neighbourhoods import Neighbourhoods
 from trustmo.explain.quality import MINIMISED
 from trustmo.optimize.selection import best_on, knee
 from trustmo.results.explanations import Example, Explanation, Point, RowFront
-from trustmo.sections.explanations.comparison.one_row import RowResult
+from trustmo.sections.explanations.comparison.explaining import RowResult
 from trustmo.sections.explanations.comparison.plan import Plan
 
 # As many as the report can show side by side.
@@ -46,13 +46,13 @@ def example(
     rest = [name for name in METHODS if name not in ("mofae", "random")]
     for name in dict.fromkeys(["shap", "lime", *own, "mofae", *rest]):
         if name in result.points:
-            title = "MOFAE, recipe for all rows" if name == "mofae" else method_title(name)
+            title = "MOFAE, recipe for all rows" if name == "mofae" else plan.methods.title(name)
             found.append(_explanation(name, title, result.attributions[name], result.points[name]))
     values = tuple("missing" if row[n].isna().iloc[0] else str(row[n].iloc[0]) for n in row)
     return Example(
         row=rows[first],
         explained=plan.context.describe(target),
-        output=plan.context.model.outputs(row)[0, target],
+        output=plan.context.values.outputs(row)[0, target],
         values=values if plan.options.include_row_values else None,
         explanations=tuple(found[:_MOST_EXPLANATIONS]),
     )

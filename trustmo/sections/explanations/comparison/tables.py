@@ -11,7 +11,7 @@ from trustmo.optimize.indicators import dominates, maximum_spread, pure_diversit
 from trustmo.optimize.selection import diverse_subset
 from trustmo.results.choosing import Agreement, Cost
 from trustmo.results.explanations import Diversity, Dominance
-from trustmo.sections.explanations.comparison.one_row import RowResult
+from trustmo.sections.explanations.comparison.explaining import RowResult
 from trustmo.sections.explanations.comparison.plan import Plan
 
 # Two routes to one explanation differ in their last digits, and neither is then the better.

@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from trustmo.core.arrays import Floats
-from trustmo.explain.methods import method_title
 from trustmo.plotting.style import (
     ACCENT,
     FAINT,
@@ -20,7 +19,8 @@ from trustmo.plotting.style import (
     key,
     styled,
 )
-from trustmo.results.explanations import Point, RowFront
+from trustmo.results.explanations import ExplanationResult, Point, RowFront
+from trustmo.sections.explanations.titles import title_in
 
 MAX_SOLUTIONS = 400
 MAX_CURVES = 40
@@ -33,7 +33,7 @@ _X_TITLES = {
 
 
 @styled()
-def front_chart(front: RowFront, against: str) -> Figure:
+def front_chart(front: RowFront, against: str, result: ExplanationResult | None = None) -> Figure:
     """Faithfulness against "effective_features" or "sensitivity".
 
     Random is left out: it lies so far off that it would squeeze the rest into a corner.
@@ -51,7 +51,7 @@ def front_chart(front: RowFront, against: str) -> Figure:
         place = _projected([point], against)
         lines += axes.plot(*place.T, marker, color=colour, markersize=9, mec="white", mew=0.8)
         suffix = "" if np.isfinite(place).all() else " (undefined)"
-        names.append(fitted(method_title(name) + suffix, 130))
+        names.append(fitted(title_in(name, result) + suffix, 130))
     axes.set(xlabel=_X_TITLES[against], ylabel="Faithfulness (higher is better)")
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
     axes.grid()

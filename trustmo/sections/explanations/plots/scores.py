@@ -5,21 +5,11 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from trustmo.core.text import amount, number
-from trustmo.explain.methods import method_title
-from trustmo.measures.qualities import QUALITIES
+from trustmo.measures.qualities import QUALITIES, score_text
 from trustmo.plotting.intervals import Row, interval_chart
 from trustmo.plotting.style import ACCENT, INK, MUTED, styled
 from trustmo.results.explanations import MethodScore
-
-_DIGITS = {"faithfulness": 3, "sensitivity": 3, "complexity": 2, "effective_features": 1}
-
-
-def score_text(value: float, quality: str) -> str:
-    """Deletion is in the output's units, so it has no fixed number of decimals."""
-    if quality in _DIGITS:
-        return number(value, _DIGITS[quality])
-    return amount(value)
+from trustmo.sections.explanations.titles import title
 
 
 @styled()
@@ -33,7 +23,7 @@ def score_chart(scores: Sequence[MethodScore], quality: str) -> Figure:
 
     rows = [
         Row(
-            method_title(score.method),
+            title(score),
             score.means[quality],
             score_text(score.means[quality].value, quality),
             colour={"mofae": ACCENT, "random": MUTED}.get(score.method, INK),

@@ -1,0 +1,196 @@
+"""Checks each method against a known truth and a randomised model, and at its least steady."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from trustmo.core.arrays import Floats, Ints
+from trustmo.core.errors import TrustmoError, described
+from trustmo.explain.additive import Additive, random_outputs
+from trustmo.explain.context import ExplanationContext
+from trustmo.explain.custom import CustomExplainer
+from trustmo.explain.errors import NotApplicable
+from trustmo.explain.quality import cosine
+from trustmo.explain.selection import build_methods, requested
+from trustmo.explain.structure.build import by_model_calls, value_function
+from trustmo.explain.structure.encoded import encoded_calls
+from trustmo.measures.qualities import FAITHFUL, LEAST_CHANGE
+from trustmo.parallel.workers import Workers
+from trustmo.results.choosing import SanityCheck
+from trustmo.results.evidence import Status
+from trustmo.results.explanations import MethodScore
+from trustmo.results.record import Estimate
+from trustmo.sections.explanations.comparison.explaining import (
+    RowResult,
+    by_recipe,
+    explain_targets,
+)
+from trustmo.sections.explanations.comparison.plan import Plan
+from trustmo.sections.explanations.comparison.scores import bounded_mean
+
+# The stand-ins are explained on the first of the scored rows, and fitted on a sample of the data.
+CHECKED_ROWS, _FIT_ROWS = 20, 500
+
+_TOO_LATE = "the time limit had passed"
+_OWN_MODEL = "it never calls predict, so it cannot be given another model"
+
+# Each method's attributions, or why it has none.
+Found = dict[str, Floats | str]
+
+
+def sanity_checks(
+    plan: Plan,
+    scores: Sequence[MethodScore],
+    results: Sequence[RowResult],
+    rows: pd.DataFrame,
+    targets: Ints,
+    recipe: Floats | None,
+    workers: Workers,
+) -> tuple[SanityCheck, ...]:
+    """`rows` and `targets` are those of the `results`."""
+    scores = [score for score in scores if all(score.method in each.points for each in results)]
+    rows, targets = rows.iloc[:CHECKED_ROWS], targets[:CHECKED_ROWS]
+    real = {
+        score.method: np.array([each.attributions[score.method] for each in results[: len(rows)]])
+        for score in scores
+    }
+    truths = changes = dict.fromkeys(real, Estimate(note=_TOO_LATE))
+    if real and not workers.expired:
+        step = partial(_with_stand_ins, plan, real, rows, targets, recipe, workers)
+        truths, changes = workers.run_here("Checking against stand-in models", step)
+    checks = []
+    for score in scores:
+        name, truth, change = score.method, truths[score.method], changes[score.method]
+        explain = plan.methods.baselines.get(name)
+        if isinstance(explain, CustomExplainer) and not explain.calls_predict:
+            truth = Estimate(note=_OWN_MODEL)
+            # One that tracks the model all the same must hold a copy, which is out of our reach.
+            if score.means["faithfulness"].value >= FAITHFUL:
+                change = truth
+        worst = np.array([each.worst_sensitivity[name] for each in results])
+        sensitivity = score.means["sensitivity"]
+        checks.append(
+            SanityCheck(
+                method=name,
+                sensitivity=sensitivity,
+                worst_sensitivity=bounded_mean("sensitivity", worst, sensitivity.note),
+                truth_agreement=truth,
+                randomized_change=change,
+                randomized_status=_status(change),
+            )
+        )
+    return tuple(checks)
+
+
+def _with_stand_ins(
+    plan: Plan,
+    real: dict[str, Floats],
+    rows: pd.DataFrame,
+    targets: Ints,
+    recipe: Floats | None,
+    workers: Workers,
+) -> tuple[dict[str, Estimate], dict[str, Estimate]]:
+    context = plan.context
+    data = context.sample(context.data, _FIT_ROWS)
+    fit = partial(Additive.fitted, data, trees=context.is_trees, seed=context.seed)
+    surrogate = fit(context.values.outputs(data)[:, targets[0]])
+    shares = surrogate.truth(data, context.background)
+    random = fit(random_outputs(surrogate.terms, data, shares, context.seed))
+    explained = partial(_explained, plan, list(real), data, rows, recipe, workers)
+
+    truth = surrogate.truth(rows, context.background)
+    agreements = {
+        name: _mean(found if isinstance(found, str) else cosine(found, truth), -1)
+        for name, found in explained(surrogate).items()
+    }
+    # A method can fail only where the true attributions do change, and by far more than is asked.
+    possible = _mean(1 - np.abs(cosine(truth, random.truth(rows, context.background))), 0)
+    if possible.value < 2 * LEAST_CHANGE:
+        why = "too few features vary for a random model to differ from this one"
+        return agreements, dict.fromkeys(real, Estimate(note=why))
+    changes = {
+        name: _mean(_change(plan, name, real[name], found, rows, targets), 0)
+        for name, found in explained(random).items()
+    }
+    return agreements, changes
+
+
+def _explained(
+    plan: Plan,
+    names: Sequence[str],
+    data: pd.DataFrame,
+    rows: pd.DataFrame,
+    recipe: Floats | None,
+    workers: Workers,
+    stand_in: Additive,
+) -> Found:
+    """Each method run on a stand-in, by the same route as on the model."""
+    try:
+        context = _context_of(stand_in, plan.context, data)
+    except NotApplicable as reason:
+        return dict.fromkeys(names, f"the stand-in could not be read: {reason}")
+    own = requested(plan.options.explainers) or {}
+    methods = build_methods({name: own.get(name) for name in names}, context)
+    targets = np.zeros(len(rows), dtype=np.intp)
+    found: Found = dict(methods.inapplicable)
+    for name in names:
+        try:
+            if workers.expired:
+                found[name] = _TOO_LATE
+            elif name == "mofae" and recipe is not None:
+                found[name] = by_recipe(context.least_squares(rows, targets), recipe)
+            elif name not in found:
+                found[name] = explain_targets(context, methods.baselines[name], rows, targets)
+        except TrustmoError as error:
+            found[name] = f"on the stand-in: {described(error)}"
+    return found
+
+
+def _context_of(
+    stand_in: Additive, real: ExplanationContext, data: pd.DataFrame
+) -> ExplanationContext:
+    model, background, seed = stand_in.model, real.background, real.seed
+    if real.values.exact:
+        values = value_function(model, background, None, seed)
+        if not values.exact:
+            raise NotApplicable(values.note)
+    else:
+        values = encoded_calls(by_model_calls(model, background, None, seed, real.values.note))
+    classes = np.zeros(len(data), dtype=np.intp)
+    return ExplanationContext(
+        model, real.columns, data, np.arange(len(data)), classes, background, None, seed, values
+    )
+
+
+def _change(
+    plan: Plan, name: str, real: Floats, random: Floats | str, rows: pd.DataFrame, targets: Ints
+) -> Floats | str:
+    """On each row, 0 if the attribution keeps its direction, whatever its sign and scale."""
+    if isinstance(random, str):
+        return random
+    again, explain = real, plan.methods.baselines.get(name)
+    if isinstance(explain, CustomExplainer):
+        # It may draw from a generator of its own, and what changes from that alone is no evidence.
+        try:
+            again = explain_targets(plan.context, explain, rows, targets)
+        except TrustmoError as error:
+            return described(error)
+    return np.abs(cosine(real, again)) - np.abs(cosine(real, random))
+
+
+def _mean(values: Floats | str, lowest: float) -> Estimate:
+    if isinstance(values, str):
+        return Estimate(note=values)
+    missing = np.isnan(values).sum()
+    note = f"undefined on {missing} of {len(values)} rows: an attribution is all 0"
+    return bounded_mean("", values, note if missing else "", {"": (lowest, 1)})
+
+
+def _status(change: Estimate) -> Status:
+    if not change.defined:
+        return "undefined"
+    if change.low > LEAST_CHANGE:
+        return "pass"
+    return "fail" if change.high < LEAST_CHANGE else "inconclusive"
