@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints, defined_mean
+from trustmo.core.codebook import Codebook
 from trustmo.core.errors import LimitError
 from trustmo.core.seeds import stream
 from trustmo.explain.mofae.engine import Engine
@@ -13,6 +14,7 @@ from trustmo.explain.mofae.recipes import cautious_recipe
 from trustmo.explain.mofae.samples import Sample
 from trustmo.explain.mofae.searches import evolve_recipes
 from trustmo.explain.neighbourhoods import with_neighbours
+from trustmo.explain.neighbours import N_NEIGHBOURS, nearest
 from trustmo.explain.structure.base import ValueFunction
 from trustmo.explain.structure.calls import MAX_FEATURES
 from trustmo.models.model import Model
@@ -44,10 +46,10 @@ def background_recipe(
     if len(background) < _FEWEST_ROWS:
         return cautious_recipe(n_features)
     rng = stream(seed, "recipe rows")
-    data = background.iloc[_drawn(len(background), _MOST_NEIGHBOUR_ROWS, rng)]
-    classes, chosen = model.decisions(data), _drawn(len(data), _FIT_ROWS[values.exact], rng)
-    rows = data.iloc[chosen]
-    table, distances = with_neighbours(data, classes, rows, classes[chosen])
+    data = background.iloc[np.sort(rng.permutation(len(background))[:_MOST_NEIGHBOUR_ROWS])]
+    classes = model.decisions(data)
+    rows = _new_rows(data, classes, _FIT_ROWS[values.exact], rng)
+    table, distances = with_neighbours(data, classes, rows, model.decisions(rows))
     targets = targets_of(rows)
     with one_thread():
         sample = Sample.of(values, table, targets, distances, seed)
@@ -66,5 +68,18 @@ def background_recipe(
     return found.solutions.genes[found.default]
 
 
-def _drawn(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
-    return np.sort(rng.permutation(n_rows)[:most])
+def _new_rows(
+    data: pd.DataFrame, classes: Ints, count: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Rows that each take about half of their values from a near neighbour.
+
+    The background is usually training data. A model that has learnt those rows by heart behaves
+    otherwise on them, and a recipe that was cut to fit there is too short for the next rows.
+    """
+    chosen = np.resize(rng.permutation(len(data)), count)
+    positions, distances = nearest(data, classes, data.iloc[chosen], classes[chosen])
+    pick = np.arange(count), rng.integers(N_NEIGHBOURS, size=count)
+    partners = np.where(np.isfinite(distances[pick]), positions[pick], chosen)
+    book, (codes,) = Codebook.of(data)
+    swapped = rng.random((count, data.shape[1])) < 0.5
+    return book.decode(np.where(swapped, codes[partners], codes[chosen]))
