@@ -10,7 +10,7 @@ from trustmo.core.codebook import Codebook
 from trustmo.core.errors import LimitError
 from trustmo.core.seeds import stream
 from trustmo.explain.mofae.engine import Engine
-from trustmo.explain.mofae.recipes import cautious_recipe
+from trustmo.explain.mofae.recipes import Recipes, cautious_recipe
 from trustmo.explain.mofae.samples import Sample
 from trustmo.explain.mofae.searches import evolve_recipes
 from trustmo.explain.neighbourhoods import with_neighbours
@@ -54,18 +54,16 @@ def background_recipe(
     with one_thread():
         sample = Sample.of(values, table, targets, distances, seed)
         reference = sample.search.faithfulness(sample.fitted[:, 0])
-        if (
-            np.isfinite(reference[~pd.DataFrame(sample.fitted[:, 0]).duplicated()]).sum()
-            < _FEWEST_ROWS
-        ):
+        if len(np.unique(sample.fitted[np.isfinite(reference), 0], axis=0)) < _FEWEST_ROWS:
             return cautious_recipe(n_features)
         if values.exact:
             shapley = sample.search.faithfulness(values.shapley(rows, targets))
             # No recipe can keep up with a reference that beats its start.
             if defined_mean(shapley) < defined_mean(reference):
                 reference = shapley
-        found = evolve_recipes(Engine(model.columns), sample, reference, seed)
-    return found.solutions.genes[found.default]
+        encoding = Recipes(sample.fitted, sample.search, reference)
+        _, default = evolve_recipes(Engine(model.columns), encoding, seed)
+        return encoding.expanded(default[None])[0]
 
 
 def _new_rows(

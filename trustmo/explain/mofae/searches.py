@@ -130,26 +130,30 @@ def search_recipes(
     sample = Sample.joined(workers.run("Probing rows for MOFAE's recipe", steps, optional=True))
     with one_thread():
         best = sample.search.faithfulness(sample.fitted[:, 0])
-        return evolve_recipes(engine, sample, best, context.seed, workers)
+        encoding = Recipes(sample.fitted, sample.search, best, free=bool(engine.extra))
+        front, default = evolve_recipes(engine, encoding, context.seed, workers)
+        return _scored(engine, encoding, sample, front, default)
 
 
 def evolve_recipes(
-    engine: Engine, sample: Sample, reference: Floats, seed: int, workers: Workers | None = None
+    engine: Engine, encoding: Recipes, seed: int, workers: Workers | None = None
+) -> tuple[Floats, Floats]:
+    """The genes of the front, and those of the default recipe."""
+    if not np.isfinite(encoding.reference).any():
+        return encoding.unchanged[None], encoding.unchanged
+    budget = _OWN_OBJECTIVES_BUDGET if engine.extra else RECIPE_BUDGET
+    seed = child_seed(seed, "recipe search")
+    front, objectives, _ = engine.run(encoding, encoding.probes, seed, budget, workers)
+    front = front[_spread(objectives, _MOST_SOLUTIONS)]
+    near = np.argsort(np.abs(encoding.slack(front)), kind="stable")[:_FINALISTS]
+    finalists = np.vstack([front[:1], encoding.cut(front[near])])
+    scores = engine.score(encoding, finalists, encoding.probes, SEARCHED)
+    return front, finalists[default_recipe(scores, encoding.slack(finalists))]
+
+
+def _scored(
+    engine: Engine, encoding: Recipes, sample: Sample, front: Floats, default: Floats
 ) -> RecipeSearch:
-    """The default keeps 99% of the `reference`, a faithfulness for each row."""
-    encoding = Recipes(sample.fitted, sample.search, reference, free=bool(engine.extra))
-    if np.isfinite(reference).any():
-        budget = _OWN_OBJECTIVES_BUDGET if engine.extra else RECIPE_BUDGET
-        seed = child_seed(seed, "recipe search")
-        front, objectives, _ = engine.run(encoding, sample.search, seed, budget, workers)
-        front = front[_spread(objectives, _MOST_SOLUTIONS)]
-        near = np.argsort(np.abs(encoding.slack(front)), kind="stable")[:_FINALISTS]
-        finalists = np.vstack([front[:1], encoding.cut(front[near])])
-        scores = engine.score(encoding, finalists, sample.search, SEARCHED)
-        default = finalists[default_recipe(scores, encoding.slack(finalists))]
-    else:
-        front = encoding.unchanged[None]
-        default = front[0]
     genes = np.vstack([front[(front != default).any(axis=1)], default])
     found = engine.solutions(encoding, genes, sample.search, sample.held_out)
     order = np.argsort(found.searched[:, 0], kind="stable")
