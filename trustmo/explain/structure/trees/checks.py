@@ -8,6 +8,7 @@ import pandas as pd
 from trustmo.core.arrays import Bools, Floats
 from trustmo.explain.errors import NotApplicable
 from trustmo.explain.structure.trees.ensemble import LEAF
+from trustmo.explain.structure.trees.links import SOFTMAX
 from trustmo.explain.structure.trees.readers.base import TreeModel
 from trustmo.models.model import Model
 
@@ -15,8 +16,10 @@ from trustmo.models.model import Model
 _FINEST = 1e-12
 # Rounding errors add up like a random walk, and this is far beyond their spread.
 _ROUNDINGS = 4
-# Of each block, so many rows are always compared by their raw scores too.
-_RAW_ROWS = 16
+# The libraries cut off outputs that are about to underflow.
+_SMALLEST = 1e-30
+# Of each block, so many rows show whether the margins under a softmax are all shifted alike.
+_SHIFT_ROWS = 16
 
 
 class TreeCheck:
@@ -41,11 +44,12 @@ class TreeCheck:
             raise NotApplicable("its outputs are not those of its trees")
         tolerance = self._precision * (np.abs(sums).max(axis=1, keepdims=True) + self._passing)
         expected, slopes = self.read.link.apply(sums)
-        size = 1 if self.model.kind == "probability" else np.abs(expected)
-        rounding = _ROUNDINGS * self.read.epsilon * size
+        rounding = _ROUNDINGS * self.read.epsilon * np.abs(expected) + _SMALLEST
         agree = (np.abs(outputs - expected) <= slopes * tolerance + rounding).all(axis=1)
         doubtful = ~agree | (slopes * tolerance < rounding).any(axis=1)
-        doubtful[:_RAW_ROWS] = True
+        doubtful[:_SHIFT_ROWS] |= self.read.link == SOFTMAX
+        if not doubtful.any():
+            return
         error = np.abs(self.read.margins(_taken(X, doubtful)) - sums[doubtful])
         if not (error <= tolerance[doubtful]).all():
             raise NotApplicable("its trees, as they were read, do not give its own raw scores")

@@ -18,6 +18,7 @@ from trustmo.explain.structure.probing import NO_OWNER
 from trustmo.explain.structure.trees.checks import TreeCheck
 from trustmo.explain.structure.trees.readers import read_trees
 from trustmo.explain.structure.trees.readers.base import MAX_CELLS, TreeModel
+from trustmo.explain.structure.units import foreign_packages
 from trustmo.models.model import Model
 
 # Rows are encoded in blocks of this many cells, but a very wide encoding is mostly sparse.
@@ -32,6 +33,10 @@ def tree_values(
     read = read_trees(pipeline_parts(model)[1])
     if read is None:
         return None
+    # Its rules could act on mixed rows alone, where no check would meet them. The margins of some
+    # XGBoost classifiers come through a `partial` of our own.
+    if foreign_packages(model) - {"functools"}:
+        raise NotApplicable(f"{model.name} has its own code to predict, which may add to its trees")
     unit = _unit(model, read)
     if output is not None and (output == "probability") != (unit == "probability"):
         raise NotApplicable(f"its trees add up to the {unit}, and the {output} was asked for")

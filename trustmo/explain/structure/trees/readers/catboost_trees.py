@@ -67,7 +67,7 @@ class CatBoostTrees(base.TreeModel):
         if not len(self.asked):
             return found
         tree, bit, _ = self.asked.T
-        turns = self.booster.calc_leaf_indexes(X).T[tree] >> bit[:, None] & 1
+        turns = self.booster.calc_leaf_indexes(X).T[tree] >> bit[:, None].astype(np.uint8) & 1
         return np.vstack([found, turns])
 
     def raw_scores(self, X: Any) -> Any:
