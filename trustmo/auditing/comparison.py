@@ -69,10 +69,10 @@ def compare_explainers(
         As in `audit`. Scores are then also given for each group; raise `n_rows` to suit.
     n_rows : int, optional
         How many rows to explain, drawn across the predicted classes. By default it is 200 for
-        trees and linear models, and 20 for other models or with an explainer of your own.
+        trees and linear models, 30 for networks, and otherwise 20, as with your own explainer.
     background : int, DataFrame or array, optional
         The rows whose values stand in for removed features, or how many to draw. By default it is
-        1,000 or 10, in the same two cases.
+        1,000 for trees and linear models, and otherwise 10, as with your own explainer.
     output : {"margin", "probability"}, optional
         The unit in which every method explains and is scored. By default it is the one in which
         the model is exact: the margin of a booster or a linear model, and otherwise its own output.

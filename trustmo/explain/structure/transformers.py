@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from trustmo.core.arrays import Ints
+from trustmo.explain.additive import Terms
 from trustmo.explain.structure.probing import NO_OWNER, Entangled
 
 # Each names an output after every input that it depends on. KNNImputer and Normalizer do not.
@@ -54,6 +55,8 @@ def _through(step: Any, owners: Ints) -> Ints | None:
         return read_owners([part for _, part in step.steps], owners)
     if name == "FrozenEstimator":
         return _through(step.estimator, owners)
+    if name == "FunctionTransformer" and isinstance(step.func, Terms):
+        return owners[step.func.owners]
     if name == "FunctionTransformer":
         by_cell = isinstance(step.func, np.ufunc) and step.func.signature is None
         return owners if step.func is None or by_cell else None

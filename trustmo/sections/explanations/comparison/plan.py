@@ -29,7 +29,7 @@ class Sizes(NamedTuple):
 EXACT = Sizes(200, 1_000, 100)
 # Mixed rows cost rows × background. A network mixes them in less time than its Pipeline takes to
 # start, so it gets several rows a step.
-NETWORK, CALLED = Sizes(20, 10, 10), Sizes(20, 10, 1)
+NETWORK, CALLED = Sizes(30, 10, 15), Sizes(20, 10, 1)
 # A front takes a search of its own for each row.
 FRONT_ROWS = 5
 

@@ -1,6 +1,7 @@
 """Checks each method against a known truth and a randomised model, and at its least steady."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,10 +15,11 @@ from trustmo.explain.custom import CustomExplainer
 from trustmo.explain.errors import NotApplicable
 from trustmo.explain.quality import cosine
 from trustmo.explain.selection import build_methods, requested
-from trustmo.explain.structure.build import by_model_calls, value_function
-from trustmo.explain.structure.encoded import encoded_calls
+from trustmo.explain.structure.build import MOST_DONORS, value_function
+from trustmo.explain.structure.linear import LinearValues
+from trustmo.explain.structure.networks import NetworkCalls
 from trustmo.measures.qualities import FAITHFUL, LEAST_CHANGE
-from trustmo.parallel.workers import Workers
+from trustmo.parallel.workers import Workers, one_thread
 from trustmo.results.choosing import SanityCheck
 from trustmo.results.evidence import Status
 from trustmo.results.explanations import MethodScore
@@ -58,8 +60,8 @@ def sanity_checks(
     }
     truths = changes = dict.fromkeys(real, Estimate(note=_TOO_LATE))
     if real and not workers.expired:
-        step = partial(_with_stand_ins, plan, real, rows, targets, recipe, workers)
-        truths, changes = workers.run_here("Checking against stand-in models", step)
+        with one_thread():
+            truths, changes = _with_stand_ins(plan, real, rows, targets, recipe, workers)
     checks = []
     for score in scores:
         name, truth, change = score.method, truths[score.method], changes[score.method]
@@ -98,12 +100,16 @@ def _with_stand_ins(
     surrogate = fit(context.values.outputs(data)[:, targets[0]])
     shares = surrogate.truth(data, context.background)
     random = fit(random_outputs(surrogate.terms, data, shares, context.seed))
-    explained = partial(_explained, plan, list(real), data, rows, recipe, workers)
+    light_plan = replace(plan, context=context.without_data())
+    explained = partial(_explained, light_plan, list(real), data, rows, recipe)
+    steps = [partial(explained, surrogate), partial(explained, random)]
+    finished = workers.run("Checking against stand-in models", steps, optional=True)
+    on_surrogate, on_random, *_ = *finished, dict.fromkeys(real, _TOO_LATE)
 
     truth = surrogate.truth(rows, context.background)
     agreements = {
         name: _mean(found if isinstance(found, str) else cosine(found, truth), -1)
-        for name, found in explained(surrogate).items()
+        for name, found in on_surrogate.items()
     }
     # A method can fail only where the true attributions do change, and by far more than is asked.
     possible = _mean(1 - np.abs(cosine(truth, random.truth(rows, context.background))), 0)
@@ -112,7 +118,7 @@ def _with_stand_ins(
         return agreements, dict.fromkeys(real, Estimate(note=why))
     changes = {
         name: _mean(_change(plan, name, real[name], found, rows, targets), 0)
-        for name, found in explained(random).items()
+        for name, found in on_random.items()
     }
     return agreements, changes
 
@@ -123,10 +129,9 @@ def _explained(
     data: pd.DataFrame,
     rows: pd.DataFrame,
     recipe: Floats | None,
-    workers: Workers,
     stand_in: Additive,
 ) -> Found:
-    """Each method run on a stand-in, by the same route as on the model."""
+    """Each method run on a stand-in, in the form that it took on the model."""
     try:
         context = _context_of(stand_in, plan.context, data)
     except NotApplicable as reason:
@@ -137,9 +142,7 @@ def _explained(
     found: Found = dict(methods.inapplicable)
     for name in names:
         try:
-            if workers.expired:
-                found[name] = _TOO_LATE
-            elif name == "mofae" and recipe is not None:
+            if name == "mofae" and recipe is not None:
                 found[name] = by_recipe(context.least_squares(rows, targets), recipe)
             elif name not in found:
                 found[name] = explain_targets(context, methods.baselines[name], rows, targets)
@@ -152,12 +155,14 @@ def _context_of(
     stand_in: Additive, real: ExplanationContext, data: pd.DataFrame
 ) -> ExplanationContext:
     model, background, seed = stand_in.model, real.background, real.seed
-    if real.values.exact:
-        values = value_function(model, background, None, seed)
-        if not values.exact:
-            raise NotApplicable(values.note)
-    else:
-        values = encoded_calls(by_model_calls(model, background, None, seed, real.values.note))
+    values = value_function(model, background, None, seed)
+    if not values.exact:
+        raise NotApplicable(values.note)
+    if isinstance(values, LinearValues) and not real.values.exact:
+        # What was estimated on the model is estimated here too.
+        values = NetworkCalls(
+            model, background, seed, values.unit, "", MOST_DONORS, weights=values.weights
+        )
     classes = np.zeros(len(data), dtype=np.intp)
     return ExplanationContext(
         model, real.columns, data, np.arange(len(data)), classes, background, None, seed, values
