@@ -10,10 +10,11 @@ from trustmo.core.arrays import Floats, Ints
 from trustmo.explain.attributions import Attributions
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.mofae.recipes import shortened
+from trustmo.explain.structure.networks import NetworkCalls
 from trustmo.parallel.workers import Workers
 
 # Enough rows to outweigh the cost of sending a step to another process.
-_ROWS_A_STEP, _EXACT_ROWS_A_STEP = 100, 5_000
+_ROWS_A_STEP, _QUICK_ROWS_A_STEP = 100, 5_000
 
 
 def explain_rows(
@@ -24,7 +25,8 @@ def explain_rows(
     targets = context.targets(model.decisions(rows))
     # For shap's plots, which need one class for all rows.
     common = context.targets(np.full(len(rows), outputs.shape[1] - 1))
-    step = _EXACT_ROWS_A_STEP if explained.exact else _ROWS_A_STEP
+    quick = explained.exact or isinstance(explained, NetworkCalls)
+    step = _QUICK_ROWS_A_STEP if quick else _ROWS_A_STEP
     parts = [slice(i, i + step) for i in range(0, len(rows), step)]
     apply = partial(_applied, context.without_data(), genes)
     steps = [partial(apply, rows.iloc[p], targets[p], common[p]) for p in parts]
