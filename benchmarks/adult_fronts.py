@@ -13,7 +13,9 @@ def main(seeds):
     model = demo_model().fit(*tm.datasets.load_adult(return_X_y=True, split="train"))
     X, _ = tm.datasets.load_adult(return_X_y=True, split="test")
     for seed in seeds:
-        result = tm.compare_explainers(model, X, random_state=seed, n_jobs=-1).explanations
+        result = tm.compare_explainers(
+            model, X, front_rows=20, random_state=seed, n_jobs=-1
+        ).explanations
         table = result.scores[["faithfulness", "sensitivity", "effective_features"]]
         table = table.join(result.dominance[["dominates", "dominated"]]).join(result.diversity)
         print(f"\nSeed {seed}\n{table.round(4).to_string()}\n{result.front_extremes.round(4)}")

@@ -54,6 +54,8 @@ def _context(record: AuditRecord) -> dict[str, object]:
         **about.settings,
         **about.versions,
     }
+    if record.explanations:
+        facts["Explained output"] = record.explanations.explained
     if record.fairness:
         facts |= record.fairness.model_dump(include={"correction", "max_missing"})
     return {name: "none" if value in (None, "") else value for name, value in facts.items()}

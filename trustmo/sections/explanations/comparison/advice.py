@@ -60,6 +60,8 @@ def _choice(ranking: Ranking, best: MethodScore, lead: str) -> Recommendation:
             f"{lead}, against {number(_faithfulness(chosen), 3)} for {title(chosen)}, so use "
             f"{title(best)} where small effects matter."
         )
+    if measure != "deletion" and ranking.difference(chosen, rival, "deletion").high < 0:
+        words.append(f"{_ahead(rival, chosen, 'deletion')}.")
     return Recommendation(
         method=chosen.method,
         title=f"Use {title(chosen)} to explain this model",
