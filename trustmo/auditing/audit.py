@@ -61,6 +61,7 @@ def audit(
     sensitive_train: Attributes = None,
     alternatives: Mapping[str, Any] | None = None,
     reason_codes: bool | Reference = ReasonSummaryOptions.reason_codes,
+    reliance: bool | None = None,
     explainers: Explainers | None = None,
     n_rows: int | None = ExplanationOptions.n_rows,
     background: int | TableLike | None = ExplanationOptions.background,
@@ -134,6 +135,9 @@ def audit(
         and `min_class_rows`, as in `FairEnsembleClassifier`, and `retrain_seeds`.
     reason_codes : bool or {"all", "near_cutoff"}
         Sum up the reasons of up to 100 declined rows, against this reference group.
+    reliance : bool, optional
+        Whether to measure what the model relies on, and which features carry each selection gap.
+        By default that is done, unless ``explainers=[]`` and the model would have to be called.
     explainers, n_rows, background, output, target, algorithm
         As in `compare_explainers`. ``explainers=[]`` skips explanations.
     front_rows, diversity_rows, diversity_runs

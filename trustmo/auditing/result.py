@@ -269,6 +269,23 @@ class Audit(Reportable):
         """`.best`, `.changes`, `.points` and `.conflicts`, or None where no search was run."""
         return self.record.alternatives
 
+    @property
+    def reliance(self) -> pd.DataFrame | None:
+        """Each feature's mean absolute Shapley value, or None where that was not measured.
+
+        The columns are `feature`, `attribute`, `group`, `value`, `low` and `high`. Attribute and
+        group are "all" for everyone. `.attrs` gives the `unit`, the `target` class and `exact`.
+        """
+        return None if self.record.reliance is None else self.record.reliance.table
+
+    @property
+    def gap_shares(self) -> pd.DataFrame | None:
+        """Each feature's part of the `difference` in mean output between a group and its reference.
+
+        It is in the unit of `reliance`, and None where that is.
+        """
+        return None if self.record.reliance is None else self.record.reliance.gap_shares
+
 
 class ExplainerComparison(Reportable):
     """The result of `compare_explainers`.

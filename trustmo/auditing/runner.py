@@ -46,7 +46,7 @@ def run_sections(
         data.model,
         None if features is None else data.seed,
     )
-    records, findings = {}, []
+    records, findings = data.records, []
     for section, plan in plans.items():
         records[section.name], found = _attempted(section, plan, workers)
         findings += found
@@ -54,22 +54,24 @@ def run_sections(
 
 
 def _attempted(section: Section, plan: Plan, workers: Workers) -> tuple[Any, list[Finding]]:
-    name = section.name
+    name, subject = section.name, section.subject or section.name
     if plan.run is None:
         return None, []
     if not section.optional:
         return plan.run(workers)
     if workers.expired:
-        return None, [out_of_time(f"{name} were not run")]
+        return None, [out_of_time(f"{subject} were not run")]
     try:
         record, findings = plan.run(workers)
     except ModelError as error:
-        title = f"The {name} could not be completed"
+        title = f"The {subject} could not be completed"
         return None, [
             Finding(code=f"{name}.failed", severity="warning", title=title, detail=described(error))
         ]
+    if record is None:
+        return None, [out_of_time(f"{subject} were not finished")] if workers.expired else []
     if workers.cut_short:
-        findings = [*findings, out_of_time(f"{name} may have been cut short")]
+        findings = [*findings, out_of_time(f"{subject} may have been cut short")]
     return record, findings
 
 

@@ -10,7 +10,7 @@ from trustmo.sections.registry import SECTIONS, AuditRecord
 
 
 def table_name(section: Section, name: str) -> str:
-    return section.name if len(section.tables) == 1 else f"{section.name}_{name}"
+    return section.name if name == "table" or len(section.tables) == 1 else f"{section.name}_{name}"
 
 
 def tables_of(record: AuditRecord, omit_small: bool = False) -> dict[str, pd.DataFrame]:

@@ -49,7 +49,7 @@ def _option(parameter: str, flag: Flag, field: FieldInfo) -> Callable[[Command],
     kind, settings = _plain(flag.type or field.annotation), dict[str, Any]()
     origin = get_origin(kind) or kind
     if kind is bool:
-        name += f"/--no-{name[2:]}" if field.default else ""
+        name += f"/--no-{name[2:]}" if field.default is not False else ""
         settings = {"is_flag": True, "default": True} if field.default else {"is_flag": True}
     elif origin is Literal:
         settings = {"type": click.Choice(get_args(kind))}

@@ -19,7 +19,10 @@ from trustmo.sections.options import AuditOptions
 
 @dataclass(frozen=True)
 class AuditData:
-    """What is audited. Stored predictions have no `model`, and may have no `table`."""
+    """What is audited. Stored predictions have no `model`, and may have no `table`.
+
+    `records` fills as the sections run, so that one can build on an earlier one's result.
+    """
 
     options: AuditOptions
     grouping: Grouping
@@ -27,6 +30,7 @@ class AuditData:
     seed: int
     table: pd.DataFrame | None = None
     model: Model | None = None
+    records: dict[str, Any] = field(default_factory=dict)
 
     @property
     def features(self) -> pd.DataFrame | None:
@@ -52,14 +56,15 @@ class Section:
     """A folder of this package, with `run.plan(data, options)`, `page.PAGE` and `templates/`.
 
     `tables` names the DataFrames of its record. An `optional` section needs a model, and is left
-    out if that fails or the time is up.
+    out if that fails or the time is up. A finding then calls it by `subject`, or else its name.
     """
 
     name: str
     options: type[Options]
-    page_order: int
+    page_order: float
     tables: tuple[str, ...] = ()
     optional: bool = True
+    subject: str = ""
 
     def module(self, name: str) -> ModuleType:
         """Loaded on use, since a saved audit is read without scikit-learn or matplotlib."""

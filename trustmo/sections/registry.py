@@ -10,15 +10,17 @@ from trustmo.results.policy import PolicyRecord
 from trustmo.results.provenance import Provenance
 from trustmo.results.reasons import ReasonSummary
 from trustmo.results.record import Record
+from trustmo.results.reliance import RelianceResult
 from trustmo.sections.alternatives import ALTERNATIVES
 from trustmo.sections.explanations import EXPLANATIONS
 from trustmo.sections.fairness import FAIRNESS
 from trustmo.sections.reasons import REASONS
+from trustmo.sections.reliance import RELIANCE
 
 if TYPE_CHECKING:
     from trustmo.report.html import Pages
 
-SECTIONS = (FAIRNESS, EXPLANATIONS, ALTERNATIVES, REASONS)
+SECTIONS = (FAIRNESS, EXPLANATIONS, ALTERNATIVES, REASONS, RELIANCE)
 
 
 class AuditRecord(Record):
@@ -31,6 +33,7 @@ class AuditRecord(Record):
     alternatives: AlternativesResult | None = None
     reasons: ReasonSummary | None = None
     policy: PolicyRecord | None = None
+    reliance: RelianceResult | None = None
 
 
 def pages() -> "Pages":

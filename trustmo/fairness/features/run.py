@@ -98,7 +98,7 @@ def _roles(
                     "contribution": Estimate(
                         value=shares[0, j], low=shares[1, j], high=shares[2, j]
                     ),
-                    "share": divide(shares[0, j], shares[0].sum() or np.nan) + 0.0,
+                    "share": divide(shares[0, j], shares[0, -1] or np.nan) + 0.0,
                 }
             yield ColumnRole(
                 attribute=groups.name,

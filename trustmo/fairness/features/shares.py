@@ -38,6 +38,7 @@ def gap_shares(
     """Each column's Shapley share in the gap between two groups' mean scores, with its interval.
 
     A row of the second group becomes a row of the first, a column at a time in a random order.
+    A last column holds the whole gap.
     """
     rng, count = stream(people.seed, "gap shares", groups.name), _affordable(people)
     members = [np.flatnonzero(groups.codes == group) for group in pair]
@@ -58,6 +59,7 @@ def gap_shares(
         steps[part] = _without_rounding(
             np.take_along_axis(np.diff(path), turn, axis=1), np.abs(path).max()
         )
+    steps = np.column_stack([steps, steps.sum(axis=1)])
     mean = steps.mean(axis=0)
     # Pairs that share a row are not independent, so the variance is clustered both ways.
     first, second, each = (

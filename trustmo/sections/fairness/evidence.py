@@ -39,11 +39,11 @@ def calibration(fairness: FairnessResult, attribute: str) -> list[CalibrationBin
     return [row for row in bins if row.group in largest]
 
 
-def roles(fairness: FairnessResult, attribute: str) -> list[ColumnRole]:
+def roles(fairness: FairnessResult, attribute: str, by_gap: bool = True) -> list[ColumnRole]:
     """By their part in the gap or, with no model, by how well they predict the attribute."""
 
     def size(role: ColumnRole) -> tuple[float, ...]:
-        values = role.contribution.value, role.proxy.value
+        values = role.contribution.value if by_gap else 0, role.proxy.value
         return tuple(0 if math.isnan(value) else -abs(value) for value in values)
 
     return sorted((role for role in fairness.column_roles if role.attribute == attribute), key=size)

@@ -98,11 +98,9 @@ def _proxies(result: FairnessResult) -> Iterator[Finding]:
         aucs = listing((f"{role.column} {number(role.proxy.value)}" for role in strong), 5)
         detail = f"The AUC for picking out a group, where 0.5 is chance and 1 is certain: {aucs}"
         if carrying:
-            parts = listing(
-                (f"{percent(role.share, 0)} comes through {role.column}" for role in carrying), 5
-            )
+            names = listing((role.column for role in carrying), 5)
             sides = f"{carrying[0].group} and {carrying[0].reference}"
-            detail += f". Of the score gap between {sides}, {parts}"
+            detail += f". A clear part of the score gap between {sides} comes through {names}"
         yield Finding(
             code="sources.proxy",
             severity="warning" if carrying else "note",

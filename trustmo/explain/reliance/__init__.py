@@ -1,0 +1,1 @@
+"""What a model relies on, for everyone and for each group."""

@@ -1,0 +1,81 @@
+"""Words what the model relies on, and what carries each failed selection gap."""
+
+from collections.abc import Iterator, Sequence
+
+from trustmo.core.text import amount, counted, listing, percent
+from trustmo.results.findings import Finding
+from trustmo.results.reliance import GapShares, RelianceResult
+
+_NAMED_FEATURES, _NAMED_GAPS = 3, 5
+# A feature with less of the whole than this is not named.
+_SMALL_SHARE = 0.05
+
+
+def reliance_findings(result: RelianceResult) -> Iterator[Finding]:
+    yield _most_used(result)
+    failed: dict[str, list[GapShares]] = {}
+    for gap in result.gaps:
+        if gap.status == "fail":
+            failed.setdefault(gap.attribute, []).append(gap)
+    for gaps in failed.values():
+        yield _carried(result, gaps)
+
+
+def _most_used(result: RelianceResult) -> Finding:
+    values = result.overall.values
+    largest = max(values)
+    top = [j for j in result.overall.order[:_NAMED_FEATURES] if values[j] > _SMALL_SHARE * largest]
+    how = "exact Shapley values" if result.exact else "Shapley values estimated by model calls"
+    source = f"From {how} of {counted(result.n_explained, 'row')}."
+    if not top:
+        title, detail = "No feature moves the model’s output on these rows", source
+    else:
+        title = f"The model relies most on {listing(result.features[j] for j in top)}"
+        sizes = listing(f"{amount(values[j])} for {result.features[j]}" for j in top)
+        detail = f"The mean size of a feature’s effect on {result.explained} is {sizes}. {source}"
+    return Finding(code="reliance.top", severity="note", title=title, detail=detail)
+
+
+def _carried(result: RelianceResult, gaps: Sequence[GapShares]) -> Finding:
+    worst = gaps[0]
+    sides = f"the score gap between {worst.group} and {worst.reference}"
+    if names := listing(result.features[j] for j in _carriers(worst)):
+        title = f"By {worst.attribute}, {sides} comes most through {names}"
+    else:
+        title = f"By {worst.attribute}, no feature clearly carries the selection gap"
+    sentences = [_sentence(result, gap) for gap in gaps[:_NAMED_GAPS]]
+    if (more := len(gaps) - _NAMED_GAPS) > 0:
+        sentences.append(f"The table of gap shares has {counted(more, 'more failed gap')}.")
+    sentences.append(
+        f"These are shares of the mean difference in {result.explained}. They describe the model, "
+        "and do not show a cause."
+    )
+    return Finding(
+        code="reliance.gap",
+        severity="note",
+        title=title,
+        detail=" ".join(sentences),
+        attribute=worst.attribute,
+    )
+
+
+def _sentence(result: RelianceResult, gap: GapShares) -> str:
+    lead = f"{gap.group} against {gap.reference}"
+    if not _follows_selection(gap):
+        return f"For {lead}, the mean scores do not clearly differ in the way that selection does."
+    parts = listing(
+        f"{percent(gap.share(j), 0)} comes through {result.features[j]}" for j in _carriers(gap)
+    )
+    return f"For {lead}, {parts or 'no single feature stands out'}."
+
+
+def _follows_selection(gap: GapShares) -> bool:
+    """Groups with one mean score can be selected unequally, if their scores spread differently."""
+    return gap.clear and gap.difference.value * gap.selection_difference > 0
+
+
+def _carriers(gap: GapShares) -> list[int]:
+    if not _follows_selection(gap):
+        return []
+    sure = [j for j in gap.order if gap.lows[j] * gap.highs[j] > 0]
+    return [j for j in sure if gap.share(j) >= _SMALL_SHARE][:_NAMED_FEATURES]
