@@ -9,6 +9,7 @@ from trustmo.core.labels import Label
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.types import ColumnLike, ModelLike, TableLike
+from trustmo.explain.reasons.grouping import FeatureGroups
 from trustmo.explain.structure.base import Output
 from trustmo.measures.metrics import Direction
 from trustmo.models.feeding import table_for
@@ -61,6 +62,7 @@ def audit(
     sensitive_train: Attributes = None,
     alternatives: Mapping[str, Any] | None = None,
     reason_codes: bool | Reference = ReasonSummaryOptions.reason_codes,
+    feature_groups: FeatureGroups | None = None,
     reliance: bool | None = None,
     explainers: Explainers | None = None,
     n_rows: int | None = ExplanationOptions.n_rows,
@@ -134,7 +136,10 @@ def audit(
         Options of that search: `objectives`, `algorithm`, `population_size`, `generations`, `cv`
         and `min_class_rows`, as in `FairEnsembleClassifier`, and `retrain_seeds`.
     reason_codes : bool or {"all", "near_cutoff"}
-        Sum up the reasons of up to 100 declined rows, against this reference group.
+        Sum up the declined rows' reasons, against this reference group. That covers up to 20,000
+        rows of trees and linear models, and 100 of any other.
+    feature_groups : dict, optional
+        Columns that count as one reason, as in `reason_codes`.
     reliance : bool, optional
         Whether to measure what the model relies on, and which features carry each selection gap.
         By default that is done, unless ``explainers=[]`` and the model would have to be called.

@@ -1,5 +1,6 @@
 """Reason codes for declined people."""
 
+from dataclasses import replace
 from typing import Any
 
 from trustmo.core.errors import InputError
@@ -8,6 +9,7 @@ from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.types import ModelLike, TableLike
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.reasons.codes import ReasonCodes
+from trustmo.explain.reasons.grouping import FeatureGroups, checked_groups
 from trustmo.explain.reasons.run import ReasonOptions, find_reasons
 from trustmo.explain.reasons.wording import Wording, checked_wording
 from trustmo.models.feeding import table_for
@@ -27,6 +29,7 @@ def reason_codes(
     threshold: float | None = None,
     reference: Reference = ReasonOptions.reference,
     max_reasons: int = ReasonOptions.max_reasons,
+    feature_groups: FeatureGroups | None = None,
     wording: Wording | None = None,
     background: int = ReasonOptions.background,
     stability_runs: int = ReasonOptions.stability_runs,
@@ -50,11 +53,14 @@ def reason_codes(
         All applicants, or the lowest-scoring tenth of those who are approved.
     max_reasons : int
         The most reasons that one person is given.
+    feature_groups : dict, optional
+        Columns that count as one reason, such as ``{"Payment history": ["pay_1", "pay_2"]}``.
     wording : dict, optional
-        For each column, a text, which may hold ``{value}`` or ``{value:,.0f}``, or a function
-        of the value.
+        For each column or group, a text, which may hold ``{value}`` or ``{value:,.0f}``, or a
+        function of the value. A group's function gets a dict of its columns' values.
     background : int
-        How many rows of the reference group stand for it.
+        How many rows of the reference group stand for it. At the default, trees and linear models
+        use the whole group instead.
     stability_runs : int
         How many other such samples each reason is checked under. 0 skips that.
     random_state, n_jobs, progress
@@ -85,9 +91,11 @@ def reason_codes(
                 "The model returns amounts. Pass threshold, from which a person is approved, "
                 "or favorable_label if they are probabilities."
             )
-        words = checked_wording(wording, list(wrapped.columns))
+        groups = checked_groups(feature_groups, wrapped.columns)
+        words = checked_wording(wording, list(wrapped.columns), groups)
         favorable = Classes.resolve(wrapped.classes, **labels).favorable
         target = None if favorable is None else wrapped.classes[favorable]
         table = table_for(model, X_train, "X_train")
         context = ExplanationContext.of(wrapped, table, 1, target, resolve_seed(random_state))
-        return find_reasons(context, context.rows(X), options, pool).reworded(words)
+        options = replace(options, groups=groups)
+        return find_reasons(context, table, context.rows(X), options, pool).reworded(words)

@@ -15,13 +15,15 @@ class ReasonShare(Record):
 
 
 class ReasonSummary(Record):
-    """`n_explained` is a sample of the `n_declined`."""
+    """`n_explained` is a sample of the `n_declined`. Unless `exact`, `note` may say why not."""
 
     reference: str
     n_declined: int
     n_explained: int
     n_without_reason: int
     shares: tuple[ReasonShare, ...]
+    exact: bool = False
+    note: str = ""
 
     @property
     def table(self) -> pd.DataFrame:

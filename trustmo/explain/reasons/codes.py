@@ -11,11 +11,17 @@ import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints, divide
 from trustmo.core.text import counted, escape_controls
-from trustmo.explain.reasons.wording import Wording, checked_wording, worded
+from trustmo.explain.reasons.grouping import FeatureGroups
+from trustmo.explain.reasons.wording import (
+    Wording,
+    checked_wording,
+    group_value,
+    worded,
+    worded_group,
+)
 from trustmo.io.atomic import FilePath
 from trustmo.io.spreadsheet import write_csv
 
-_COLUMNS = ["row", "rank", "feature", "value", "reason", "effect", "share", "stability", "note"]
 _UNSTABLE = "Most other samples of the reference group do not give this reason."
 _NO_REASON = "No column puts this person below the reference group. Review the decision by hand."
 
@@ -28,6 +34,7 @@ class ReasonCodes:
     ----------
     effects : DataFrame
         Every column's effect on each declined person's score, in `units`. Below 0 is adverse.
+        The columns of one of `feature_groups` are summed under its name.
     units : str
         The scale of `effects`, such as "log-odds".
     reference : str
@@ -36,6 +43,10 @@ class ReasonCodes:
         The rows of X that got the favourable outcome, and so have no reasons.
     reading : str
         Which outcome was taken as favourable, and where any score was cut.
+    exact : bool
+        Whether `effects` come from the model's structure, by a closed form.
+    note : str
+        If not, why the model had to be called.
 
     Examples
     --------
@@ -61,6 +72,9 @@ class ReasonCodes:
     _typical: Mapping[Hashable, Any]
     _wording: Wording = field(default_factory=dict)
     reading: str = ""
+    exact: bool = False
+    note: str = ""
+    _groups: FeatureGroups | None = None
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -71,24 +85,55 @@ class ReasonCodes:
         DataFrame
             With `row`, `rank`, `feature`, `value`, `reason`, `effect`, `share`, `stability` and `note`.
             `share` is of all the person's adverse effects. `stability` is the share of other
-            samples of the reference group under which the column is still a reason.
+            samples of the reference group under which the column is still a reason. For one of
+            `feature_groups`, `value` is a text that lists its columns' values.
         """
         effects = self.effects.to_numpy()
         shares = divide(effects, np.minimum(effects, 0).sum(axis=1, keepdims=True))
-        values = [column.tolist() for _, column in self._rows.items()]
-        lines: list[list[Any]] = []
-        for i, (row, ranks) in enumerate(zip(self.effects.index, self._ranks, strict=True)):
-            for j in sorted(np.flatnonzero(ranks), key=ranks.__getitem__):
-                column, value = self.effects.columns[j], values[j][i]
-                words = worded(column, value, self._wording, self._typical, self.reference)
-                figures = effects[i, j], shares[i, j], self._stability[i, j]
-                note = _UNSTABLE if self._stability[i, j] < 0.5 else ""
-                lines.append([row, ranks[j], column, value, words, *figures, note])
-            if not ranks.any():
-                lines.append([row, None, None, None, "", np.nan, np.nan, np.nan, _NO_REASON])
-        types = {"rank": "Int64"} | dict.fromkeys(["effect", "share", "stability"], "float")
-        table = pd.DataFrame(lines, columns=_COLUMNS, dtype=object).astype(types)
-        return table.assign(row=table["row"].infer_objects())
+        people, columns = np.nonzero(self._ranks)
+        features, values, words = np.empty((3, len(people)), dtype=object)
+        for j in np.unique(columns):
+            lines, name = np.flatnonzero(columns == j), self.effects.columns[j]
+            for line, pair in zip(lines, self._in_words(name, people[lines]), strict=True):
+                features[line], (values[line], words[line]) = name, pair
+        stability = self._stability[people, columns]
+        without = np.flatnonzero(~self._ranks.any(axis=1))
+        ranks = np.append(self._ranks[people, columns], np.zeros(len(without), int))
+        rows = np.append(people, without)
+        order = np.lexsort((ranks, rows))
+
+        def column(given: np.ndarray, otherwise: object) -> pd.Series:
+            whole = np.append(given, np.full(len(without), otherwise, given.dtype))
+            return pd.Series(whole[order], dtype=given.dtype)
+
+        return pd.DataFrame(
+            {
+                "row": pd.Series(self.effects.index[rows[order]].tolist(), dtype=object),
+                "rank": pd.Series(ranks[order], dtype="Int64").mask(ranks[order] == 0),
+                "feature": column(features, None),
+                "value": column(values, None),
+                "reason": column(words, ""),
+                "effect": column(effects[people, columns], np.nan),
+                "share": column(shares[people, columns], np.nan),
+                "stability": column(stability, np.nan),
+                "note": column(np.where(stability < 0.5, _UNSTABLE, "").astype(object), _NO_REASON),
+            }
+        ).assign(row=lambda table: table["row"].infer_objects())
+
+    def _in_words(self, name: Any, people: Ints) -> list[tuple[Any, str]]:
+        """These people's values of one column or group, each with its reason."""
+        if self._groups and name in self._groups:
+            members = self._groups[name]
+            listed = (self._rows[member].iloc[people].tolist() for member in members)
+            each = (dict(zip(members, own, strict=True)) for own in zip(*listed, strict=True))
+            return [
+                (group_value(own), worded_group(name, own, self._wording, self.reference))
+                for own in each
+            ]
+        return [
+            (value, worded(name, value, self._wording, self._typical, self.reference))
+            for value in self._rows[name].iloc[people].tolist()
+        ]
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -120,13 +165,14 @@ class ReasonCodes:
         ----------
         wording : dict
             For each column, a text in which ``{value}`` is filled in, or a function of the value.
+            A group's function gets a dict of its columns' values.
 
         Returns
         -------
         ReasonCodes
             A copy with the new wording.
         """
-        changes = checked_wording(wording, list(self.effects.columns))
+        changes = checked_wording(wording, list(self._rows.columns), self._groups or {})
         return replace(self, _wording={**self._wording, **changes})
 
     def to_csv(self, path: FilePath) -> Path:
@@ -150,6 +196,8 @@ class ReasonCodes:
             head += f"; {counted(len(self.not_declined), 'row')} not declined"
         if self.reading:
             head += f". {self.reading}"
+        if self.note:
+            head += f" The effects are estimates from model calls, since {self.note}."
         shown = self.table[["row", "rank", "reason", "stability"]]
         if len(shown):
             head += f"\n{shown.to_string(index=False, max_rows=16)}"

@@ -1,6 +1,6 @@
 """How far each column holds a person's score below that of a reference group."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,6 @@ import pandas as pd
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.core.errors import InputError
 from trustmo.core.seeds import stream
-from trustmo.explain.context import ExplanationContext
 from trustmo.explain.structure.units import LogOdds
 from trustmo.models.model import Model
 
@@ -52,23 +51,27 @@ def reference_rows(scores: Floats, approved: Bools, reference: Reference) -> Int
     return passing[scores[passing] <= scores[passing[count - 1]]]
 
 
-def backgrounds(
-    context: ExplanationContext, pool: Ints, size: int, reruns: int
-) -> list[ExplanationContext]:
+def samples(pool: Ints, size: int, reruns: int, seed: int) -> list[Ints]:
     """One row from each equal slice of the scores, which varies less than a plain sample.
 
     Where the pool is too small to give other samples, reruns resample it with replacement.
     """
-    samples = []
+    found = []
     for run in range(1 + reruns):
-        rng = stream(context.seed, "reference sample", run)
+        rng = stream(seed, "reference sample", run)
         if run and len(pool) < 2 * size:
-            chosen = rng.choice(pool, min(size, len(pool)))
+            found.append(rng.choice(pool, min(size, len(pool))))
         else:
             edges = np.linspace(0, len(pool), min(size, len(pool)) + 1).round().astype(int)
-            chosen = pool[rng.integers(edges[:-1], edges[1:])]
-        samples.append(replace(context.without_data(), background=context.data.iloc[chosen]))
-    return samples
+            found.append(pool[rng.integers(edges[:-1], edges[1:])])
+    return found
+
+
+def whole_and_halves(pool: Ints, reruns: int, seed: int) -> list[Ints]:
+    """A random half differs from the whole as much as another whole sample would from the truth."""
+    half = max(1, len(pool) // 2)
+    rngs = (stream(seed, "reference half", run) for run in range(reruns))
+    return [pool, *(rng.choice(pool, half, replace=False) for rng in rngs)]
 
 
 def adverse_ranks(effects: Floats, most: int) -> Ints:

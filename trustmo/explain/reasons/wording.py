@@ -8,16 +8,21 @@ import pandas as pd
 
 from trustmo.core.errors import InputError, InputTypeError
 from trustmo.core.validation import check_choice
+from trustmo.explain.reasons.grouping import FeatureGroups, reason_names
 
 Wording = Mapping[Hashable, str | Callable[[Any], str]]
 
 
-def checked_wording(given: object, columns: list[Hashable]) -> Wording:
+def checked_wording(given: object, columns: list[Hashable], groups: FeatureGroups) -> Wording:
     given = {} if given is None else given
     if not isinstance(given, Mapping):
         raise InputTypeError(f"wording must be {{column: text}}, but got {given!r:.60}.")
+    names = reason_names(columns, groups)
     for column, words in given.items():
-        check_choice("column in wording", column, columns)
+        for name, members in groups.items():
+            if column in members and column != name:
+                raise InputError(f"{column!r} is a part of {name!r}, so give the wording of that.")
+        check_choice("column in wording", column, names)
         if not callable(words) and not (isinstance(words, str) and words.strip()):
             raise InputError(f"The wording of {column!r} must be text or a function: {words!r:.60}")
     return dict(given)
@@ -32,8 +37,7 @@ def typical_values(reference: pd.DataFrame) -> dict[Hashable, Any]:
 def worded(
     column: Hashable, value: Any, wording: Wording, typical: Mapping[Hashable, Any], reference: str
 ) -> str:
-    missing = _is_missing(value)
-    shown = "missing" if missing else f"{value:.10g}" if isinstance(value, float) else str(value)
+    missing, shown = _is_missing(value), _shown(value)
     if (own := wording.get(column)) is not None:
         return str(own(value)) if callable(own) else _filled(own, value, shown)
     name = str(column).replace("_", " ")
@@ -42,6 +46,26 @@ def worded(
         return f"{name} is {shown}"
     side = "above" if value > typical[column] else "below"
     return f"{name} ({shown}) is {side} the average of {reference}"
+
+
+def group_value(values: Mapping[Hashable, Any]) -> str:
+    return ", ".join(f"{column} = {_shown(value)}" for column, value in values.items())
+
+
+def worded_group(
+    name: Hashable, values: Mapping[Hashable, Any], wording: Wording, reference: str
+) -> str:
+    """Several columns have no one side of the average, but their effect on the score has."""
+    own, shown = wording.get(name), group_value(values)
+    if own is None:
+        return f"{name} ({shown}) scores below the average of {reference}"
+    return str(own(values)) if callable(own) else _filled(own, shown, shown)
+
+
+def _shown(value: object) -> str:
+    if _is_missing(value):
+        return "missing"
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def _is_missing(value: object) -> bool:

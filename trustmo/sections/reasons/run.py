@@ -2,6 +2,7 @@
 
 from trustmo.core.errors import InputError, parameter
 from trustmo.explain.context import ExplanationContext
+from trustmo.explain.reasons.grouping import checked_groups
 from trustmo.explain.reasons.run import ReasonOptions, find_reasons
 from trustmo.models.outcomes import Decisions
 from trustmo.parallel.workers import Workers
@@ -10,7 +11,7 @@ from trustmo.results.reasons import ReasonShare, ReasonSummary
 from trustmo.sections.base import AuditData, Plan
 from trustmo.sections.reasons.options import ReasonSummaryOptions
 
-_MOST_ROWS = 100
+_MOST_EXACT, _MOST_CALLED = 20_000, 100
 
 
 def plan(data: AuditData, given: ReasonSummaryOptions) -> Plan:
@@ -18,7 +19,8 @@ def plan(data: AuditData, given: ReasonSummaryOptions) -> Plan:
     if not given.reason_codes or model is None or table is None:
         return Plan()
     reference = "all" if given.reason_codes is True else given.reason_codes
-    options = ReasonOptions(reference, stability_runs=2)
+    groups = checked_groups(given.feature_groups, model.columns)
+    options = ReasonOptions(reference, stability_runs=2, groups=groups, most_called=_MOST_CALLED)
     if not isinstance(outcomes, Decisions) or outcomes.classes.favorable is None:
         raise InputError(
             f"{parameter('reason_codes')} needs a classifier and its "
@@ -29,12 +31,8 @@ def plan(data: AuditData, given: ReasonSummaryOptions) -> Plan:
     declined = table.loc[outcomes.predicted != favorable, list(model.columns)]
 
     def run(workers: Workers) -> tuple[ReasonSummary, list[Finding]]:
-        codes = find_reasons(
-            context,
-            context.sample(declined, _MOST_ROWS) if len(declined) else context.data.head(1),
-            options,
-            workers,
-        )
+        rows = context.sample(declined, _MOST_EXACT) if len(declined) else context.data.head(1)
+        codes = find_reasons(context, table, rows, options, workers)
         summary = ReasonSummary(
             reference=codes.reference,
             n_declined=len(declined),
@@ -43,7 +41,9 @@ def plan(data: AuditData, given: ReasonSummaryOptions) -> Plan:
             shares=[
                 ReasonShare(feature=str(name), **row) for name, row in codes.summary.iterrows()
             ],
+            exact=codes.exact,
+            note=codes.note,
         )
         return summary, []
 
-    return Plan(run)
+    return Plan(run, {"feature_groups": groups or None})
