@@ -20,7 +20,9 @@ from trustmo.explain.reasons.codes import ReasonCodes
 from trustmo.explain.reasons.grouping import FeatureGroups, summed
 from trustmo.explain.reasons.wording import typical_values
 from trustmo.explain.structure.base import ValueFunction
-from trustmo.explain.structure.build import by_model_calls, value_function
+from trustmo.explain.structure.build import value_function
+from trustmo.explain.structure.calls import ModelCalls
+from trustmo.explain.structure.encoded import encoded_calls
 from trustmo.parallel.workers import Workers
 
 MAX_RERUNS = 100
@@ -123,7 +125,8 @@ def _by_calls(context: ExplanationContext, options: ReasonOptions, note: str) ->
     approved = context.classes == context.target
     pool = adverse.reference_rows(scores[:, context.target], approved, options.reference)
     chosen = adverse.samples(pool, options.background, options.stability_runs, seed)
-    runs = [by_model_calls(scaled, table.iloc[donors], None, seed, note) for donors in chosen]
+    calls = encoded_calls(ModelCalls(scaled, table.iloc[chosen[0]], seed, units, note))
+    runs: list[ValueFunction] = [calls.with_background(table.iloc[donors]) for donors in chosen]
     return _Comparison(runs, table.iloc[pool], units, note)
 
 

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
+from trustmo.core.seeds import child_seed
 from trustmo.explain.reliance.sampling import N_FOLDS, StratifiedSample
 from trustmo.explain.structure.base import ValueFunction
+from trustmo.explain.structure.calls import ModelCalls
 from trustmo.parallel.workers import Workers
 
 _EXACT_ROWS_A_STEP = 4_000
@@ -83,8 +85,10 @@ def _explain(
     size = _EXACT_ROWS_A_STEP if values.exact else _CALLED_ROWS_A_STEP
     steps = [(own[k : k + size], donors) for own, donors in steps for k in range(0, len(own), size)]
     calls = [
-        partial(_shapley, values, table.iloc[donors], table.iloc[rows[own]], targets[own])
-        for own, donors in steps
+        partial(
+            _shapley, _for_step(values, k), table.iloc[donors], table.iloc[rows[own]], targets[own]
+        )
+        for k, (own, donors) in enumerate(steps)
     ]
     done = [] if workers.expired else workers.run("Measuring reliance", calls, optional=True)
     if len(done) < len(calls):
@@ -93,6 +97,13 @@ def _explain(
     for (own, _), part in zip(steps, done, strict=True):
         found[own] = part
     return np.where(np.abs(found) > _ROUNDING * np.abs(found).max(), found, 0.0)
+
+
+def _for_step(values: ValueFunction, step: int) -> ValueFunction:
+    """Rough values will do for a mean over rows, if their errors differ from step to step."""
+    if not isinstance(values, ModelCalls):
+        return values
+    return replace(values, pairs=1, seed=child_seed(values.seed, "reliance step", step))
 
 
 def _shapley(

@@ -38,7 +38,8 @@ class ModelCalls(ValueFunction):
     quicker still where every background row is wanted, and `mean_drops` averages that.
 
     `model` gives the outputs in `unit`. Of a background with more than `most_donors` rows, a
-    sample stands in for the rest; without that limit only Shapley values sample it.
+    sample stands in for the rest; without that limit only Shapley values sample it. `pairs`
+    fixes their pairs of permutations for each donor, where rough values will do.
     """
 
     model: Model
@@ -47,6 +48,7 @@ class ModelCalls(ValueFunction):
     unit: str
     reason: str = ""
     most_donors: int | None = None
+    pairs: int | None = None
 
     exact = False
 
@@ -84,7 +86,9 @@ class ModelCalls(ValueFunction):
         n_features = rows.shape[1]
         n_donors = count_donors(n_features, len(self.background))
         maskers = self._maskers(rows, targets, n_donors)
-        values = np.vstack([shapley_values(masker, n_features, self.seed) for _, masker in maskers])
+        values = np.vstack(
+            [shapley_values(masker, n_features, self.seed, self.pairs) for _, masker in maskers]
+        )
         outputs, base = self.outputs(rows)[np.arange(len(rows)), targets], self.base_values[targets]
         rounding = 1e-13 * (np.abs(outputs) + np.abs(base) + np.abs(values).sum(axis=1))
         values[np.abs(values) <= rounding[:, None]] = 0

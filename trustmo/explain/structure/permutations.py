@@ -25,12 +25,12 @@ def count_donors(n_features: int, n_background: int) -> int:
     return min(n_background, max(_n_pairs(n_features), _MOST_ENUMERATED >> n_features))
 
 
-def shapley_values(masker: Masker, n_features: int, seed: int) -> Floats:
+def shapley_values(masker: Masker, n_features: int, seed: int, pairs: int | None = None) -> Floats:
     """They add up to the row's output less the donors' mean. All rows get the same coalitions."""
-    if masker.n_donors << n_features <= _MOST_ENUMERATED:
+    if pairs is None and masker.n_donors << n_features <= _MOST_ENUMERATED:
         plan: _Coalitions | _Permutations = _Coalitions.of(n_features)
     else:
-        plan = _Permutations.of(n_features, masker.n_donors, seed)
+        plan = _Permutations.of(n_features, masker.n_donors, seed, pairs)
     step = max(1, _NUMBERS_AT_ONCE // (masker.n_donors * plan.masks.shape[-2]))
     rows = np.arange(len(masker.outputs))
     found = []
@@ -67,8 +67,8 @@ class _Permutations:
     masks: Bools
 
     @classmethod
-    def of(cls, n_features: int, n_donors: int, seed: int) -> "_Permutations":
-        steps, pairs = np.arange(n_features), -(-_n_pairs(n_features) // n_donors)
+    def of(cls, n_features: int, n_donors: int, seed: int, pairs: int | None) -> "_Permutations":
+        steps, pairs = np.arange(n_features), pairs or -(-_n_pairs(n_features) // n_donors)
         forward = stream(seed, "permutations").permuted(
             np.tile(steps, (n_donors, pairs, 1)), axis=2
         )

@@ -38,13 +38,11 @@ def measure(
     table = data.features
     first = table.head(_FEWEST_ROWS)
     values = value_function(model, first, None, data.seed, effective_n_jobs(workers.n_jobs))
-    note = values.note
     if values.exact:
         try:
             return _measured(data, model, table, values, workers)
         except NotApplicable as reason:
-            note = str(reason)
-            values = by_model_calls(model, first, None, data.seed, note)
+            values = by_model_calls(model, first, None, data.seed, str(reason))
     return _measured(data, model, table, values, workers) if allows_calls else None
 
 
