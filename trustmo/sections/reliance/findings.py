@@ -13,11 +13,11 @@ _SMALL_SHARE = 0.05
 
 def reliance_findings(result: RelianceResult) -> Iterator[Finding]:
     yield _most_used(result)
-    failed: dict[str, list[GapShares]] = {}
+    failed: dict[str, list[GapShares]] = {row.attribute: [] for row in result.groups}
     for gap in result.gaps:
         if gap.status == "fail":
-            failed.setdefault(gap.attribute, []).append(gap)
-    for gaps in failed.values():
+            failed[gap.attribute].append(gap)
+    for gaps in filter(None, failed.values()):
         yield _carried(result, gaps)
 
 
@@ -63,10 +63,8 @@ def _sentence(result: RelianceResult, gap: GapShares) -> str:
     lead = f"{gap.group} against {gap.reference}"
     if not _follows_selection(gap):
         return f"For {lead}, the mean scores do not clearly differ in the way that selection does."
-    parts = listing(
-        f"{percent(gap.share(j), 0)} comes through {result.features[j]}" for j in _carriers(gap)
-    )
-    return f"For {lead}, {parts or 'no single feature stands out'}."
+    parts = listing(f"{result.features[j]} ({percent(gap.share(j), 0)})" for j in _carriers(gap))
+    return f"For {lead}: {parts or 'no single feature stands out'}."
 
 
 def _follows_selection(gap: GapShares) -> bool:

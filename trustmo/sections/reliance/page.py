@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from trustmo.core.groups import CROSS
 from trustmo.report.html import SectionPage
 from trustmo.results.reliance import GapShares, GroupReliance, RelianceResult
 from trustmo.sections.reliance import plots
@@ -36,7 +37,7 @@ def reliance_by_attribute(result: RelianceResult) -> list[AttributeReliance]:
     found = []
     for name, rows in list(by_name.items())[:_TABLE_ATTRIBUTES]:
         largest = sorted(rows, key=lambda row: -row.n)[:_TABLE_GROUPS]
-        widest = _widest([row for row in largest[:_CHARTED_GROUPS] if row.n])
+        widest = _widest([row for row in largest[:_CHARTED_GROUPS] if row.n], result.features, name)
         features = result.overall.order[:_TABLE_FEATURES]
         if widest is not None and widest not in features:
             features[-1] = widest
@@ -44,11 +45,14 @@ def reliance_by_attribute(result: RelianceResult) -> list[AttributeReliance]:
     return found
 
 
-def _widest(rows: list[GroupReliance]) -> int | None:
-    highest_lows = map(max, zip(*(row.lows for row in rows), strict=True))
-    lowest_highs = map(min, zip(*(row.highs for row in rows), strict=True))
-    apart = [low - high for low, high in zip(highest_lows, lowest_highs, strict=True)]
-    return apart.index(max(apart)) if max(apart, default=0) > 0 else None
+def _widest(rows: list[GroupReliance], features: tuple[str, ...], attribute: str) -> int | None:
+    """That the attribute's own column differs between its groups is no news."""
+    apart = {
+        j: max(row.lows[j] for row in rows) - min(row.highs[j] for row in rows)
+        for j, feature in enumerate(features)
+        if rows and feature not in attribute.split(CROSS)
+    }
+    return max((j for j in apart if apart[j] > 0), key=apart.__getitem__, default=None)
 
 
 def shown_gaps(result: RelianceResult) -> tuple[list[GapShares], list[GapShares]]:
