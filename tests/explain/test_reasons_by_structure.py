@@ -141,3 +141,10 @@ def test_an_audit_sums_up_every_declined_row(model):
     effects = true_effects()
     first = effects[NAMES[:4]].sum(axis=1) < effects[NAMES[4:]].min(axis=1).clip(upper=0)
     assert summary.shares[0].first == pytest.approx(first.mean())
+
+
+def test_a_large_forest_gets_fewer_rows(monkeypatch):
+    monkeypatch.setattr("trustmo.explain.structure.costs._EXPLAINED", 8 * 300)
+    tree = DecisionTreeClassifier(max_leaf_nodes=8).fit(X, Y)
+    found = tm.audit(tree, X, sensitive_features=Y, explainers=[], reason_codes=True).record
+    assert found.reasons.n_explained == found.reliance.n_background == 300

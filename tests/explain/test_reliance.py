@@ -135,7 +135,7 @@ def test_a_function_is_called_only_on_request_and_agrees_with_the_sources():
     np.testing.assert_allclose(of(found.gap_shares, "b")["value"], sources["contribution"])
 
 
-def test_row_order_and_jobs_change_nothing(result):
+def test_row_order_and_threads_change_nothing(result):
     order = np.random.default_rng(0).permutation(len(X))
     other = audited(scorecard(), X.iloc[order], GROUP.iloc[order], n_jobs=2)
     assert other.record.reliance == result.record.reliance

@@ -22,6 +22,7 @@ from trustmo.explain.reasons.wording import typical_values
 from trustmo.explain.structure.base import ValueFunction
 from trustmo.explain.structure.build import value_function
 from trustmo.explain.structure.calls import ModelCalls
+from trustmo.explain.structure.costs import affordable_background, affordable_rows
 from trustmo.explain.structure.encoded import encoded_calls
 from trustmo.parallel.workers import Workers
 
@@ -35,14 +36,14 @@ _REFERENCES = {"all": "all applicants", "near_cutoff": "applicants just above th
 
 @dataclass(frozen=True)
 class ReasonOptions:
-    """Where the model must be called, more declined rows than `most_called` are sampled."""
+    """With `enough_rows`, the declined rows beyond those are explained only where that is cheap."""
 
     reference: adverse.Reference = "all"
     max_reasons: int = 4
     background: int = 100
     stability_runs: int = 4
     groups: FeatureGroups = field(default_factory=dict)
-    most_called: int | None = None
+    enough_rows: int | None = None
 
     def __post_init__(self) -> None:
         check_choice("reference", self.reference, _REFERENCES)
@@ -103,16 +104,18 @@ def _by_structure(
 ) -> _Comparison:
     model, seed = context.model, context.seed
     table = context.sample(applicants[list(model.columns)], _MOST_APPLICANTS)
-    whole = options.background == ReasonOptions.background
+    size, whole = options.background, options.background == ReasonOptions.background
+    if whole:
+        size = max(size, affordable_background(structure))
     pool = np.arange(len(table))
-    if options.reference != "all" or not whole:
+    if options.reference != "all" or not whole or size < len(pool):
         outputs = model.outputs(table)
         approved = model.decisions(table, outputs) == context.target
         pool = adverse.reference_rows(outputs[:, context.target], approved, options.reference)
-    if whole:
+    if whole and size >= len(pool):
         chosen = adverse.whole_and_halves(pool, options.stability_runs, seed)
     else:
-        chosen = adverse.samples(pool, options.background, options.stability_runs, seed)
+        chosen = adverse.samples(pool, size, options.stability_runs, seed)
     runs = [structure.with_background(table.iloc[donors]) for donors in chosen]
     return _Comparison(runs, table.iloc[pool], structure.unit)
 
@@ -139,8 +142,9 @@ def _codes(
     comparison: _Comparison,
 ) -> ReasonCodes:
     model, favorable, exact = context.model, context.target or 0, comparison.runs[0].exact
-    if options.most_called and not exact:
-        people = context.sample(people, options.most_called)
+    if options.enough_rows:
+        cheap = affordable_rows(comparison.runs[0]) if exact else 0
+        people = context.sample(people, max(options.enough_rows, cheap))
     if exact:
         size = max(1, _EXACT_CELLS_A_STEP // (people.shape[1] * len(comparison.runs)))
         order = stream(context.seed, "order of steps").permutation(len(people))

@@ -12,7 +12,7 @@ from trustmo.core.hashing import row_hashes
 from trustmo.core.seeds import stream
 
 # The rows are dealt into folds. How the folds differ shows how much the background matters.
-N_FOLDS = 20
+N_FOLDS = 10
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ class ValueFunction(ABC):
     exact: bool
     unit: str
     note: str = ""
+    # With trees, the work for a row grows with this.
+    n_leaves: int = 0
 
     @property
     @abstractmethod

@@ -11,7 +11,7 @@ from trustmo.results.reasons import ReasonShare, ReasonSummary
 from trustmo.sections.base import AuditData, Plan
 from trustmo.sections.reasons.options import ReasonSummaryOptions
 
-_MOST_EXACT, _MOST_CALLED = 20_000, 100
+_MOST_ROWS, _ENOUGH_ROWS = 20_000, 100
 
 
 def plan(data: AuditData, given: ReasonSummaryOptions) -> Plan:
@@ -20,7 +20,7 @@ def plan(data: AuditData, given: ReasonSummaryOptions) -> Plan:
         return Plan()
     reference = "all" if given.reason_codes is True else given.reason_codes
     groups = checked_groups(given.feature_groups, model.columns)
-    options = ReasonOptions(reference, stability_runs=2, groups=groups, most_called=_MOST_CALLED)
+    options = ReasonOptions(reference, stability_runs=2, groups=groups, enough_rows=_ENOUGH_ROWS)
     if not isinstance(outcomes, Decisions) or outcomes.classes.favorable is None:
         raise InputError(
             f"{parameter('reason_codes')} needs a classifier and its "
@@ -31,7 +31,7 @@ def plan(data: AuditData, given: ReasonSummaryOptions) -> Plan:
     declined = table.loc[outcomes.predicted != favorable, list(model.columns)]
 
     def run(workers: Workers) -> tuple[ReasonSummary, list[Finding]]:
-        rows = context.sample(declined, _MOST_EXACT) if len(declined) else context.data.head(1)
+        rows = context.sample(declined, _MOST_ROWS) if len(declined) else context.data.head(1)
         codes = find_reasons(context, table, rows, options, workers)
         summary = ReasonSummary(
             reference=codes.reference,

@@ -15,6 +15,7 @@ from trustmo.explain.reliance.intervals import GroupMeans, absolute
 from trustmo.explain.reliance.sampling import Sizes, StratifiedSample
 from trustmo.explain.structure.base import ValueFunction
 from trustmo.explain.structure.build import by_model_calls, value_function
+from trustmo.explain.structure.costs import affordable_rows
 from trustmo.models.model import Model
 from trustmo.parallel.workers import Workers
 from trustmo.results.fairness import FairnessResult
@@ -93,9 +94,11 @@ def _measured(
 
 
 def _sizes(values: ValueFunction, n_features: int) -> Sizes:
-    sizes, cells = (_EXACT, _EXACT_CELLS) if values.exact else (_CALLED, _CALLED_CELLS)
-    rows = int(np.clip(cells // n_features, _FEWEST_ROWS, sizes.rows))
-    return replace(sizes, rows=rows, background=rows if values.exact else sizes.background)
+    if not values.exact:
+        rows = min(_CALLED.rows, max(_FEWEST_ROWS, _CALLED_CELLS // n_features))
+        return replace(_CALLED, rows=rows)
+    rows = min(_EXACT.rows, _EXACT_CELLS // n_features, max(_CALLED.rows, affordable_rows(values)))
+    return replace(_EXACT, rows=rows, background=rows)
 
 
 def _within_limit(

@@ -16,6 +16,7 @@ from trustmo.explain.structure.encoder import dense
 from trustmo.explain.structure.encoding import Encoding, pipeline_parts, read_encoding
 from trustmo.explain.structure.probing import NO_OWNER
 from trustmo.explain.structure.trees.checks import TreeCheck
+from trustmo.explain.structure.trees.ensemble import LEAF
 from trustmo.explain.structure.trees.readers import read_trees
 from trustmo.explain.structure.trees.readers.base import MAX_CELLS, TreeModel
 from trustmo.explain.structure.units import foreign_packages
@@ -65,7 +66,7 @@ class TreeValueFunction(ValueFunction):
         background: pd.DataFrame,
         n_threads: int,
     ) -> None:
-        self.unit = _unit(model, read)
+        self.unit, self.n_leaves = _unit(model, read), int((read.trees.left == LEAF).sum())
         self._model, self._read, self._n_threads = model, read, n_threads
         self._check = TreeCheck(model, read)
         self._block_rows = max(_FEWEST_ROWS, _BLOCK_CELLS // max(encoding.width, len(read.used)))
