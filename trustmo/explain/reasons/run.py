@@ -107,7 +107,7 @@ def _by_structure(
     size, whole = options.background, options.background == ReasonOptions.background
     if whole:
         size = max(size, affordable_background(structure))
-    pool = np.arange(len(table))
+    pool: Ints = np.arange(len(table))
     if options.reference != "all" or not whole or size < len(pool):
         outputs = model.outputs(table)
         approved = model.decisions(table, outputs) == context.target
@@ -148,7 +148,7 @@ def _codes(
     if exact:
         size = max(1, _EXACT_CELLS_A_STEP // (people.shape[1] * len(comparison.runs)))
         order = stream(context.seed, "order of steps").permutation(len(people))
-        batches = [order[start : start + size] for start in range(0, len(order), size)]
+        batches: list[Ints] = [order[start : start + size] for start in range(0, len(order), size)]
         # The structure has threads of its own.
         workers = replace(workers, n_jobs=1)
     else:

@@ -45,7 +45,7 @@ def attribute(
     folds = [np.flatnonzero(sample.folds == k) for k in range(N_FOLDS)]
     own = [sample.background[sample.background_folds == k] for k in range(N_FOLDS)]
     own = [donors if len(donors) else sample.background for donors in own]
-    passes = [list(zip(folds, own, strict=True))]
+    passes: list[list[_Step]] = [list(zip(folds, own, strict=True))]
     if values.exact:
         passes.insert(0, [(np.arange(len(sample.rows)), sample.background)])
         # The structure has threads of its own.

@@ -116,7 +116,7 @@ def _by_group(
     codes, labels = groups.codes[sample.rows], (*groups.labels, groups.unknown_label)
     means = GroupMeans.of(found, sample, codes, groups.slots, alpha)
     counts = np.bincount(codes, minlength=groups.slots)
-    for k in np.flatnonzero(np.bincount(groups.codes)):
+    for k in np.flatnonzero(np.bincount(groups.codes)).tolist():
         figures = gaps.by_feature(np.maximum(means.mean(k), 0))
         yield GroupReliance(attribute=groups.name, group=labels[k], n=counts[k], **figures)
 
