@@ -6,9 +6,14 @@ from typing import Any
 from numba import njit
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any], **options: bool) -> Callable[..., Any]:
     try:
-        return njit(cache=True, nogil=True)(function)
+        return njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:
         # There is no folder that it may write to, so each process compiles for itself.
-        return njit(nogil=True)(function)
+        return njit(nogil=True, **options)(function)
+
+
+def compiled_step(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For what runs at every node and makes no array. Counting references would outweigh it."""
+    return compiled(function, _nrt=False)

@@ -11,7 +11,7 @@ import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
 from trustmo.explain.structure.trees.bits import count_bits, lowest_bit
-from trustmo.explain.structure.trees.compiling import compiled
+from trustmo.explain.structure.trees.compiling import compiled, compiled_step
 from trustmo.explain.structure.trees.ensemble import TreeEnsemble
 from trustmo.explain.structure.trees.paths import (
     DEPTH,
@@ -75,12 +75,18 @@ def count_background(trees: TreeEnsemble, inputs: Floats, found: Background) -> 
         found.starts[i + 1] = end
 
 
-@compiled
+@compiled_step
 def _tabulate(
-    distinct: Ints, donors: Ints, shares: Floats, weights: Floats, value: float, table: Floats
+    distinct: Ints,
+    donors: Ints,
+    shares: Floats,
+    weights: Floats,
+    value: float,
+    table: Floats,
+    matches: Ints,
 ) -> None:
     """What a leaf gives to each condition's feature, and in the last place to all, by pattern."""
-    width, matches = len(table) - 1, np.empty(len(donors) + 1, np.uint32)
+    width = len(table) - 1
     for code, failed in enumerate(distinct):
         count = np.uint64(0)
         for k in range(len(donors)):
@@ -104,7 +110,7 @@ def _tabulate(
         table[width, code] = every
 
 
-@compiled
+@compiled_step
 def _add_looked_up(totals: Floats, table: Floats, codes: Ints) -> None:
     for row in range(len(totals)):
         totals[row] += table[codes[row]]
@@ -127,6 +133,7 @@ def add_attributions(
     patterns, goes_left, features = _new_walk(steps, n_rows, background.patterns)
     seen, codes, distinct = _new_codes(n_rows, background.patterns)
     table, to_every = np.empty((len(weights), n_rows)), weights[:, :, 2].any()
+    matches = np.empty(np.diff(starts).max() + 1, np.uint32)
     for i, step in enumerate(steps):
         if not descend(trees, step, inputs, patterns, goes_left, features):
             continue
@@ -149,6 +156,7 @@ def add_attributions(
             weights,
             value,
             table[: width + 1],
+            matches,
         )
         for slot in range(width):
             _add_looked_up(totals[features[slot]], table[slot], codes)

@@ -7,7 +7,7 @@ for each condition that it fails. Inputs are `[input, row]`.
 import numpy as np
 
 from trustmo.core.arrays import Bools, Floats, Ints
-from trustmo.explain.structure.trees.compiling import compiled
+from trustmo.explain.structure.trees.compiling import compiled, compiled_step
 from trustmo.explain.structure.trees.ensemble import LEAF, ZERO, TreeEnsemble
 
 # The columns of a table of steps. `SLOT` is the bit of the parent's `FEATURE` in a pattern, and
@@ -49,7 +49,7 @@ def list_steps(trees: TreeEnsemble, owners: Ints) -> Ints:
     return steps[:count]
 
 
-@compiled
+@compiled_step
 def _split(trees: TreeEnsemble, node: int, values: Floats, goes_left: Bools) -> None:
     threshold, missing_left = trees.threshold[node], trees.missing_left[node]
     n_levels = trees.n_levels[node]
@@ -72,7 +72,7 @@ def _split(trees: TreeEnsemble, node: int, values: Floats, goes_left: Bools) -> 
                 goes_left[row] = missing_left
 
 
-@compiled
+@compiled_step
 def descend(
     trees: TreeEnsemble,
     step: Ints,
@@ -99,7 +99,7 @@ def descend(
     return False
 
 
-@compiled
+@compiled_step
 def factorize(patterns: Ints, width: int, seen: Ints, codes: Ints, distinct: Ints) -> int:
     """Fill `distinct` and each row's code in it, and count them. `seen` is all 0 before and after."""
     if width > INDEXED_BITS:
