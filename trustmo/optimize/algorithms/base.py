@@ -94,15 +94,50 @@ class ManyObjective(GeneticAlgorithm):
         return -(-self.pop_size // crossover.n_offsprings), crossover.n_parents
 
     def children(self, matings: Population) -> Population:
-        """Cross each row of parents, then mutate and repair the children."""
+        """Cross each row of parents, then mutate and repair the children.
+
+        Parameters
+        ----------
+        matings : Population
+            A row of parents for each mating.
+
+        Returns
+        -------
+        Population
+            The children.
+        """
         return self.apply(self.repair, self.mutated(self.apply(self.mating.crossover, matings)))
 
     def mutated(self, pop: Population) -> Population:
-        """Apply the mutation to a population."""
+        """Apply the mutation to a population.
+
+        Parameters
+        ----------
+        pop : Population
+            The solutions.
+
+        Returns
+        -------
+        Population
+            The mutated solutions.
+        """
         return self.apply(self.mating.mutation, pop)
 
     def apply(self, operator: Operator, pop: Population) -> Population:
-        """Apply a pymoo operator to a population, with this run's random numbers."""
+        """Apply a pymoo operator to a population, with this run's random numbers.
+
+        Parameters
+        ----------
+        operator : Operator
+            A crossover, mutation or repair.
+        pop : Population
+            The solutions.
+
+        Returns
+        -------
+        Population
+            What the operator made.
+        """
         return operator(self.problem, pop, random_state=self.random_state, algorithm=self)
 
     def points(self, pop: Population, every: bool = False) -> Floats:
@@ -110,6 +145,18 @@ class ManyObjective(GeneticAlgorithm):
 
         An infeasible or undefined solution is put behind all the others, by its violation, so
         every algorithm handles constraints in the same way.
+
+        Parameters
+        ----------
+        pop : Population
+            The solutions.
+        every : bool
+            Include the objectives that `reduce_objectives` has set aside.
+
+        Returns
+        -------
+        ndarray
+            A row for each solution.
         """
         values = np.array([member.F for member in pop], dtype=float)
         undefined = ~np.isfinite(values).all(axis=1)
@@ -159,5 +206,16 @@ class Directed(ManyObjective):
         return self.ref_dirs if count == self.problem.n_obj else exactly(count, self.pop_size)
 
     def scaled(self, points: Floats) -> Floats:
-        """Normalise objectives between the best values so far and the front's extremes."""
+        """Normalise objectives between the best values so far and the front's extremes.
+
+        Parameters
+        ----------
+        points : ndarray
+            A row of objectives for each solution.
+
+        Returns
+        -------
+        ndarray
+            The normalised rows.
+        """
         return self.scales.setdefault(tuple(self.active_objectives), Hyperplane())(points)
