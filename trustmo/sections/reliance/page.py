@@ -7,7 +7,7 @@ from trustmo.report.html import SectionPage
 from trustmo.results.reliance import GapShares, GroupReliance, RelianceResult
 from trustmo.sections.reliance import plots
 
-_TABLE_FEATURES, _TABLE_ATTRIBUTES, _TABLE_GROUPS = 6, 8, 20
+_TABLE_FEATURES, _TABLE_ATTRIBUTES, _TABLE_GROUPS = 5, 8, 20
 _CHARTED_GROUPS = 6
 _CHARTED_GAPS, _SHOWN_GAPS, GAP_TABLE_FEATURES = 6, 24, 20
 
@@ -30,12 +30,16 @@ class AttributeReliance:
         return self.groups[:_CHARTED_GROUPS]
 
 
-def reliance_by_attribute(result: RelianceResult) -> list[AttributeReliance]:
+def _by_attribute(result: RelianceResult) -> dict[str, list[GroupReliance]]:
     by_name: dict[str, list[GroupReliance]] = {}
     for row in result.groups:
         by_name.setdefault(row.attribute, []).append(row)
+    return by_name
+
+
+def reliance_by_attribute(result: RelianceResult) -> list[AttributeReliance]:
     found = []
-    for name, rows in list(by_name.items())[:_TABLE_ATTRIBUTES]:
+    for name, rows in list(_by_attribute(result).items())[:_TABLE_ATTRIBUTES]:
         largest = sorted(rows, key=lambda row: -row.n)[:_TABLE_GROUPS]
         widest = _widest([row for row in largest[:_CHARTED_GROUPS] if row.n], result.features, name)
         features = result.overall.order[:_TABLE_FEATURES]
@@ -58,7 +62,8 @@ def _widest(rows: list[GroupReliance], features: tuple[str, ...], attribute: str
 def shown_gaps(result: RelianceResult) -> tuple[list[GapShares], list[GapShares]]:
     """Those to chart, and those for tables alone. Each attribute's worst gap comes first."""
     worst = {gap.attribute: gap for gap in reversed(result.gaps)}
-    gaps = sorted(result.gaps, key=lambda gap: worst[gap.attribute] is not gap)[:_SHOWN_GAPS]
+    firsts = [worst[name] for name in _by_attribute(result) if name in worst]
+    gaps = [*firsts, *(gap for gap in result.gaps if worst[gap.attribute] is not gap)][:_SHOWN_GAPS]
     wanted = sum(gap.status == "fail" or worst[gap.attribute] is gap for gap in gaps)
     count = min(wanted, _CHARTED_GAPS)
     return gaps[:count], gaps[count:]
