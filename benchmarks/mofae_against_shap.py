@@ -117,7 +117,7 @@ def dominance(X, y):
     for name, make in (("network", network), ("trees", boosted_trees)):
         model = make(len(train)).fit(train, y_train)
         result = tm.compare_explainers(
-            model, test, explainers=["shap", "lime", "mofae"], diversity_rows=0, n_jobs=1
+            model, test, explainers=["shap", "lime", "mofae"], n_rows=20, diversity_rows=0
         ).explanations
         for row in result.dominances:
             if row.baseline != "random":

@@ -47,7 +47,7 @@ _ROWS_A_STEP = 25
 
 @dataclass(frozen=True)
 class RowSearch:
-    """`attributions[solution, feature]` are in the units of the model's output."""
+    """`attributions[solution, feature]` are in the output's units, the most faithful first."""
 
     solutions: Solutions
     attributions: Floats
@@ -73,6 +73,7 @@ def search_row(
     winners = _beating(engine, encoding, probes, front, rivals, seed)
     spread = front[_spread(objectives, _MOST_SOLUTIONS - len(winners))]
     genes = np.unique(np.vstack([spread, winners]), axis=0) if len(winners) else spread
+    genes = genes[np.lexsort(engine.score(encoding, genes, probes, SEARCHED).T[::-1])]
     solutions = engine.solutions(encoding, genes, probes, neighbourhood.held_out, volumes)
     own = encoding.attributions(genes, np.array([0]))[:, 0, 0]
     return RowSearch(solutions, in_output_units(own, fitted[0, 0]))
