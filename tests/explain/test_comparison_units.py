@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import shap
 from scipy.special import logit
-from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import trustmo as tm
@@ -100,6 +100,12 @@ def test_an_explainer_that_needs_probabilities_gets_them():
 def test_the_default_sizes_go_by_the_model(model, explainer, sizes):
     result = compared(model, explainer, n_rows=None, background=None).explanations
     assert (len(result.rows), result.n_background) == sizes
+
+
+def test_trees_with_many_leaves_get_smaller_sizes():
+    forest = ExtraTreesRegressor(18, random_state=0).fit(X, X.a)
+    result = compared(forest, "random", n_rows=2, background=None).explanations
+    assert (result.exact, result.n_background) == (True, 100)
 
 
 def test_fronts_are_searched_for_the_rows_asked_for():

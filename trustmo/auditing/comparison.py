@@ -70,6 +70,7 @@ def compare_explainers(
     n_rows : int, optional
         How many rows to explain, drawn across the predicted classes. By default it is 200 for
         trees and linear models, 30 for networks, and otherwise 20, as with your own explainer.
+        Trees with over 20,000 leaves in all get fewer rows, and a smaller background.
     background : int, DataFrame or array, optional
         The rows whose values stand in for removed features, or how many to draw. By default it is
         1,000 for trees and linear models, and otherwise 10, as with your own explainer.

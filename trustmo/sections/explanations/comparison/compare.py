@@ -208,7 +208,8 @@ def _diversities(
     if len(finished) < len(steps):
         # Every method is measured on the same rows.
         results = results[: sum(map(len, batches[: len(finished) // len(varied)]))]
-    errors, reruns = {}, {}
+    errors = {}
+    reruns: dict[tuple[str, int], Floats] = {}
     for (name, batch), found in zip(keys, finished, strict=False):
         if isinstance(found, str):
             errors[name] = found

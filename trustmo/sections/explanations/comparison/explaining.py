@@ -159,7 +159,11 @@ def _score(
     # All methods in one call, as a Pipeline takes about as long for one row as for a thousand.
     rows = np.tile(np.arange(len(batch)), len(found))
     areas = deletion(
-        context.values, batch.own_rows.iloc[rows], batch.targets[rows], np.vstack(own), tie_order
+        context.values,
+        batch.own_rows.iloc[rows],
+        batch.targets[rows],
+        np.concatenate(own),
+        tie_order,
     ).reshape(worst.shape)
     for k, method in enumerate(found):
         for i, result in enumerate(results):

@@ -1,6 +1,7 @@
 """What a comparison will run, checked before any long work."""
 
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -25,8 +26,10 @@ class Sizes(NamedTuple):
     step: int
 
 
-# Closed forms cost about the same for any background.
+# Closed forms cost about the same for any background, except in deep trees, where nearly every
+# background row meets a leaf in its own way. So the sizes go by the most leaves that they suit.
 EXACT = Sizes(200, 1_000, 100)
+_BY_LEAVES = {20_000: EXACT, 100_000: Sizes(50, 100, 25), inf: Sizes(20, 10, 10)}
 # Mixed rows cost rows × background. A network mixes them in less time than its Pipeline takes to
 # start, so it gets several rows a step.
 NETWORK, CALLED = Sizes(30, 10, 15), Sizes(20, 10, 1)
@@ -135,5 +138,5 @@ class Plan:
 
 def _sizes(values: ValueFunction) -> Sizes:
     if values.exact:
-        return EXACT
+        return next(sizes for most, sizes in _BY_LEAVES.items() if values.n_leaves <= most)
     return NETWORK if isinstance(values, NetworkCalls) else CALLED
