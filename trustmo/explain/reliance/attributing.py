@@ -85,9 +85,7 @@ def _explain(
     size = _EXACT_ROWS_A_STEP if values.exact else _CALLED_ROWS_A_STEP
     steps = [(own[k : k + size], donors) for own, donors in steps for k in range(0, len(own), size)]
     calls = [
-        partial(
-            _shapley, _for_step(values, k), table.iloc[donors], table.iloc[rows[own]], targets[own]
-        )
+        partial(_shapley, values, k, table.iloc[donors], table.iloc[rows[own]], targets[own])
         for k, (own, donors) in enumerate(steps)
     ]
     done = [] if workers.expired else workers.run("Measuring reliance", calls, optional=True)
@@ -99,14 +97,10 @@ def _explain(
     return np.where(np.abs(found) > _ROUNDING * np.abs(found).max(), found, 0.0)
 
 
-def _for_step(values: ValueFunction, step: int) -> ValueFunction:
-    """Rough values will do for a mean over rows, if their errors differ from step to step."""
-    if not isinstance(values, ModelCalls):
-        return values
-    return replace(values, pairs=1, seed=child_seed(values.seed, "reliance step", step))
-
-
 def _shapley(
-    values: ValueFunction, background: pd.DataFrame, rows: pd.DataFrame, targets: Ints
+    values: ValueFunction, step: int, background: pd.DataFrame, rows: pd.DataFrame, targets: Ints
 ) -> Floats:
+    if isinstance(values, ModelCalls):
+        # Rough values will do for a mean over rows, if their errors differ from step to step.
+        values = replace(values, pairs=1, seed=child_seed(values.seed, "reliance step", step))
     return values.with_background(background).shapley(rows, targets)
