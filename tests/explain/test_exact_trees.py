@@ -259,7 +259,7 @@ def test_shapley_values_equal_brute_force(case):
 @pytest.mark.parametrize("library", ["lgb", "xgb", "hist"])
 def test_levels_in_another_order_or_never_seen(library):
     model, X = Case(library, 2, "categorical").fitted()
-    # XGBoost itself refuses a new level.
+    # XGBoost itself refuses a new level, or takes it for another.
     new = [] if library == "xgb" else ["new"]
     X = X.assign(c=X["c"].cat.set_categories([*new, *LEVELS[::-1]]))
     X.loc[[0, 1, 10], "c"] = X["c"].cat.categories[0]

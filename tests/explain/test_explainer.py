@@ -1,6 +1,7 @@
 """`Explainer` on models other than trees, against the definitions worked out by brute force."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from math import comb
 
@@ -16,7 +17,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.pipeline import make_pipeline, make_union
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import (
     FunctionTransformer,
     Normalizer,
@@ -26,6 +27,7 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 from sklearn.svm import SVC, LinearSVC
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import trustmo as tm
 from trustmo.core.codebook import Codebook
@@ -215,18 +217,122 @@ def test_a_subclass_whose_rule_shows_only_on_mixed_rows_is_called():
     assert (explainer.exact, explainer.unit) == (False, "log-odds")
 
 
+class Doubling(Pipeline):
+    def transform(self, X):
+        z = super().transform(X)
+        return z * (1 + (z[:, :2] > 5).all(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("last", [Ridge(), DecisionTreeRegressor(max_depth=3)])
+def test_a_nested_pipeline_with_its_own_code_is_called(last):
+    model = make_pipeline(Doubling([("scale", StandardScaler())]), last).fit(NUMBERS, AMOUNT)
+    rows, background = NUMBERS.tail(2).assign(a=9.0), NUMBERS.head(9).assign(b=9.0)
+    assert not check(model, model.predict, rows, background).exact
+
+
 def test_rows_that_the_weights_do_not_reproduce_end_the_closed_form():
-    model, rows, background = (
-        LogisticRegression().fit(NUMBERS, TWO),
-        NUMBERS.tail(2),
-        NUMBERS.head(9),
-    )
+    model = LogisticRegression().fit(NUMBERS, TWO)
+    rows, background = NUMBERS.tail(2), NUMBERS.head(9).assign(c=0.0)
     explainer = tm.Explainer(model, background)
-    model.fit(NUMBERS, NUMBERS.c > 0)
+    # No mix of the background's rows shows this change.
+    model.coef_ = model.coef_ + np.array([0, 0, 1])
     with pytest.warns(UserWarning, match="could not be reproduced"):
         found = explainer.explain(rows)
     assert (found.exact, found.unit) == (False, "log-odds")
     np.testing.assert_allclose(found.values, brute_force(model.decision_function, rows, background))
+
+
+@pytest.mark.parametrize(
+    "model", [DecisionTreeClassifier(max_features=1), LogisticRegression(), GaussianNB(), network()]
+)
+def test_a_model_that_was_refitted_is_refused(model):
+    grown = isinstance(model, DecisionTreeClassifier)
+    model = model.set_params(random_state=0) if grown else model
+    explainer = tm.Explainer(model.fit(NUMBERS, TWO), NUMBERS.head(9))
+    explainer.explain(NUMBERS.tail(2))
+    if grown:
+        # It still gives every training row the same output.
+        model.set_params(random_state=1).fit(NUMBERS, TWO)
+    else:
+        model.fit(NUMBERS.head(50), TWO[:50])
+    with pytest.raises(tm.ModelError, match="make a new Explainer"):
+        explainer.explain(NUMBERS.tail(2))
+
+
+def test_a_noisy_model_is_not_taken_for_a_refitted_one():
+    rng = np.random.default_rng(0)
+    explainer = tm.Explainer(lambda X: X.a + rng.normal(size=len(X)) / 1000, NUMBERS.head(9))
+    found = explainer.explain(NUMBERS.tail(2)).values
+    np.testing.assert_allclose(found.a, NUMBERS.a.tail(2) - NUMBERS.a.head(9).mean(), atol=0.01)
+
+
+def with_medians(X):
+    return X.fillna(X.median()).fillna(0)
+
+
+@pytest.mark.parametrize("last", [Ridge(), DecisionTreeRegressor(max_depth=3)])
+@pytest.mark.parametrize("one_column", [False, True])
+def test_a_step_that_looks_at_the_other_rows_is_not_called_exact(last, one_column):
+    X, step = PEOPLE[["a", "b", "c"]], FunctionTransformer(with_medians)
+    if one_column:
+        step = make_column_transformer((step, ["b"]), remainder="passthrough")
+    model = make_pipeline(step, last).fit(X, AMOUNT)
+    assert "depends on the other rows" in tm.Explainer(model, X.head(30)).note
+    explainer = tm.Explainer(model, X.dropna().head(9))
+    assert explainer.explain(X.dropna().tail(2)).exact
+    with pytest.warns(UserWarning, match="depends on the other rows"):
+        assert not explainer.explain(X[X.b.isna()].head(1)).exact
+
+
+def test_threads_that_bring_different_new_levels_each_get_their_own():
+    X = pd.DataFrame(np.eye(4).repeat(2, axis=0)).add_prefix("x")
+    step = FunctionTransformer(lambda X: X * 2)
+    model = make_pipeline(step, DecisionTreeRegressor()).fit(X, X @ [0, 1, 2, 3])
+    rows = [X.iloc[[i]] for i in (2, 4, 6)]
+    for _ in range(5):
+        with ThreadPoolExecutor(3) as pool:
+            found = list(pool.map(tm.Explainer(model, X.head(1)).explain, rows))
+        for own, row in zip(found, rows, strict=True):
+            np.testing.assert_allclose(own.values, brute_force(model.predict, row, X.head(1)))
+
+
+def test_rows_of_several_classes_do_not_share_one_of_shaps_plots():
+    model = LogisticRegression().fit(NUMBERS, THREE)
+    with pytest.raises(tm.InputError, match="Give the Explainer a target"):
+        tm.Explainer(model, NUMBERS).explain(NUMBERS).to_shap()
+    assert tm.Explainer(model, NUMBERS, target=1).explain(NUMBERS).to_shap().output_names == "1"
+
+
+def test_an_array_that_could_be_in_either_of_two_orders_is_refused():
+    explainer = tm.Explainer(Ridge().fit(NUMBERS, AMOUNT), NUMBERS[["c", "b", "a"]])
+    with pytest.raises(tm.InputError, match="does not name its columns"):
+        explainer.explain(NUMBERS.to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [
+        (lambda X: 10 * (X.a > 0) + 5 * (X.b > 0), {}),
+        (lambda X: expit(X.a), {"output": "margin"}),
+        (lambda X: expit(X.a), {"output": "probability"}),
+        (lambda X: expit(X.a), {"target": 1}),
+    ],
+)
+def test_a_function_whose_numbers_could_mean_either_needs_a_task(function, options):
+    with pytest.raises(tm.InputError, match="Pass task="):
+        tm.Explainer(function, NUMBERS, **options)
+    tm.Explainer(function, NUMBERS, task="classification", **options)
+
+
+def test_a_level_that_xgboost_takes_for_another_is_not_read_as_missing():
+    xgboost = pytest.importorskip("xgboost")
+    # The level counts only where a is 1, so the row's own output does not show how it was read.
+    X = pd.DataFrame(product([0.0, 1.0], "wxyz"), columns=["a", "job"]).astype({"job": "category"})
+    model = xgboost.XGBRegressor(n_estimators=1, enable_categorical=True, reg_lambda=0)
+    model.fit(X, X.a * (5 + (X.job == "w")))
+    explainer = tm.Explainer(model, X)
+    with pytest.warns(UserWarning, match="not trained on a level of 'job'"):
+        assert not explainer.explain(pd.DataFrame({"a": [0.0], "job": ["q"]})).exact
 
 
 def probability(model):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats
+from trustmo.core.errors import InputError
 from trustmo.core.seeds import preserved_global_state
 from trustmo.core.text import counted
 
@@ -66,7 +67,8 @@ class Attributions:
         """A `shap.Explanation` of one class for all rows, for shap's own plots.
 
         The class is the `target` or, with none, the model's last, which of two is the positive
-        one; `output_names` holds it. The base value is the mean output over the background.
+        one; `output_names` holds it. An `Explainer` needs a `target` for rows of several predicted
+        classes out of three or more. The base value is the mean output over the background.
         MOFAE's attributions leave small effects out, so a last column, "(remainder)", holds the rest
         of the output, and a waterfall ends at the true one. `data` is numeric, with codes for
         text, and `display_data` holds the rows as they are.
@@ -78,6 +80,11 @@ class Attributions:
         """
         if self._one_class is not None:
             return self._one_class.to_shap()
+        if self.targets is not None and self.targets.nunique() > 1:
+            raise InputError(
+                "Each row is explained for its own predicted class, and shap's plots need one "
+                "class for all rows. Give the Explainer a target."
+            )
         with preserved_global_state():
             import shap
 
@@ -94,7 +101,7 @@ class Attributions:
             display_data=np.column_stack([self.data.astype(object).to_numpy(), *rest]),
             feature_names=[*map(str, self.values.columns), *(REMAINDER for _ in rest)],
         )
-        if self.targets is not None and self.targets.nunique() == 1:
+        if self.targets is not None:
             explanation.output_names = str(self.targets.iloc[0])
         return explanation
 

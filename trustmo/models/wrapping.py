@@ -119,7 +119,7 @@ def class_labels(model: object) -> tuple[Label, ...] | None:
     return None if classes is None else tuple(map(plain_label, classes)) or None
 
 
-def _declared_kind(model: EstimatorLike) -> OutputKind | None:
+def declared_kind(model: EstimatorLike) -> OutputKind | None:
     """What `predict` returns, where a model that lists no classes says so itself."""
     from sklearn.base import is_regressor
 
@@ -192,7 +192,7 @@ def _is_regression(
     task: Task | None,
     threshold: float | None,
 ) -> bool:
-    declared = _declared_kind(model)
+    declared = declared_kind(model)
     amounts = declared == "value" or (y is not None and holds_fractions(y))
     if returned.ndim == 2 and (amounts or returned.dtype.kind not in "fiub"):
         raise _several_outputs(returned)
@@ -220,7 +220,7 @@ def _unlisted_classifier(
 ) -> Model:
     """A classifier that does not list its classes: they come from y and from its outputs."""
     known = in_order(true)
-    declared = _declared_kind(base.source)
+    declared = declared_kind(base.source)
     declared = None if declared == "value" else declared
     in_unit_range = returned.dtype.kind in "fiu" and returned.min() >= 0 and returned.max() <= 1
     if returned.ndim == 2:

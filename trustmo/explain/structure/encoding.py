@@ -21,12 +21,12 @@ import numpy as np
 import pandas as pd
 
 from trustmo.core.arrays import Floats, Ints
-from trustmo.core.codebook import as_quantities
+from trustmo.core.codebook import Codebook, as_quantities
 from trustmo.core.seeds import stream
 from trustmo.explain.errors import NotApplicable
 from trustmo.explain.structure.encoder import Encoder, Numbers, dense
-from trustmo.explain.structure.probing import NO_OWNER, Entangled, differs, find_owners
-from trustmo.explain.structure.transformers import read_owners
+from trustmo.explain.structure.probing import NO_OWNER, Entangled, find_owners
+from trustmo.explain.structure.transformers import read_owners, runs_custom_code
 from trustmo.models.adapters import TorchModel
 from trustmo.models.adapters.scikit_learn import flatten
 from trustmo.models.model import Model
@@ -34,6 +34,7 @@ from trustmo.models.model import Model
 # Pairs of rows that are mixed: to confirm owners that were read, and at least to find others.
 _PAIRS_TO_CONFIRM, _PAIRS_TO_FIND = 8, 400
 _N_CORNERS, _ORDINARY_DONORS = 3, 100
+_MOST_ALONE = 6
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,13 @@ class Encoding:
 
     No mix of those rows changes such a column, so it may be counted under any owner. `donors` are
     the rows that new rows are mixed with as a check, or None if the owners hold for all rows.
+    Behind custom code, some new rows are also encoded alone and in `company`, as a check.
     """
 
     encoder: Encoder
     owners: Ints
     donors: pd.DataFrame | None = None
+    company: pd.DataFrame | None = None
 
     def __call__(self, rows: pd.DataFrame) -> Floats:
         """All at once and dense, so pass many rows in `encoder.batches(len(rows), width)`."""
@@ -63,8 +66,9 @@ class Encoding:
         """An encoding whose owners also hold for these rows, be they explained or background.
 
         It is this very object unless a column that had NO_OWNER varies in them and so has gained
-        its owner. It costs nothing where the owners were read.
+        its owner. It costs nothing behind scikit-learn's own steps.
         """
+        self._check_alone(rows)
         if self.donors is None or not len(rows):
             return self
         n_rows, n_ordinary = len(rows), len(self.donors) - _N_CORNERS
@@ -77,12 +81,28 @@ class Encoding:
     def with_background(self, background: pd.DataFrame) -> "Encoding":
         """Covers a new background, and mixes later rows with it."""
         if self.donors is None:
-            return self
+            return self.covering(background)
+        self._check_alone(background)
         donors = _donors(background)
         # Each row with the next: whatever varies in the background then varies within some pair.
         chain = pd.concat([self.donors.head(1), background])
         covered = self._checked_on(chain.iloc[1:], chain.iloc[:-1])
         return replace(covered, donors=donors).covering(donors)
+
+    def _check_alone(self, rows: pd.DataFrame) -> None:
+        """A step such as `X.fillna(X.median())` shows only on the rows that it fills in."""
+        if self.company is None or not len(rows):
+            return
+        chosen = rows.iloc[np.union1d(rows.isna().to_numpy().argmax(axis=0), 0)[:_MOST_ALONE]]
+        book, codes = Codebook.of(self.company, chosen)
+        together = self(book.decode(np.vstack(codes)))
+        rounding = 1e-6 * np.nan_to_num(together, posinf=0, neginf=0).std(axis=0)
+        for i, expected in enumerate(together[len(self.company) :]):
+            alone = self(chosen.iloc[[i]])[0]
+            if not np.isclose(alone, expected, rtol=1e-6, atol=rounding, equal_nan=True).all():
+                raise NotApplicable(
+                    "the preprocessing of a row depends on the other rows given with it"
+                )
 
     def _checked_on(self, rows: pd.DataFrame, donors: pd.DataFrame) -> "Encoding":
         found = find_owners(self.encoder, self.width, rows, donors)
@@ -114,17 +134,17 @@ def read_encoding(
     if not encoder.steps:
         return Encoding(encoder, np.arange(len(model.columns)))
     owners = read_owners(encoder.steps, np.arange(len(model.columns)))
+    company = _donors(background) if any(map(runs_custom_code, encoder.steps)) else None
     if owners is not None and (owners != NO_OWNER).all():
         some = background.iloc[:: max(1, len(background) // _PAIRS_TO_CONFIRM)]
-        return Encoding(encoder, owners)._checked_on(some, some.iloc[::-1])
+        encoding = Encoding(encoder, owners, company=company).covering(background)
+        return encoding._checked_on(some, some.iloc[::-1])
 
-    donors = _donors(background)
-    alone, together = encoder(donors.head(1)), encoder(donors)[:1]
-    if alone.shape != together.shape or differs(alone, together).any():
-        raise NotApplicable("the preprocessing of a row depends on the other rows given with it")
-    if owners is None or len(owners) != alone.shape[1]:
-        owners = np.full(alone.shape[1], NO_OWNER)
-    return Encoding(encoder, owners, donors).with_background(background)
+    donors = _donors(background) if company is None else company
+    width = encoder(donors).shape[1]
+    if owners is None or len(owners) != width:
+        owners = np.full(width, NO_OWNER)
+    return Encoding(encoder, owners, donors, company).with_background(background)
 
 
 def longest_encoding(model: Model, background: pd.DataFrame) -> tuple[Encoding, str]:

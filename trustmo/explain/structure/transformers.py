@@ -44,6 +44,25 @@ def read_owners(steps: Sequence[Any], owners: Ints | None) -> Ints | None:
     return owners
 
 
+def runs_custom_code(step: Any) -> bool:
+    """Whether any part of the step is not scikit-learn's, whose steps take each row on its own."""
+    if step is None or isinstance(step, str):
+        return False
+    if not type(step).__module__.startswith("sklearn."):
+        return True
+    name = type(step).__name__
+    if name == "FrozenEstimator":
+        return runs_custom_code(step.estimator)
+    if name == "FunctionTransformer":
+        return not (_by_cell(step.func) or isinstance(step.func, Terms))
+    lists = (getattr(step, key, ()) for key in ("steps", "transformers_", "transformer_list"))
+    return any(runs_custom_code(entry[1]) for entries in lists for entry in entries)
+
+
+def _by_cell(function: Any) -> bool:
+    return function is None or (isinstance(function, np.ufunc) and function.signature is None)
+
+
 def _through(step: Any, owners: Ints) -> Ints | None:
     name = type(step).__name__
     if step is None or isinstance(step, str):
@@ -58,8 +77,7 @@ def _through(step: Any, owners: Ints) -> Ints | None:
     if name == "FunctionTransformer" and isinstance(step.func, Terms):
         return owners[step.func.owners]
     if name == "FunctionTransformer":
-        by_cell = isinstance(step.func, np.ufunc) and step.func.signature is None
-        return owners if step.func is None or by_cell else None
+        return owners if _by_cell(step.func) else None
     if name == "ColumnTransformer":
         return _side_by_side(step, owners)
     if name == "FeatureUnion":

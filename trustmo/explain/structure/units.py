@@ -1,6 +1,6 @@
 """A model whose outputs are in the unit that is to be explained."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -98,7 +98,23 @@ def foreign_packages(model: Model) -> set[str]:
     estimator, function = pipeline_parts(model)[1], model.output_function
     names = getattr(function, "__name__", ""), "decision_function"
     methods = [getattr(estimator, name) for name in names if hasattr(estimator, name)]
+    # A Pipeline is read as its steps, but a subclass may do more than to run them.
+    for kind in map(type, _pipelines(model.source)):
+        methods += [getattr(kind, name) for name in (*names, "transform") if hasattr(kind, name)]
     return {_package(method) for method in [function, *methods]} - _LIBRARIES
+
+
+def _pipelines(part: Any) -> Iterator[Any]:
+    from sklearn.pipeline import Pipeline
+
+    if isinstance(part, Pipeline):
+        yield part
+        inner = [step for _, step in part.steps]
+    else:
+        fields = getattr(part, "__dict__", {})
+        inner = [fields[name] for name in ("best_estimator_", "estimator") if name in fields]
+    for each in inner:
+        yield from _pipelines(each)
 
 
 def _package(function: Any) -> str:

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import logit
 
 from trustmo.core.arrays import Floats, Ints
@@ -40,9 +41,19 @@ class XgboostTrees(base.TreeModel):
         super().__init__(_trees(learner, self.rounds, link), link)
 
     def inputs(self, X: Any) -> Floats:
+        if isinstance(X, pd.DataFrame):
+            self._check_levels(X)
         found = base.numbers(X, self.used, np.float32, self.levels, absent=np.nan)
         found[found == np.float32(self.missing)] = np.nan
         return found
+
+    def _check_levels(self, X: pd.DataFrame) -> None:
+        """XGBoost refuses some new levels, and takes others for a known one that sorts next."""
+        for j in self.used:
+            column, levels = X.iloc[:, j], self.levels.get(j)
+            categorical = isinstance(column.dtype, pd.CategoricalDtype)
+            if levels and categorical and not column.dropna().isin(levels).all():
+                raise NotApplicable(f"XGBoost was not trained on a level of {column.name!r}")
 
     def raw_scores(self, X: Any) -> Any:
         return self.booster.inplace_predict(
