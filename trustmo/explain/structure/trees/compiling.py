@@ -6,7 +6,7 @@ from typing import Any
 from numba import njit
 
 
-def compiled(function: Callable[..., Any], **options: bool) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     try:
         return njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:
