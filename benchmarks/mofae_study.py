@@ -28,7 +28,7 @@ def conflict(fronts):
 def convergence(fronts):
     """The share of the last hypervolume that each generation has reached."""
     curves = [np.array(front.hypervolumes) / front.hypervolumes[-1] for front in fronts]
-    shares = {f"gen {g}": np.mean([curve[:g][-1] for curve in curves]) for g in (1, 5, 10)}
+    shares = {f"gen {g}": np.mean([curve[:g][-1] for curve in curves]) for g in (1, 5)}
     return shares | {"generations": np.mean([len(curve) for curve in curves])}
 
 
