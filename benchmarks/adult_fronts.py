@@ -14,7 +14,7 @@ def main(seeds):
     X, _ = tm.datasets.load_adult(return_X_y=True, split="test")
     for seed in seeds:
         result = tm.compare_explainers(
-            model, X, front_rows=20, random_state=seed, n_jobs=-1
+            model, X, n_rows=20, random_state=seed, n_jobs=-1
         ).explanations
         table = result.scores[["faithfulness", "sensitivity", "effective_features"]]
         table = table.join(result.dominance[["dominates", "dominated"]]).join(result.diversity)
