@@ -2,7 +2,7 @@
 
 import io
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
@@ -51,20 +51,20 @@ class SharedData:
         # Each object is kept beside its name, so that its id is not given to another.
         self._sent: dict[int, tuple[Any, str, Any]] = {}
 
-    def packed(self, step: Callable[[], Any], client: Any) -> bytes:
-        """The step, with names in place of its heavy objects."""
+    def packed(self, step: object, client: Any) -> bytes:
+        """The step, with names in place of its heavy objects, and of those that they hold."""
         import cloudpickle
 
-        sent = self._sent
+        sent, packed = self._sent, self.packed
 
         class Pickler(cloudpickle.Pickler):
             def persistent_id(self, part: Any) -> str | None:
                 large = isinstance(part, pd.DataFrame) and len(part) > _LARGE_TABLE
-                if not large and not getattr(type(part), "travels_once", False):
+                if part is step or not (large or getattr(type(part), "travels_once", False)):
                     return None
                 if id(part) not in sent:
                     name = f"trustmo-{uuid4().hex}"
-                    client.publish_dataset(cloudpickle.dumps(part), name=name)
+                    client.publish_dataset(packed(part, client), name=name)
                     sent[id(part)] = part, name, client
                 return sent[id(part)][1]
 
@@ -81,7 +81,7 @@ class SharedData:
                 client.unpublish_dataset(name)
 
 
-def unpacked(step: bytes) -> Callable[[], Any]:
+def unpacked(step: bytes) -> Any:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, name: str) -> Any:
             return _fetched(name)
@@ -89,8 +89,8 @@ def unpacked(step: bytes) -> Callable[[], Any]:
     return Unpickler(io.BytesIO(step)).load()
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _fetched(name: str) -> Any:
     from distributed import get_client
 
-    return pickle.loads(get_client().get_dataset(name))
+    return unpacked(get_client().get_dataset(name))
