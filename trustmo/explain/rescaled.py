@@ -28,4 +28,5 @@ def rescaled(model: Model, values: ValueFunction) -> Model:
     if values.unit == model.kind:
         return model
     parts = {each.name: getattr(model, each.name) for each in fields(Model)}
-    return Rescaled(**parts | {"kind": "score" if model.classes else "value"}, values=values)
+    parts["kind"] = "score" if model.classes else "value"
+    return Rescaled(**parts, values=values)
