@@ -68,9 +68,9 @@ def _attempted(section: Section, plan: Plan, workers: Workers) -> tuple[Any, lis
         return None, [
             Finding(code=f"{name}.failed", severity="warning", title=title, detail=described(error))
         ]
-    if record is None:
-        return None, [out_of_time(f"{subject} were not finished")] if workers.expired else []
-    if workers.cut_short:
+    if record is None and workers.expired:
+        findings = [*findings, out_of_time(f"{subject} were not finished")]
+    elif record is not None and workers.cut_short:
         findings = [*findings, out_of_time(f"{subject} may have been cut short")]
     return record, findings
 
