@@ -9,6 +9,7 @@ from trustmo.core.labels import Label
 from trustmo.core.rows import Rows
 from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.types import ColumnLike, ModelLike, TableLike
+from trustmo.explain.reasons.effects import Reference
 from trustmo.explain.reasons.grouping import FeatureGroups
 from trustmo.explain.structure.base import Output
 from trustmo.measures.metrics import Direction
@@ -29,7 +30,7 @@ from trustmo.sections.options import (
     Intersections,
     Unknown,
 )
-from trustmo.sections.reasons.options import ReasonSummaryOptions, Reference
+from trustmo.sections.reasons.options import ReasonSummaryOptions
 
 if TYPE_CHECKING:
     from pymoo.core.algorithm import Algorithm

@@ -9,6 +9,7 @@ from trustmo.core.seeds import preserved_global_state, resolve_seed
 from trustmo.core.types import ModelLike, TableLike
 from trustmo.explain.context import ExplanationContext
 from trustmo.explain.reasons.codes import ReasonCodes
+from trustmo.explain.reasons.effects import Reference
 from trustmo.explain.reasons.grouping import FeatureGroups, checked_groups
 from trustmo.explain.reasons.run import ReasonOptions, find_reasons
 from trustmo.explain.reasons.wording import Wording, checked_wording
@@ -16,7 +17,6 @@ from trustmo.models.feeding import table_for
 from trustmo.models.wrapping import wrap_model
 from trustmo.parallel.workers import workers
 from trustmo.sections.options import AuditOptions
-from trustmo.sections.reasons.options import Reference
 
 
 def reason_codes(

@@ -39,7 +39,7 @@ class Explainer:
     """Shapley values or MOFAE's attributions for any model, in your own columns.
 
     Trees and linear models, alone or in a Pipeline, are explained exactly from their structure, at
-    little more than the cost of predicting. Any other model is called on mixed rows.
+    several times the cost of predicting. Any other model is called on mixed rows.
 
     Parameters
     ----------

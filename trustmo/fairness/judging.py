@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from trustmo.core.arrays import Bools, Floats
-from trustmo.measures.metrics import Direction, Scale, spread_limit
+from trustmo.measures.metrics import LIMIT_ROUNDING, Direction, Scale, spread_limit
 from trustmo.results.evidence import Status
 from trustmo.results.fairness import Correction
 from trustmo.stats.corrections import holm
@@ -15,8 +15,6 @@ from trustmo.stats.intervals import Intervals, difference, intervals_of, ratio
 from trustmo.stats.means import Means
 from trustmo.stats.samples import Sample
 
-# A ratio of exactly the limit is within it, whatever rounding did to it.
-_ROUNDING = 1e-12
 _GROWTH = 1.15 ** np.arange(1, 67)[:, None]
 _NO_RATIO = {
     "errors": "no ratio: neither group has an error",
@@ -85,7 +83,9 @@ class _Contrast:
 
     def beyond(self, limit: float) -> Bools:
         """Whatever the unknown outcomes may be."""
-        found = (self.judged.most < limit - _ROUNDING) | (self.judged.least > 1 / limit + _ROUNDING)
+        found = (self.judged.most < limit - LIMIT_ROUNDING) | (
+            self.judged.least > 1 / limit + LIMIT_ROUNDING
+        )
         if self.standardized:
             return found | (np.abs(self.standardized.value) > spread_limit(limit))
         return found

@@ -18,9 +18,9 @@ from trustmo.core.errors import InputError, LimitError
 from trustmo.core.groups import MAX_GROUPS
 from trustmo.core.labels import MAX_CLASSES, MOST_CODES, Label, plain_label
 from trustmo.core.text import counted, folded, listing, quoted
-from trustmo.io.delimited import in_threads
 from trustmo.io.numbers import MISSING, marks_shown, parse_numbers, plain_integers, plain_numbers
 from trustmo.io.tables import Table
+from trustmo.io.threads import in_threads
 
 _BOOLEANS = {"true": True, "false": False}
 # pandas reads these as missing, so a model that does not know one was trained on NaN in its place.

@@ -4,13 +4,11 @@ import codecs
 import csv
 import io
 import re
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from statistics import mode
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -21,6 +19,7 @@ import pyarrow.csv
 from trustmo.core.errors import InputError, parameter
 from trustmo.core.text import counted
 from trustmo.io.header import HEADER_WITHIN, Row, RowFilter, best_header, refuse_totals
+from trustmo.io.threads import in_threads
 
 _SEPARATORS = ",;\t|"
 _BLOCK_BYTES = 2**22
@@ -28,9 +27,6 @@ _LONGEST_ROW = 2**23
 _TAIL_BYTES = 2**12
 # No note that a person writes has this many lines that each look like a row.
 _MOST_FULL_LINES = 20
-_MOST_THREADS = 4
-_Piece = TypeVar("_Piece")
-_Result = TypeVar("_Result")
 
 
 class _Block(NamedTuple):
@@ -263,19 +259,6 @@ class DelimitedFile:
                 f"{self.path}, row {number}: a quotation mark opens a cell that takes in the rows "
                 f"down to {number + len(lines) - 1}. Remove the mark, or close it in the same row."
             )
-
-
-def in_threads(work: Callable[[_Piece], _Result], pieces: Iterable[_Piece]) -> Iterator[_Result]:
-    """Like `map`. It works only a few pieces ahead, so that memory does not grow with a file."""
-    n_threads = min(pa.cpu_count(), _MOST_THREADS)
-    pending: deque[Future[_Result]] = deque()
-    with ThreadPoolExecutor(n_threads) as pool:
-        for piece in pieces:
-            pending.append(pool.submit(work, piece))
-            if len(pending) > n_threads + 1:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
 
 
 def _split(lines: Sequence[str], separator: str) -> dict[int, Row]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from trustmo.core.arrays import Bools, Floats
 from trustmo.core.errors import InputError, parameter
-from trustmo.io.delimited import in_threads
+from trustmo.io.threads import in_threads
 
 # How programs spell a missing number. In a column of names, each is a name like any other.
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "?", "-", "."})

@@ -9,6 +9,8 @@ from trustmo.core.labels import Label
 Direction = Literal["higher", "lower"]
 Scale = Literal["ratio", "errors", "excess", "spread"]
 SCALES = {"errors": "error rates", "excess": "the excess over 0.5"}
+# A figure of exactly the limit is within it, whatever rounding did to it.
+LIMIT_ROUNDING = 1e-12
 
 
 def spread_limit(limit: float) -> float:

@@ -12,12 +12,11 @@ from trustmo.core.text import folded
 from trustmo.core.validation import check_choice
 from trustmo.io.atomic import FilePath
 from trustmo.io.documents import read_toml, validated
+from trustmo.measures.metrics import LIMIT_ROUNDING
 from trustmo.policy.catalogue import CATALOGUE
 from trustmo.results.missing import MAX_MISSING
 from trustmo.results.record import Record
 
-# A figure of exactly the limit is within it, whatever rounding did to it.
-_ROUNDING = 1e-12
 _SELECTORS = {
     "measure": ("attribute", "group", "label"),
     "summary": ("attribute", "label"),
@@ -83,8 +82,8 @@ class Rule(Record):
     @property
     def bounds(self) -> tuple[float, float]:
         return (
-            -math.inf if self.min is None else self.min - _ROUNDING,
-            math.inf if self.max is None else self.max + _ROUNDING,
+            -math.inf if self.min is None else self.min - LIMIT_ROUNDING,
+            math.inf if self.max is None else self.max + LIMIT_ROUNDING,
         )
 
     @property

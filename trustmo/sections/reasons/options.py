@@ -1,13 +1,12 @@
 """Whether an audit sums up reason codes."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from trustmo.core.errors import InputError, parameter
 from trustmo.core.options import WITH_COMMAS, Flag, Options, option
+from trustmo.explain.reasons.effects import Reference
 from trustmo.explain.reasons.grouping import FeatureGroups
-
-Reference = Literal["all", "near_cutoff"]
 
 
 @dataclass(frozen=True)
